@@ -1,0 +1,1 @@
+"""Starts the servers and networks that the tests and the benchmark run against."""

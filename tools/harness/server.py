@@ -1,0 +1,97 @@
+"""What stock HBase and dorsald have in common: one process, two ports and a log."""
+
+import subprocess
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import TypeVar
+
+from harness.machine import LOOPBACK
+
+AnyServer = TypeVar("AnyServer", bound="Server")
+
+
+class ServerError(Exception):
+    """A server did not start or stop as it should. The message ends with its log."""
+
+
+class Server(ABC):
+    """A server that keeps its ports and files from one start to the next.
+
+    As a context manager it runs for the length of the block.
+    """
+
+    def __init__(self, directory: Path, port: int, lookup_port: int) -> None:
+        directory.mkdir(parents=True, exist_ok=True)
+        self.directory = directory.resolve()
+        self.data_dir = self.directory / "data"
+        self.log_path = self.directory / "server.log"
+        self.host = LOOPBACK
+        self.port = port  # Serves regions.
+        self.master_port = port
+        self.lookup_port = lookup_port  # Speaks ZooKeeper's protocol.
+        self._process: subprocess.Popen[bytes] | None = None
+        self._log_offset = 0
+
+    @abstractmethod
+    def launch(self) -> None:
+        """Creates the process and returns at once."""
+
+    @abstractmethod
+    def wait_until_ready(self) -> None:
+        """Returns when the launched server serves, or raises ServerError."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Ends the process in the orderly way. Does nothing if it was stopped or killed."""
+
+    def start(self) -> None:
+        self.launch()
+        try:
+            self.wait_until_ready()
+        except BaseException:
+            self.kill()
+            raise
+
+    def kill(self) -> None:
+        """Sends SIGKILL and waits for the end. Does nothing if it was stopped or killed."""
+        if self._process is not None:
+            with self._process:
+                self._process.kill()
+            self._process = None
+
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    @property
+    def process(self) -> "subprocess.Popen[bytes]":
+        assert self._process is not None, "the server is not running"
+        return self._process
+
+    @property
+    def pid(self) -> int:
+        return self.process.pid
+
+    def log(self) -> str:
+        """What the server has logged since its latest launch."""
+        with self.log_path.open("rb") as file:
+            file.seek(self._log_offset)
+            return file.read().decode(errors="replace")
+
+    def _spawn(self, command: list[str], environment: dict[str, str] | None = None,
+               stdout: int | None = None) -> None:
+        assert self._process is None, "the server is already running"
+        with self.log_path.open("ab") as log:
+            self._log_offset = log.tell()
+            self._process = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL,
+                                             stdout=stdout or log, stderr=log)
+
+    def _error(self, what: str) -> ServerError:
+        return ServerError(f"{what}; {self.log_path} ends:\n{self.log()[-8000:]}")
+
+    def __enter__(self: AnyServer) -> AnyServer:
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()

@@ -1,0 +1,83 @@
+"""Standalone HBase on loopback: the oracle of the tests and the peer in benchmarks."""
+
+import time
+from pathlib import Path
+from typing import Iterable, Mapping, Sequence
+from xml.etree import ElementTree
+
+from harness import jvm
+from harness.machine import LOOPBACK, cpu_list, free_ports
+from harness.server import Server
+
+_READY_TEXT = "Master has completed initialization"
+_START_TIMEOUT_S = 180
+
+
+def stock_jars() -> list[Path]:
+    """HBase's server and all that it needs. Raises Unavailable without Maven Central."""
+    return jvm.dependencies(Path(__file__).with_name("pom.xml"))
+
+
+class StockHBase(Server):
+    """One JVM that holds ZooKeeper, a master and a RegionServer.
+
+    settings add to, or override, those of hbase-site.xml. cpus pins the process from its start.
+    """
+
+    def __init__(self, directory: Path, *, settings: Mapping[str, object] | None = None,
+                 jvm_flags: Sequence[str] = (), cpus: Iterable[int] | None = None) -> None:
+        port, master_port, lookup_port = free_ports(3)
+        super().__init__(directory, port, lookup_port)
+        self.master_port = master_port
+        conf = self.directory / "conf"
+        conf.mkdir(exist_ok=True)
+        _write_site(conf / "hbase-site.xml", {**self._standalone_settings(), **(settings or {})})
+        self.command = ["taskset", "--cpu-list", cpu_list(cpus),
+                        *jvm.java_command([conf, *stock_jars()], self.directory), *jvm_flags,
+                        "org.apache.hadoop.hbase.master.HMaster", "start"]
+
+    def launch(self) -> None:
+        self._spawn(self.command)
+
+    def wait_until_ready(self) -> None:
+        deadline = time.monotonic() + _START_TIMEOUT_S
+        while _READY_TEXT not in self.log():
+            if self.process.poll() is not None:
+                raise self._error(f"HBase exited with status {self.process.returncode}")
+            if time.monotonic() > deadline:
+                raise self._error(f"HBase was not ready after {_START_TIMEOUT_S} s")
+            time.sleep(0.05)
+
+    def stop(self) -> None:
+        """HBase's own shutdown takes many seconds, to flush data that nothing here reads again."""
+        self.kill()
+
+    def _standalone_settings(self) -> dict[str, object]:
+        return {
+            "hbase.rootdir": f"file://{self.data_dir}",
+            "hbase.tmp.dir": self.directory / "tmp",
+            "hbase.unsafe.stream.capability.enforce": "false",
+            "hbase.zookeeper.quorum": LOOPBACK,
+            "hbase.zookeeper.property.clientPort": self.lookup_port,
+            "hbase.zookeeper.property.clientPortAddress": LOOPBACK,
+            "hbase.localcluster.assign.random.ports": "false",
+            "hbase.master.hostname": "localhost",
+            "hbase.master.ipc.address": LOOPBACK,
+            "hbase.master.port": self.master_port,
+            "hbase.master.info.port": -1,
+            "hbase.unsafe.regionserver.hostname": "localhost",
+            "hbase.regionserver.ipc.address": LOOPBACK,
+            "hbase.regionserver.port": self.port,
+            "hbase.regionserver.info.port": -1,
+            # There is only one RegionServer to wait for.
+            "hbase.master.wait.on.regionservers.maxtostart": 1,
+        }
+
+
+def _write_site(path: Path, settings: Mapping[str, object]) -> None:
+    configuration = ElementTree.Element("configuration")
+    for name, value in settings.items():
+        entry = ElementTree.SubElement(configuration, "property")
+        ElementTree.SubElement(entry, "name").text = name
+        ElementTree.SubElement(entry, "value").text = str(value)
+    ElementTree.ElementTree(configuration).write(path)
