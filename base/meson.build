@@ -1,0 +1,35 @@
+subdir('proto')
+
+base_libraries = [
+  dependency('libprotobuf-c'),
+  dependency('liburcu-qsbr'),
+  dependency('threads'),
+]
+
+base_dep = declare_dependency(
+  link_with: static_library(
+    'base',
+    'arena.c',
+    'block_pool.c',
+    'buffer.c',
+    'cell_codec.c',
+    'endpoint.c',
+    'error.c',
+    'executor.c',
+    'log.c',
+    'mailbox.c',
+    'memory.c',
+    'printable.c',
+    'protobuf.c',
+    'rcu.c',
+    'worker.c',
+    proto_sources,
+    proto_headers,
+    include_directories: '..',
+    implicit_include_directories: false,
+    dependencies: base_libraries,
+  ),
+  sources: proto_headers,
+  include_directories: '..',
+  dependencies: base_libraries,
+)

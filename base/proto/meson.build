@@ -1,0 +1,19 @@
+proto_files = files(
+  'client.proto',
+  'hbase.proto',
+  'rpc.proto',
+)
+
+protoc = find_program('protoc-c')
+proto_sources = []
+proto_headers = []
+foreach proto : proto_files
+  generated = custom_target(
+    input: proto,
+    output: ['@BASENAME@.pb-c.c', '@BASENAME@.pb-c.h'],
+    depend_files: proto_files,
+    command: [protoc, '--proto_path=@SOURCE_ROOT@', '--c_out=@BUILD_ROOT@', '@INPUT@'],
+  )
+  proto_sources += generated[0]
+  proto_headers += generated[1]
+endforeach

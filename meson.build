@@ -1,0 +1,30 @@
+project(
+  'dorsal',
+  'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'werror=true', 'buildtype=debugoptimized'],
+)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DDORSAL_VERSION="@0@"'.format(meson.project_version()),
+  '-Wconversion',
+  '-Wformat=2',
+  '-Wno-format-nonliteral',
+  '-Wmissing-prototypes',
+  '-Wshadow',
+  '-Wvla',
+  language: 'c',
+)
+
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
+# Each folder defines one dependency, named after it, for the folders below it.
+subdir('base')
+subdir('dataplane')
+
+subdir('tests')
