@@ -12,3 +12,28 @@ dataplane_dep = declare_dependency(
   ),
   dependencies: base_dep,
 )
+
+# TCP and the packet formats do no I/O, so simulations and fuzzers drive them without DPDK.
+network_libraries = [dataplane_dep, dependency('libsodium')]
+network_dep = declare_dependency(
+  link_with: static_library(
+    'network',
+    'nic/nic_options.c',
+    implicit_include_directories: false,
+    dependencies: network_libraries,
+  ),
+  dependencies: network_libraries,
+)
+
+# The EAL, and the transport over its ports.
+nic_libraries = [network_dep, dependency('libdpdk', include_type: 'system')]
+nic_dep = declare_dependency(
+  link_with: static_library(
+    'nic',
+    'eal.c',
+    'nic/dpdk_log.c',
+    implicit_include_directories: false,
+    dependencies: nic_libraries,
+  ),
+  dependencies: nic_libraries,
+)
