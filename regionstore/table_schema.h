@@ -1,0 +1,61 @@
+/* The part of a table's descriptor that decides what reads and writes do. It never changes. */
+#ifndef DORSAL_TABLE_SCHEMA_H
+#define DORSAL_TABLE_SCHEMA_H
+
+#include "base/cell.h"
+#include "base/error.h"
+#include "base/proto/hbase.pb-c.h"
+#include "regionstore/durability.h"
+
+#define FAMILIES_MAX 1024
+#define TTL_FOREVER INT64_MAX
+
+enum keep_deleted_cells {
+    KEEP_DELETED_FALSE,
+    KEEP_DELETED_TRUE,
+    KEEP_DELETED_TTL,
+};
+
+struct family_schema {
+    uint32_t max_versions;
+    uint32_t min_versions;
+    int64_t ttl_ms;
+    enum keep_deleted_cells keep_deleted_cells;
+    uint8_t name_bytes;
+    uint8_t name[FAMILY_BYTES_MAX];
+};
+
+/* One allocation, without pointers. */
+struct table_schema {
+    enum durability durability;
+    bool is_read_only;
+    uint16_t family_count;
+    struct family_schema families[]; /* In bytewise order of name. */
+};
+
+/*
+ * Release the result with free(). NULL, with a DoNotRetryIOException that names
+ * the cause, if HBase would refuse the descriptor or it asks for what Dorsal lacks.
+ */
+struct table_schema *table_schema_parse(const Pb__TableSchema *descriptor, struct error *error);
+
+static inline size_t table_schema_bytes(uint16_t family_count)
+{
+    return sizeof(struct table_schema) + family_count * sizeof(struct family_schema);
+}
+
+static inline struct span family_name(const struct family_schema *family)
+{
+    return span_of(family->name, family->name_bytes);
+}
+
+/* The family's index, or -1. */
+static inline int table_schema_find_family(const struct table_schema *schema, struct span name)
+{
+    for (int i = 0; i < schema->family_count; i++)
+        if (span_equal(family_name(&schema->families[i]), name))
+            return i;
+    return -1;
+}
+
+#endif
