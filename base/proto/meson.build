@@ -1,6 +1,10 @@
 proto_files = files(
+  'admin.proto',
   'client.proto',
+  'cluster.proto',
   'hbase.proto',
+  'master.proto',
+  'registry.proto',
   'rpc.proto',
 )
 
