@@ -72,6 +72,10 @@ class Server(ABC):
     def pid(self) -> int:
         return self.process.pid
 
+    def has_died(self) -> bool:
+        """Whether the process has ended without being told to."""
+        return self._process is not None and self._process.poll() is not None
+
     def log(self) -> str:
         """What the server has logged since its latest launch."""
         with self.log_path.open("rb") as file:

@@ -42,7 +42,7 @@ class StockHBase(Server):
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + _START_TIMEOUT_S
         while _READY_TEXT not in self.log():
-            if self.process.poll() is not None:
+            if self.has_died():
                 raise self._error(f"HBase exited with status {self.process.returncode}")
             if time.monotonic() > deadline:
                 raise self._error(f"HBase was not ready after {_START_TIMEOUT_S} s")

@@ -1,0 +1,203 @@
+package dorsalonly;
+
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertFalse;
+import static support.Cells.bytes;
+import static support.Cells.drain;
+import static support.Cells.put;
+import static support.Failures.assertCause;
+import static support.Failures.assertRefused;
+
+import java.io.IOException;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.DoNotRetryIOException;
+import org.apache.hadoop.hbase.NamespaceDescriptor;
+import org.apache.hadoop.hbase.TableName;
+import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.Append;
+import org.apache.hadoop.hbase.client.CheckAndMutate;
+import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
+import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Increment;
+import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.Row;
+import org.apache.hadoop.hbase.client.RowMutations;
+import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.filter.KeyOnlyFilter;
+import org.apache.hadoop.hbase.filter.PrefixFilter;
+import org.apache.hadoop.hbase.security.visibility.CellVisibility;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CoprocessorServiceCall;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CoprocessorServiceRequest;
+import org.apache.hadoop.io.compress.GzipCodec;
+import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
+import org.junit.After;
+import org.junit.Before;
+import org.junit.Test;
+import support.BothClients;
+import support.Client;
+import support.Registry;
+import support.Tables;
+import support.Wire;
+
+/** What Dorsal does not do yet is refused by name, and changes nothing. */
+public class RefusalTest extends BothClients {
+    private static final byte[] A = bytes("a");
+    private static final byte[] Q = bytes("q");
+    private static final String CELL = "a:q@1=\\x00\\x00\\x00\\x00\\x00\\x00\\x00\\x01";
+
+    @Before
+    public void fillRow() throws IOException {
+        table.put(put(row, CELL));
+    }
+
+    @After
+    public void checkThatNothingChanged() throws IOException {
+        assertEquals(CELL, readRow());
+    }
+
+    @Test
+    public void filters() {
+        assertReadsRefused("KeyOnlyFilter", new Get(row).setFilter(new KeyOnlyFilter()));
+        assertReadsRefused("PrefixFilter", new Get(row).setFilter(new PrefixFilter(row)));
+    }
+
+    @Test
+    public void timeRangesLimitsAndOffsetsOfOneFamily() {
+        assertReadsRefused("time.?range", new Get(row).setColumnFamilyTimeRange(A, 5, 6));
+        assertReadsRefused("limit|MaxResultsPer", new Get(row).setMaxResultsPerColumnFamily(1));
+        assertReadsRefused("offset", new Get(row).setRowOffsetPerColumnFamily(1));
+    }
+
+    @Test
+    public void rawScansMetricsAndCursors() {
+        assertRefused("raw", () -> drain(table, rows.scan(1).setRaw(true)));
+        assertRefused("metrics", () -> drain(table, rows.scan(1).setScanMetricsEnabled(true)));
+        assertRefused("cursor", () -> drain(table, rows.scan(1).setNeedCursorResult(true)));
+    }
+
+    @Test
+    public void incrementAndAppend() {
+        Increment increment = new Increment(row).addColumn(A, Q, 1);
+        Append append = new Append(row).addColumn(A, Q, bytes("more"));
+
+        assertRefused("Increment", () -> table.increment(increment));
+        assertRefused("Append", () -> table.append(append));
+        assertRefusedInBatch("Increment", increment);
+        assertRefusedInBatch("Append", append);
+    }
+
+    @Test
+    public void checkAndMutate() {
+        CheckAndMutate.Builder check = CheckAndMutate.newBuilder(row).ifNotExists(A, bytes("no"));
+        String name = "check.?and|condition";
+
+        assertRefused(name, () -> table.checkAndMutate(check.build(put(row, "a:q=changed"))));
+        assertRefused(name, () -> table.checkAndMutate(check.build(new Delete(row))));
+        assertRefusedInBatch(name, check.build(put(row, "a:q=changed")));
+    }
+
+    @Test
+    public void rowMutations() throws IOException {
+        RowMutations both = RowMutations.of(List.of(put(row, "b:q=new"), new Delete(row, 1)));
+
+        assertRefused("RowMutations", () -> table.mutateRow(both));
+        assertRefusedInBatch("RowMutations", both);
+    }
+
+    @Test
+    public void cellTtl() {
+        Put put = put(row, "a:q=fleeting").setTTL(1000);
+
+        assertRefused("ttl", () -> table.put(put));
+        assertRefusedInBatch("ttl", put);
+    }
+
+    @Test
+    public void visibilityLabels() {
+        Put put = put(row, "a:q=secret").setCellVisibility(new CellVisibility("secret"));
+
+        assertRefused("visibility", () -> table.put(put));
+    }
+
+    @Test
+    public void refusedActionLeavesTheRestOfItsBatchAlone() throws IOException {
+        byte[] next = rows.inRegion(1, "next");
+
+        Object[] outcomes = client.batch(table.getName(),
+            List.of(new Increment(row).addColumn(A, Q, 1), put(next, "b:q@1=applied")));
+
+        assertCause(DoNotRetryIOException.class, outcomes[0]);
+        assertEquals("b:q@1=applied", read(new Get(next)));
+    }
+
+    @Test
+    public void coprocessorCalls() throws IOException {
+        CoprocessorServiceRequest request = CoprocessorServiceRequest.newBuilder()
+            .setRegion(Wire.region(table.getName(), row))
+            .setCall(CoprocessorServiceCall.newBuilder().setRow(ByteString.copyFrom(row))
+                .setServiceName("AggregateService").setMethodName("GetRowNum")
+                .setRequest(ByteString.EMPTY)).build();
+        try (Wire wire = Wire.toRegions()) {
+            assertRefused("ExecService|coprocessor", () -> wire.stub().execService(null, request));
+        }
+    }
+
+    @Test
+    public void compressedCellBlocks() throws IOException {
+        Configuration settings = Registry.ZOOKEEPER.configuration();
+        settings.set("hbase.client.rpc.compressor", GzipCodec.class.getName());
+        try (Client compressing = api.connect(settings)) {
+            assertRefused("compress", () -> compressing.table(table.getName()).get(new Get(row)));
+        }
+    }
+
+    @Test
+    public void adminMethods() throws IOException {
+        Admin admin = client.admin();
+        TableName name = table.getName();
+
+        assertRefused("Snapshot", () -> admin.snapshot("snapshot", name));
+        assertRefused("truncateTable", () -> admin.truncateTable(name, true));
+        assertRefused("AddColumn", () -> admin.addColumnFamily(name, Tables.family("z").build()));
+        assertRefused("ModifyTable", () -> admin.modifyTable(admin.getDescriptor(name)));
+        assertRefused("CreateNamespace",
+            () -> admin.createNamespace(NamespaceDescriptor.create("mine").build()));
+    }
+
+    @Test
+    public void tableOptionsThatWouldChangeAnswers() throws IOException {
+        assertSchemaRefused("coprocessor", refused(Tables.family("a")).setCoprocessor("a.B"));
+        assertSchemaRefused("REGION_REPLICATION",
+            refused(Tables.family("a")).setRegionReplication(2));
+        assertSchemaRefused("NEW_VERSION_BEHAVIOR",
+            refused(Tables.family("a").setNewVersionBehavior(true)));
+        assertSchemaRefused("IS_MOB", refused(Tables.family("a").setMobEnabled(true)));
+        assertSchemaRefused("ENCRYPTION", refused(Tables.family("a").setEncryptionType("AES")));
+    }
+
+    private static TableDescriptorBuilder refused(ColumnFamilyDescriptorBuilder family) {
+        return Tables.describe("refused", family);
+    }
+
+    private void assertSchemaRefused(String name, TableDescriptorBuilder schema)
+        throws IOException {
+        assertRefused(name, () -> client.admin().createTable(schema.build()));
+        assertFalse(client.admin().tableExists(schema.build().getTableName()));
+    }
+
+    private void assertReadsRefused(String name, Get get) {
+        assertRefused(name, () -> table.get(get));
+        assertRefused(name, () -> drain(table, new Scan(get)));
+        assertRefusedInBatch(name, get);
+    }
+
+    private void assertRefusedInBatch(String name, Row action) {
+        assertRefused(name, () -> {
+            Object outcome = client.batch(table.getName(), List.of(action))[0];
+            throw assertCause(DoNotRetryIOException.class, outcome);
+        });
+    }
+}

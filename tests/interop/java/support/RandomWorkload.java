@@ -1,0 +1,230 @@
+package support;
+
+import static org.junit.Assert.assertTrue;
+import static support.Cells.bytes;
+import static support.Cells.drain;
+import static support.Cells.show;
+import static support.Cells.showWithRows;
+import static support.Cells.text;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.StringJoiner;
+import java.util.stream.IntStream;
+import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Get;
+import org.apache.hadoop.hbase.client.Mutation;
+import org.apache.hadoop.hbase.client.Put;
+import org.apache.hadoop.hbase.client.Result;
+import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.util.Bytes;
+
+/**
+ * Seeded random writes and reads, and a transcript of the answers. Nothing in it depends on the
+ * clock, so two correct servers give the same transcript.
+ *
+ * <p>Each round works on a few fresh rows on both sides of a region boundary, with so few columns
+ * and timestamps that writes and delete markers keep colliding.
+ */
+public final class RandomWorkload {
+    public static final long SEED = 0x0D025A1L;
+
+    private static final int ROUNDS = 12;
+    private static final int STEPS_PER_ROUND = 400;
+    private static final int TIMESTAMPS = 8;
+    /** Small timestamps are past every TTL, and those from here on are not. */
+    private static final long FAR_FUTURE_MS = 9_000_000_000_000L;
+    private static final List<String> ROW_SUFFIXES = List.of("", "\\x00", "a", "m", "m0", "\\xFF");
+    private static final List<String> QUALIFIERS = List.of("", "q", "q\\x00", "\\x80");
+
+    private final Random random = new Random(SEED);
+    private final List<String> transcript = new ArrayList<>();
+    private final List<String> allFamilies;
+    private final Table table;
+    private List<String> families;
+    private int round;
+    private int valuesWritten;
+
+    private RandomWorkload(String tableName) throws IOException {
+        TableDescriptorBuilder schema = Tables.everyKindOfFamily(tableName);
+        allFamilies = schema.build().getColumnFamilyNames().stream().map(Cells::text).toList();
+        table = Api.BLOCKING.shared().table(Tables.create(schema,
+            IntStream.range(0, ROUNDS).mapToObj(i -> prefix(i) + "m").toArray(String[]::new)));
+    }
+
+    /** Writes the transcript to the file that the one argument names. */
+    public static void main(String[] arguments) throws IOException {
+        Files.write(Path.of(arguments[0]), run("random_oracle"));
+        Api.BLOCKING.shared().close();
+    }
+
+    /** Runs in a new table. A line of the transcript is one call, with its answer if it reads. */
+    public static List<String> run(String tableName) throws IOException {
+        RandomWorkload workload = new RandomWorkload(tableName);
+        for (int round = 0; round < ROUNDS; round++) {
+            workload.runRound(round);
+        }
+        return workload.transcript;
+    }
+
+    private void runRound(int number) throws IOException {
+        round = number;
+        families = List.of(allFamilies.get(round % allFamilies.size()), pick(allFamilies),
+            pick(allFamilies));
+        for (int step = 0; step < STEPS_PER_ROUND; step++) {
+            int kind = random.nextInt(100);
+            if (kind < 30) {
+                table.put(noted(randomPut()));
+            } else if (kind < 38) {
+                table.delete(noted(randomDelete(true)));
+            } else if (kind < 42) {
+                writeBatch();
+            } else if (kind < 72) {
+                get();
+            } else {
+                scan();
+            }
+        }
+    }
+
+    private void writeBatch() throws IOException {
+        transcript.add("a batch of the next four");
+        List<Mutation> batch = new ArrayList<>();
+        for (int i = 0; i < 4; i++) {
+            batch.add(noted(oneIn(5) ? randomDelete(false) : randomPut()));
+        }
+        for (Object outcome : Api.BLOCKING.shared().batch(table.getName(), batch)) {
+            assertTrue(String.valueOf(outcome), outcome instanceof Result);
+        }
+    }
+
+    private Put randomPut() {
+        Put put = new Put(row());
+        for (int cells = 1 + random.nextInt(4); cells > 0; cells--) {
+            put.addColumn(family(), qualifier(), timestamp(), bytes("v" + valuesWritten++));
+        }
+        return put;
+    }
+
+    /** In a batch, which version is the newest depends on how the server groups the actions. */
+    private Delete randomDelete(boolean mayDeleteNewest) {
+        // A marker hides later writes too, so the wide ones mostly stay among the old timestamps.
+        long low = oneIn(6) ? timestamp() : random.nextInt(TIMESTAMPS / 2);
+        if (oneIn(12)) {
+            return new Delete(row(), low);
+        }
+        Delete delete = new Delete(row());
+        for (int markers = 1 + random.nextInt(2); markers > 0; markers--) {
+            int kind = random.nextInt(mayDeleteNewest ? 8 : 6);
+            if (kind == 0) {
+                delete.addFamily(family(), low);
+            } else if (kind == 1) {
+                delete.addColumns(family(), qualifier(), low);
+            } else if (kind < 4) {
+                delete.addFamilyVersion(family(), timestamp());
+            } else if (kind < 6) {
+                delete.addColumn(family(), qualifier(), timestamp());
+            } else {
+                delete.addColumn(family(), qualifier());
+            }
+        }
+        return delete;
+    }
+
+    private void get() throws IOException {
+        Get get = randomGet().setCheckExistenceOnly(oneIn(8));
+        Result result = table.get(get);
+        transcript.add("get " + text(get.getRow()) + selection(get) + " -> "
+            + (get.isCheckExistenceOnly() ? "exists " + result.getExists() : show(result)));
+    }
+
+    private void scan() throws IOException {
+        Get selection = randomGet();
+        byte[][] bounds = {row(), row()};
+        boolean reversed = oneIn(3);
+        Arrays.sort(bounds, reversed ? Bytes.BYTES_COMPARATOR.reversed() : Bytes.BYTES_COMPARATOR);
+        Scan scan = new Scan(selection).setReversed(reversed).withStartRow(bounds[0], !oneIn(3))
+            .withStopRow(bounds[1], oneIn(2)).setCaching(pick(List.of(1, 2, 100)))
+            .setMaxResultSize(oneIn(4) ? 1 : -1);
+        if (oneIn(4)) {
+            scan.setBatch(1 + random.nextInt(3));
+        }
+        if (oneIn(4)) {
+            scan.setLimit(1 + random.nextInt(3));
+        }
+        transcript.add(String.format(
+            "scan %s%s, %s%s%s reversed %b caching %d size %d batch %d limit %d -> %s",
+            scan.includeStartRow() ? "[" : "(", text(bounds[0]), text(bounds[1]),
+            scan.includeStopRow() ? "]" : ")", selection(selection), reversed, scan.getCaching(),
+            scan.getMaxResultSize(), scan.getBatch(), scan.getLimit(),
+            showWithRows(drain(table, scan))));
+    }
+
+    private Get randomGet() throws IOException {
+        Get get = new Get(row()).readVersions(pick(List.of(1, 1, 2, 3, Integer.MAX_VALUE)));
+        for (int choices = random.nextInt(4); choices > 0; choices--) {
+            if (oneIn(3)) {
+                get.addFamily(family());
+            } else {
+                get.addColumn(family(), qualifier());
+            }
+        }
+        if (oneIn(2)) {
+            long one = timestamp();
+            long other = timestamp();
+            get.setTimeRange(oneIn(2) ? 0 : Math.min(one, other), Math.max(one, other) + 1);
+        }
+        return get;
+    }
+
+    private static String selection(Get get) {
+        StringJoiner columns = new StringJoiner(" ", " {", "}");
+        get.getFamilyMap().forEach((family, qualifiers) -> columns.add(text(family)
+            + (qualifiers == null ? "" : qualifiers.stream().map(Cells::text).toList())));
+        return columns + " versions " + get.getMaxVersions() + " time ["
+            + get.getTimeRange().getMin() + ", " + get.getTimeRange().getMax() + ")";
+    }
+
+    private <T extends Mutation> T noted(T mutation) {
+        transcript.add(mutation.isEmpty()
+            ? "delete row " + text(mutation.getRow()) + " at " + mutation.getTimestamp()
+            : "write " + mutation.getFamilyCellMap().values().stream().flatMap(List::stream)
+                .map(WalFiles::describe).toList());
+        return mutation;
+    }
+
+    private static String prefix(int round) {
+        return String.format("%02d", round);
+    }
+
+    private byte[] row() {
+        return bytes(prefix(round) + pick(ROW_SUFFIXES));
+    }
+
+    private byte[] family() {
+        return bytes(pick(families));
+    }
+
+    private byte[] qualifier() {
+        return bytes(pick(QUALIFIERS));
+    }
+
+    private long timestamp() {
+        return (oneIn(3) ? FAR_FUTURE_MS : 0) + random.nextInt(TIMESTAMPS);
+    }
+
+    private boolean oneIn(int chances) {
+        return random.nextInt(chances) == 0;
+    }
+
+    private <T> T pick(List<T> choices) {
+        return choices.get(random.nextInt(choices.size()));
+    }
+}

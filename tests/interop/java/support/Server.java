@@ -1,0 +1,47 @@
+package support;
+
+import static org.junit.Assert.assertEquals;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+
+/**
+ * The server under test, as the driver describes it in system properties. To stop or start it, we
+ * print a request and wait for a line on standard input.
+ */
+public final class Server {
+    public static final String HOST = System.getProperty("interop.host");
+    public static final int PORT = Integer.getInteger("interop.port");
+    public static final int MASTER_PORT = Integer.getInteger("interop.masterPort");
+    public static final int LOOKUP_PORT = Integer.getInteger("interop.lookupPort");
+    public static final Path ROOT = Path.of(System.getProperty("interop.root"));
+
+    private static final BufferedReader DRIVER =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+
+    private Server() {
+    }
+
+    /** Sends SIGTERM. */
+    public static void stop() throws IOException {
+        request("stop");
+    }
+
+    /** Sends SIGKILL. */
+    public static void kill() throws IOException {
+        request("kill");
+    }
+
+    /** Starts it again, on the same ports and files. */
+    public static void start() throws IOException {
+        request("start");
+    }
+
+    private static void request(String action) throws IOException {
+        System.out.println("REQUEST " + action);
+        assertEquals("done", DRIVER.readLine());
+    }
+}

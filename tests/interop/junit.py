@@ -1,0 +1,75 @@
+"""Compiles the Java suites and runs them against a server."""
+
+import functools
+import os
+import subprocess
+from pathlib import Path
+from typing import Mapping
+
+from harness import jvm
+from harness.machine import ROOT
+from harness.server import Server
+from harness.veth import Namespace
+
+_HERE = Path(__file__).resolve().parent
+_POM = _HERE / "pom.xml"
+# These JVMs live for seconds, and share few cores: the optimising compiler would not pay back.
+SHORT_LIVED_JVM = ("-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
+
+
+@functools.cache
+def _class_path() -> list[Path]:
+    jars = jvm.dependencies(_POM)
+    jvm.maven(_POM, "compiler:compile")
+    return [ROOT / "build/java/interop/classes", *jars]
+
+
+def run_packages(packages: list[str], scratch: Path, server: Server | None = None,
+                 properties: Mapping[str, object] | None = None,
+                 namespace: Namespace | None = None) -> None:
+    """Runs the packages' test classes in one JVM, and fails if any test does.
+
+    $DORSAL_JUNIT narrows the run to tests that match it, as in 'ScanTest.reversed'.
+    """
+    classes = [f"{package}.{source.stem}" for package in packages
+               for source in sorted((_HERE / "java" / package).glob("*Test.java"))]
+    run_main(["support.Main", os.environ.get("DORSAL_JUNIT", ""), *classes], scratch, server,
+             properties, namespace)
+
+
+def run_main(arguments: list[str], scratch: Path, server: Server | None = None,
+             properties: Mapping[str, object] | None = None,
+             namespace: Namespace | None = None) -> None:
+    """Runs a Java class, and does to the server what it asks for (see support/Server.java)."""
+    properties = {**(_describe(server) if server else {}), **(properties or {})}
+    command = [*jvm.java_command(_class_path(), scratch), *SHORT_LIVED_JVM,
+               *(f"-Dinterop.{name}={value}" for name, value in properties.items()), *arguments]
+    client_log = scratch / "client.log"
+    with client_log.open("w") as log, subprocess.Popen(
+            namespace.command(*command) if namespace else command, text=True,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as java:
+        try:
+            _converse(java, server)
+        except BaseException:
+            java.kill()
+            raise
+    assert java.returncode == 0, f"see the captured output, and {client_log}"
+
+
+def _describe(server: Server) -> dict[str, object]:
+    return {"host": server.host, "port": server.port, "masterPort": server.master_port,
+            "lookupPort": server.lookup_port, "root": server.data_dir}
+
+
+def _converse(java: "subprocess.Popen[str]", server: Server | None) -> None:
+    assert java.stdin and java.stdout
+    for line in java.stdout:
+        print(line, end="")
+        if server is None:
+            continue
+        if line.startswith("REQUEST "):
+            actions = {"stop": server.stop, "kill": server.kill, "start": server.start}
+            actions[line.split()[1]]()
+            print("done", file=java.stdin, flush=True)
+        elif line.startswith("FAILED "):
+            assert not server.has_died(), f"the server died:\n{server.log()[-8000:]}"
