@@ -26,5 +26,7 @@ endif
 # Each folder defines one dependency, named after it, for the folders below it.
 subdir('base')
 subdir('dataplane')
+subdir('rpc/client')
+subdir('tools/dorsal-bench')
 
 subdir('tests')

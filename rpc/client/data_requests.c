@@ -1,0 +1,215 @@
+#include "rpc/client/data_requests.h"
+
+#include "base/cell_codec.h"
+#include "base/proto/client.pb-c.h"
+#include "base/wire.h"
+
+/* GetRequest, MutateRequest and RegionAction all start with the region. */
+enum {
+    REQUEST_REGION = 1,
+    REQUEST_GET = 2,
+    REQUEST_MUTATION = 2
+};
+enum {
+    REGION_TYPE = 1,
+    REGION_VALUE = 2
+};
+enum {
+    GET_ROW = 1,
+    GET_TIME_RANGE = 5,
+    GET_MAX_VERSIONS = 6,
+    GET_CACHE_BLOCKS = 7,
+    GET_QUERY_METRICS_ENABLED = 15,
+};
+enum {
+    TIME_RANGE_FROM = 1,
+    TIME_RANGE_TO = 2
+};
+enum {
+    MUTATION_ROW = 1,
+    MUTATION_TYPE = 2,
+    MUTATION_COLUMN_VALUE = 3,
+    MUTATION_TIMESTAMP = 4,
+    MUTATION_DURABILITY = 6,
+    MUTATION_CELL_COUNT = 8,
+};
+enum {
+    COLUMN_FAMILY = 1,
+    COLUMN_QUALIFIER_VALUE = 2
+};
+enum {
+    VALUE_QUALIFIER = 1,
+    VALUE_VALUE = 2,
+    VALUE_TIMESTAMP = 3
+};
+enum {
+    MULTI_REGION_ACTION = 1,
+    REGION_ACTION_ACTION = 3
+};
+enum {
+    ACTION_INDEX = 1,
+    ACTION_MUTATION = 2
+};
+
+/* A field numbered below 16 that holds a number below 128. */
+#define SMALL_FIELD_BYTES ((size_t)2)
+
+static size_t region_bytes(struct span name)
+{
+    return SMALL_FIELD_BYTES + wire_bytes_field_bytes(REGION_VALUE, name.len);
+}
+
+static size_t region_field_bytes(struct span name)
+{
+    return wire_bytes_field_bytes(REQUEST_REGION, region_bytes(name));
+}
+
+static uint8_t *put_region_field(uint8_t *out, struct span name)
+{
+    out = wire_begin_bytes_field(out, REQUEST_REGION, region_bytes(name));
+    out = wire_put_varint_field(out, REGION_TYPE,
+                                PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME);
+    return wire_put_bytes_field(out, REGION_VALUE, name);
+}
+
+bool client_start_get(struct client_connection *connection, struct client_call *call,
+                      struct span region_name, struct span row, struct error *error)
+{
+    const size_t range_bytes =
+        SMALL_FIELD_BYTES + wire_varint_field_bytes(TIME_RANGE_TO, TIMESTAMP_LATEST);
+    const size_t get_bytes = wire_bytes_field_bytes(GET_ROW, row.len) +
+                             wire_bytes_field_bytes(GET_TIME_RANGE, range_bytes) +
+                             3 * SMALL_FIELD_BYTES;
+    const size_t request_bytes =
+        region_field_bytes(region_name) + wire_bytes_field_bytes(REQUEST_GET, get_bytes);
+    uint8_t *out =
+        client_call_begin(connection, call, SPAN_LITERAL("Get"), request_bytes, 0, error);
+    if (out == NULL)
+        return false;
+
+    out = put_region_field(out, region_name);
+    out = wire_begin_bytes_field(out, REQUEST_GET, get_bytes);
+    out = wire_put_bytes_field(out, GET_ROW, row);
+    out = wire_begin_bytes_field(out, GET_TIME_RANGE, range_bytes);
+    out = wire_put_varint_field(out, TIME_RANGE_FROM, 0);
+    out = wire_put_varint_field(out, TIME_RANGE_TO, TIMESTAMP_LATEST);
+    out = wire_put_varint_field(out, GET_MAX_VERSIONS, 1);
+    out = wire_put_varint_field(out, GET_CACHE_BLOCKS, true);
+    wire_put_varint_field(out, GET_QUERY_METRICS_ENABLED, false);
+    return true;
+}
+
+/* Of the fields that put_mutation_start and put_mutation_end write. */
+static size_t mutation_common_bytes(const struct cell *cell)
+{
+    return wire_bytes_field_bytes(MUTATION_ROW, cell->row.len) +
+           wire_varint_field_bytes(MUTATION_TIMESTAMP, TIMESTAMP_LATEST) + 2 * SMALL_FIELD_BYTES;
+}
+
+static uint8_t *put_mutation_start(uint8_t *out, const struct cell *cell)
+{
+    out = wire_put_bytes_field(out, MUTATION_ROW, cell->row);
+    return wire_put_varint_field(out, MUTATION_TYPE, PB__MUTATION_PROTO__MUTATION_TYPE__PUT);
+}
+
+static uint8_t *put_mutation_end(uint8_t *out)
+{
+    out = wire_put_varint_field(out, MUTATION_TIMESTAMP, TIMESTAMP_LATEST);
+    return wire_put_varint_field(out, MUTATION_DURABILITY,
+                                 PB__MUTATION_PROTO__DURABILITY__USE_DEFAULT);
+}
+
+bool client_start_put(struct client_connection *connection, struct client_call *call,
+                      const struct client_put *put, struct error *error)
+{
+    const struct cell *cell = &put->cell;
+    const size_t value_bytes = wire_bytes_field_bytes(VALUE_QUALIFIER, cell->qualifier.len) +
+                               wire_bytes_field_bytes(VALUE_VALUE, cell->value.len) +
+                               wire_varint_field_bytes(VALUE_TIMESTAMP, (uint64_t)cell->timestamp);
+    const size_t column_bytes = wire_bytes_field_bytes(COLUMN_FAMILY, cell->family.len) +
+                                wire_bytes_field_bytes(COLUMN_QUALIFIER_VALUE, value_bytes);
+    const size_t mutation_bytes =
+        mutation_common_bytes(cell) + wire_bytes_field_bytes(MUTATION_COLUMN_VALUE, column_bytes);
+    const size_t request_bytes = region_field_bytes(put->region_name) +
+                                 wire_bytes_field_bytes(REQUEST_MUTATION, mutation_bytes);
+    uint8_t *out =
+        client_call_begin(connection, call, SPAN_LITERAL("Mutate"), request_bytes, 0, error);
+    if (out == NULL)
+        return false;
+
+    out = put_region_field(out, put->region_name);
+    out = wire_begin_bytes_field(out, REQUEST_MUTATION, mutation_bytes);
+    out = put_mutation_start(out, cell);
+    out = wire_begin_bytes_field(out, MUTATION_COLUMN_VALUE, column_bytes);
+    out = wire_put_bytes_field(out, COLUMN_FAMILY, cell->family);
+    out = wire_begin_bytes_field(out, COLUMN_QUALIFIER_VALUE, value_bytes);
+    out = wire_put_bytes_field(out, VALUE_QUALIFIER, cell->qualifier);
+    out = wire_put_bytes_field(out, VALUE_VALUE, cell->value);
+    out = wire_put_varint_field(out, VALUE_TIMESTAMP, (uint64_t)cell->timestamp);
+    put_mutation_end(out);
+    return true;
+}
+
+static size_t action_mutation_bytes(const struct cell *cell)
+{
+    return mutation_common_bytes(cell) + SMALL_FIELD_BYTES;
+}
+
+static size_t action_bytes(const struct cell *cell, size_t index)
+{
+    return wire_varint_field_bytes(ACTION_INDEX, index) +
+           wire_bytes_field_bytes(ACTION_MUTATION, action_mutation_bytes(cell));
+}
+
+static uint8_t *put_action_field(uint8_t *out, const struct cell *cell, size_t index)
+{
+    out = wire_begin_bytes_field(out, REGION_ACTION_ACTION, action_bytes(cell, index));
+    out = wire_put_varint_field(out, ACTION_INDEX, index);
+    out = wire_begin_bytes_field(out, ACTION_MUTATION, action_mutation_bytes(cell));
+    out = put_mutation_end(put_mutation_start(out, cell));
+    return wire_put_varint_field(out, MUTATION_CELL_COUNT, 1);
+}
+
+/* The Puts from first up to end, which share a region and make one RegionAction. */
+struct region_run {
+    size_t end;
+    size_t bytes;
+};
+
+static struct region_run measure_run(const struct client_put *puts, size_t first, size_t count)
+{
+    const struct span name = puts[first].region_name;
+    struct region_run run = { first, region_field_bytes(name) };
+    for (; run.end < count && span_equal(puts[run.end].region_name, name); run.end++)
+        run.bytes += wire_bytes_field_bytes(REGION_ACTION_ACTION,
+                                            action_bytes(&puts[run.end].cell, run.end));
+    return run;
+}
+
+bool client_start_multi(struct client_connection *connection, struct client_call *call,
+                        const struct client_put *puts, size_t count, struct error *error)
+{
+    size_t request_bytes = 0;
+    for (struct region_run run = { 0 }; run.end < count;) {
+        run = measure_run(puts, run.end, count);
+        request_bytes += wire_bytes_field_bytes(MULTI_REGION_ACTION, run.bytes);
+    }
+    size_t cell_bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        cell_bytes += cell_encoded_bytes(&puts[i].cell);
+    uint8_t *out = client_call_begin(connection, call, SPAN_LITERAL("Multi"), request_bytes,
+                                     cell_bytes, error);
+    if (out == NULL)
+        return false;
+
+    for (size_t i = 0; i < count;) {
+        const struct region_run run = measure_run(puts, i, count);
+        out = wire_begin_bytes_field(out, MULTI_REGION_ACTION, run.bytes);
+        out = put_region_field(out, puts[i].region_name);
+        for (; i < run.end; i++)
+            out = put_action_field(out, &puts[i].cell, i);
+    }
+    for (size_t i = 0; i < count; i++)
+        out = cell_encode(out, &puts[i].cell);
+    return true;
+}

@@ -1,0 +1,33 @@
+/*
+ * Hand-written requests for ClientService's hottest calls. Each has the fields
+ * that Java 2.6 sends for a default Get or Put, so a server does the same work
+ * for either client. They return as client_call_start does, and copy their
+ * arguments. data_replies.h reads the answers.
+ */
+#ifndef DORSAL_CLIENT_DATA_REQUESTS_H
+#define DORSAL_CLIENT_DATA_REQUESTS_H
+
+#include "base/cell.h"
+#include "rpc/client/connection.h"
+
+#define CLIENT_DATA_SERVICE "ClientService"
+
+/* A Put of one cell, with the table's durability. */
+struct client_put {
+    struct span region_name;
+    struct cell cell; /* Of type CELL_PUT, without tags. */
+};
+
+/* The newest version of every column of the row. */
+bool client_start_get(struct client_connection *connection, struct client_call *call,
+                      struct span region_name, struct span row, struct error *error);
+
+/* A Mutate call, with the cell inside the protobuf message. */
+bool client_start_put(struct client_connection *connection, struct client_call *call,
+                      const struct client_put *put, struct error *error);
+
+/* A Multi call, with the cells in its cell block. Keep the Puts of a region next to each other. */
+bool client_start_multi(struct client_connection *connection, struct client_call *call,
+                        const struct client_put *puts, size_t count, struct error *error);
+
+#endif

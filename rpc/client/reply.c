@@ -1,0 +1,93 @@
+#include "rpc/client/reply.h"
+
+#include "base/printable.h"
+#include "base/wire.h"
+
+enum {
+    HEADER_CALL_ID = 1,
+    HEADER_EXCEPTION = 2,
+    HEADER_CELL_BLOCK_META = 3
+};
+enum {
+    EXCEPTION_CLASS = 1,
+    EXCEPTION_TEXT = 2
+};
+enum {
+    CELL_BLOCK_META_LENGTH = 1
+};
+
+bool client_exception_parse(struct span message, struct client_exception *exception)
+{
+    *exception = (struct client_exception){ 0 };
+    for (struct wire_field field; message.len > 0;) {
+        if (!wire_take_field(&message, &field))
+            return false;
+        if (field.tag == WIRE_BYTES(EXCEPTION_CLASS))
+            exception->java_class = field.bytes;
+        else if (field.tag == WIRE_BYTES(EXCEPTION_TEXT))
+            exception->text = field.bytes;
+    }
+    return true;
+}
+
+static struct span first_line(struct span text)
+{
+    const uint8_t *end = text.len == 0 ? NULL : memchr(text.ptr, '\n', text.len);
+    return end == NULL ? text : span_of(text.ptr, (size_t)(end - text.ptr));
+}
+
+bool client_exception_describe(const struct client_exception *exception, struct error *error)
+{
+    /* The text is usually a Java stack trace, which starts with the class too. */
+    const struct span line = first_line(exception->text);
+    if (span_starts_with(line, exception->java_class))
+        return error_set(error, ERROR_IO, "%s%s", printable(exception->java_class).text,
+                         printable(span_after(line, exception->java_class.len)).text);
+    return error_set(error, ERROR_IO, "%s: %s", printable(exception->java_class).text,
+                     printable(line).text);
+}
+
+static bool parse_cell_block_meta(struct span message, uint64_t *cell_bytes)
+{
+    for (struct wire_field field; message.len > 0;) {
+        if (!wire_take_field(&message, &field))
+            return false;
+        if (field.tag == WIRE_VARINT(CELL_BLOCK_META_LENGTH))
+            *cell_bytes = field.number;
+    }
+    return true;
+}
+
+static bool parse_header(struct span header, struct client_reply *reply, uint64_t *cell_bytes)
+{
+    bool has_call_id = false;
+    for (struct wire_field field; header.len > 0;) {
+        if (!wire_take_field(&header, &field))
+            return false;
+        if (field.tag == WIRE_VARINT(HEADER_CALL_ID)) {
+            reply->call_id = (uint32_t)field.number;
+            has_call_id = true;
+        } else if (field.tag == WIRE_BYTES(HEADER_CELL_BLOCK_META)) {
+            if (!parse_cell_block_meta(field.bytes, cell_bytes))
+                return false;
+        } else if (field.tag == WIRE_BYTES(HEADER_EXCEPTION)) {
+            if (!client_exception_parse(field.bytes, &reply->exception))
+                return false;
+            reply->has_exception = true;
+        }
+    }
+    return has_call_id;
+}
+
+bool client_reply_parse(struct span frame, struct client_reply *reply)
+{
+    *reply = (struct client_reply){ 0 };
+    struct span header;
+    uint64_t cell_bytes = 0;
+    if (!span_take_delimited(&frame, &header) || !parse_header(header, reply, &cell_bytes))
+        return false;
+    if (reply->has_exception)
+        return true;
+    return span_take_delimited(&frame, &reply->message) &&
+           span_take(&frame, cell_bytes, &reply->cells) && frame.len == 0;
+}

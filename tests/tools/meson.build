@@ -1,0 +1,4 @@
+unit_tests += {
+  'bench_dataset': [files('dataset_test.c'), [bench_dep]],
+  'bench_histogram': [files('histogram_test.c'), [bench_dep]],
+}

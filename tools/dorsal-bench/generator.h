@@ -1,0 +1,41 @@
+/*
+ * The generator keeps a workload's calls in flight on one loop, and times them.
+ *
+ * In a closed loop every reply starts the next call, and the replies that arrive
+ * within the measured window count. At a fixed rate call n is due at n / rate
+ * whatever the server does; it waits if all connections are full, and is timed
+ * from when it was due, so a stall shows in every call that it delayed. There
+ * the calls that are due within the window count, however late they end.
+ *
+ * Either way the run ends only when every call has been answered and checked.
+ */
+#ifndef DORSAL_BENCH_GENERATOR_H
+#define DORSAL_BENCH_GENERATOR_H
+
+#include "rpc/client/region_lookup.h"
+#include "tools/dorsal-bench/histogram.h"
+#include "tools/dorsal-bench/network.h"
+#include "tools/dorsal-bench/options.h"
+
+struct measurement {
+    uint64_t rows;
+    uint64_t elapsed_ns;
+    struct histogram latency_ns; /* Of each call. */
+};
+
+struct generator;
+
+/* Called once, perhaps before generator_start returns. failure is NULL if every reply was right. */
+typedef void generator_done(void *context, const struct error *failure);
+
+/* On the network's loop. The arguments outlive the generator. */
+struct generator *generator_start(const struct options *options, struct network *network,
+                                  const struct client_region_lookup *table, generator_done *done,
+                                  void *context);
+
+const struct measurement *generator_measurement(const struct generator *generator);
+
+/* Once the generator is done and the loop has stopped. */
+void generator_destroy(struct generator *generator);
+
+#endif

@@ -1,0 +1,233 @@
+#include "tools/dorsal-bench/options.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/printable.h"
+#include "rpc/client/data_replies.h"
+
+#define SECONDS_MAX 86400
+#define CALLS_IN_FLIGHT_MAX 1000000
+#define BYTES_IN_FLIGHT_MAX GIB
+
+const char options_help[] =
+    "Usage: dorsal-bench [EAL options --] COMMAND [OPTION]...\n"
+    "Puts load on an HBase server and checks every reply. A missing, foreign or damaged\n"
+    "cell, an unacknowledged write, an exception or a timeout ends the run with status 1.\n"
+    "\n"
+    "Commands:\n"
+    "  load    create the table unless it exists, and write each row once, in Multis\n"
+    "  get     Gets of uniformly random rows\n"
+    "  put     Puts to uniformly random rows\n"
+    "  multi   Multis of such Puts\n"
+    "  wait    retry until the server answers a scan of hbase:meta, and say when it did\n"
+    "\n"
+    "The server:\n"
+    "  --server HOST:PORT       a master or RegionServer to ask first (127.0.0.1:16020)\n"
+    "  --nic-address IP/PREFIX  use the EAL's ports and Dorsal's TCP, not kernel sockets\n"
+    "  --gateway IP             the router, with --nic-address\n"
+    "  --timeout SECONDS        the longest wait for a reply, and for the set-up (30)\n"
+    "\n"
+    "The table, whose regions must be on one server. Give get what load was given:\n"
+    "  --table NAME             (bench)\n"
+    "  --rows N                 each has a 16-byte key and one cell (1000000)\n"
+    "  --value-bytes N          (100)\n"
+    "  --salt N                 values are a function of the row and of this (0)\n"
+    "  --regions N              how many, if load creates the table (1)\n"
+    "\n"
+    "The load:\n"
+    "  --connections N          (32)\n"
+    "  --in-flight N            the most calls in flight on each connection (1)\n"
+    "  --batch N                Puts in each Multi (100)\n"
+    "  --rate N                 start N calls a second, and time each from when it was due;\n"
+    "                           without it, every reply starts the next call\n"
+    "  --duration SECONDS       how long get, put and multi measure (10)\n"
+    "  --warm-up SECONDS        how long they run before that (1)\n"
+    "  --seed N                 for the choice of rows (1)\n"
+    "\n"
+    "  --json                   print the result as one JSON object\n"
+    "  --help\n"
+    "\n"
+    "Examples:\n"
+    "  dorsal-bench load\n"
+    "  dorsal-bench get --in-flight 16\n"
+    "  dorsal-bench --no-pci --no-huge --no-shconf -m 256 -l 1 \\\n"
+    "      --vdev net_memif0,role=client,socket=/run/memif.sock,socket-abstract=no -- \\\n"
+    "      get --nic-address 192.0.2.2/24 --server 192.0.2.1:16020 --rate 5000\n";
+
+static const char *const command_names[] = {
+    [COMMAND_LOAD] = "load",   [COMMAND_GET] = "get",   [COMMAND_PUT] = "put",
+    [COMMAND_MULTI] = "multi", [COMMAND_WAIT] = "wait",
+};
+
+/* One of the four pointers is set. */
+struct flag {
+    const char *name;
+    bool *presence;
+    const char **text;
+    uint32_t *number;
+    uint64_t *nanoseconds;
+    uint32_t least; /* For a time, in milliseconds. */
+    uint32_t most;
+};
+
+const char *command_name(enum command command)
+{
+    return command_names[command];
+}
+
+uint32_t options_rows_per_call(const struct options *options)
+{
+    const bool is_batched = options->command == COMMAND_LOAD || options->command == COMMAND_MULTI;
+    return is_batched ? options->batch_rows : 1;
+}
+
+static struct printable quoted(const char *text)
+{
+    return printable(span_of_text(text));
+}
+
+static bool set_number(const struct flag *flag, const char *text, struct error *error)
+{
+    char *end;
+    const unsigned long long number = strtoull(text, &end, 10);
+    if (!isdigit((unsigned char)text[0]) || *end != '\0' || number < flag->least ||
+        number > flag->most)
+        return error_set(error, ERROR_IO, "--%s takes a whole number from %u to %u, not '%s'",
+                         flag->name, flag->least, flag->most, quoted(text).text);
+    *flag->number = (uint32_t)number;
+    return true;
+}
+
+static bool set_time(const struct flag *flag, const char *text, struct error *error)
+{
+    char *end;
+    const double seconds = strtod(text, &end);
+    const double least = flag->least / 1000.0;
+    if (end == text || *end != '\0' || !(seconds >= least && seconds <= SECONDS_MAX))
+        return error_set(error, ERROR_IO, "--%s takes seconds from %g to %d, not '%s'", flag->name,
+                         least, SECONDS_MAX, quoted(text).text);
+    *flag->nanoseconds = (uint64_t)(seconds * NS_PER_SECOND);
+    return true;
+}
+
+static bool set_flag(const struct flag *flag, const char *text, struct error *error)
+{
+    if (flag->number != NULL)
+        return set_number(flag, text, error);
+    if (flag->nanoseconds != NULL)
+        return set_time(flag, text, error);
+    if (flag->presence != NULL) {
+        *flag->presence = true;
+        return true;
+    }
+    *flag->text = text;
+    return (text[0] != '\0' && strcmp(quoted(text).text, text) == 0) ||
+           error_set(error, ERROR_IO, "--%s cannot be '%s'", flag->name, quoted(text).text);
+}
+
+static bool parse_flags(int argc, char **argv, struct options *options, struct error *error)
+{
+    const struct flag flags[] = {
+        { "server", .text = &options->server },
+        { "nic-address", .text = &options->nic_address },
+        { "gateway", .text = &options->gateway },
+        { "timeout", .nanoseconds = &options->timeout_ns, .least = 10 },
+        { "table", .text = &options->table },
+        { "rows", .number = &options->dataset.row_count, .least = 1, .most = UINT32_MAX },
+        { "value-bytes", .number = &options->dataset.value_bytes, .most = 64 * MIB },
+        { "salt", .number = &options->dataset.salt, .most = UINT32_MAX },
+        { "regions", .number = &options->region_count, .least = 1, .most = 10000 },
+        { "connections", .number = &options->connection_count, .least = 1, .most = 10000 },
+        { "in-flight", .number = &options->in_flight, .least = 1, .most = 10000 },
+        { "batch", .number = &options->batch_rows, .least = 1, .most = CLIENT_MULTI_PUTS_MAX },
+        { "rate", .number = &options->calls_per_second, .least = 1, .most = 100000000 },
+        { "duration", .nanoseconds = &options->duration_ns, .least = 10 },
+        { "warm-up", .nanoseconds = &options->warm_up_ns },
+        { "seed", .number = &options->seed, .most = UINT32_MAX },
+        { "json", .presence = &options->wants_json },
+        { "help", .presence = &options->wants_help },
+    };
+    /* Each has a code of its own, or getopt_long would accept an ambiguous abbreviation. */
+    enum {
+        FIRST_CODE = 256
+    };
+    struct option known[COUNT_OF(flags) + 1] = { 0 };
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        known[i] = (struct option){ flags[i].name,
+                                    flags[i].presence != NULL ? no_argument : required_argument,
+                                    NULL, FIRST_CODE + (int)i };
+
+    for (int code; (code = getopt_long(argc, argv, ":", known, NULL)) != -1;) {
+        if (code == ':')
+            return error_set(error, ERROR_IO, "%s needs a value", quoted(argv[optind - 1]).text);
+        if (code < FIRST_CODE) {
+            const char letter[] = { '-', (char)optopt, '\0' };
+            const bool is_short = optopt != 0 && optopt < FIRST_CODE;
+            return error_set(error, ERROR_IO, "unknown option '%s'; see --help",
+                             quoted(is_short ? letter : argv[optind - 1]).text);
+        }
+        if (!set_flag(&flags[code - FIRST_CODE], optarg, error))
+            return false;
+    }
+    return true;
+}
+
+static bool parse_command(int count, char **words, struct options *options, struct error *error)
+{
+    if (count == 0)
+        return error_set(error, ERROR_IO, "no command; see --help");
+    if (count > 1)
+        return error_set(error, ERROR_IO, "'%s' follows the command", quoted(words[1]).text);
+    for (size_t i = 0; i < COUNT_OF(command_names); i++) {
+        if (strcmp(words[0], command_names[i]) == 0) {
+            options->command = (enum command)i;
+            return true;
+        }
+    }
+    return error_set(error, ERROR_IO, "unknown command '%s'; see --help", quoted(words[0]).text);
+}
+
+static bool check_together(const struct options *options, struct error *error)
+{
+    const uint64_t calls = (uint64_t)options->connection_count * options->in_flight;
+    if (calls > CALLS_IN_FLIGHT_MAX)
+        return error_set(error, ERROR_IO, "--connections times --in-flight is over %d",
+                         CALLS_IN_FLIGHT_MAX);
+    if (calls * options_rows_per_call(options) * dataset_room_bytes(&options->dataset) >
+        BYTES_IN_FLIGHT_MAX)
+        return error_set(error, ERROR_IO,
+                         "over 1 GiB would be in flight; lower --connections, --in-flight, "
+                         "--batch or --value-bytes");
+    if (options->gateway != NULL && options->nic_address == NULL)
+        return error_set(error, ERROR_IO, "--gateway needs --nic-address");
+    if (options->calls_per_second == 0)
+        return true;
+    if (options->command == COMMAND_LOAD || options->command == COMMAND_WAIT)
+        return error_set(error, ERROR_IO, "--rate is for get, put and multi");
+    return options->duration_ns >= NS_PER_SECOND / options->calls_per_second ||
+           error_set(error, ERROR_IO, "--duration is too short for one call at that --rate");
+}
+
+bool options_parse(int argc, char **argv, struct options *options, struct error *error)
+{
+    *options = (struct options){
+        .server = "127.0.0.1:16020",
+        .table = "bench",
+        .dataset = { .row_count = 1000000, .value_bytes = 100 },
+        .region_count = 1,
+        .connection_count = 32,
+        .in_flight = 1,
+        .batch_rows = 100,
+        .seed = 1,
+        .duration_ns = 10 * NS_PER_SECOND,
+        .warm_up_ns = NS_PER_SECOND,
+        .timeout_ns = 30 * NS_PER_SECOND,
+    };
+    if (!parse_flags(argc, argv, options, error))
+        return false;
+    return options->wants_help || (parse_command(argc - optind, argv + optind, options, error) &&
+                                   check_together(options, error));
+}

@@ -1,0 +1,167 @@
+#include "tools/dorsal-bench/run.h"
+
+#include "base/clock.h"
+#include "tools/dorsal-bench/report.h"
+#include "tools/dorsal-bench/table_plan.h"
+
+/* The loop turns on for this long after the end, so that the server sees the connections close. */
+#define FAREWELL_NS (20 * NS_PER_MS)
+#define DEADLINE_CHECK_PERIOD_NS (5 * NS_PER_MS)
+
+/* wait pauses for this share of the time so far, which bounds both its error and its load. */
+#define WAIT_PAUSE_DIVISOR 100
+
+enum stage {
+    STAGE_SETTING_UP,
+    STAGE_GENERATING,
+    STAGE_ENDED
+};
+
+struct run {
+    const struct options *options;
+    struct loop_group *loops;
+    struct network network;
+    struct client_cluster cluster;
+
+    enum stage stage;
+    uint64_t start_ns;
+    uint64_t end_ns;
+    struct loop_timer deadline_timer;
+    bool has_succeeded;
+    struct error error; /* While setting up, the latest reason for a retry. */
+
+    struct task lookup_task;
+    struct client_region_lookup lookup;
+    bool has_created;
+    struct arena plan_arena;
+    struct client_table_creation creation;
+    struct generator *generator;
+};
+
+static void end_run(void *context, const struct error *failure)
+{
+    struct run *run = context;
+    if (run->stage == STAGE_ENDED)
+        return;
+    run->stage = STAGE_ENDED;
+    run->end_ns = clock_monotonic_ns();
+    run->has_succeeded = failure == NULL;
+    if (failure != NULL)
+        run->error = *failure;
+}
+
+static void check_deadlines(struct loop_timer *timer)
+{
+    struct run *run = CONTAINER_OF(timer, struct run, deadline_timer);
+    const uint64_t now_ns = loop_now_ns(run->network.loop);
+    if (run->stage == STAGE_ENDED && now_ns >= run->end_ns + FAREWELL_NS) {
+        loop_group_stop(run->loops);
+    } else if (run->stage == STAGE_SETTING_UP &&
+               now_ns >= run->start_ns + run->options->timeout_ns) {
+        struct error error;
+        error_format(&error, ERROR_IO, "no answer from %s within %g s%s%s", run->options->server,
+                     (double)run->options->timeout_ns / NS_PER_SECOND,
+                     run->error.message[0] == '\0' ? "" : "; last: ", run->error.message);
+        end_run(run, &error);
+    }
+}
+
+static void look_up_after(struct run *run, uint64_t delay_ns)
+{
+    run->network.client.schedule(&run->network.client, &run->lookup_task,
+                                 (uint32_t)(delay_ns / NS_PER_MS));
+}
+
+static void created(struct client_errand *errand, const struct error *failure)
+{
+    struct run *run = CONTAINER_OF(errand, struct run, creation.errand);
+    if (failure != NULL)
+        end_run(run, failure);
+    else
+        look_up_after(run, 0);
+}
+
+static void use_table(struct run *run)
+{
+    const struct options *options = run->options;
+    if (run->lookup.region_count > 0) {
+        run->stage = STAGE_GENERATING;
+        run->generator = generator_start(options, &run->network, &run->lookup, end_run, run);
+    } else if (options->command == COMMAND_LOAD && !run->has_created) {
+        run->has_created = true;
+        client_table_creation_start(&run->creation, &run->cluster,
+                                    table_plan(options, &run->plan_arena), created);
+    } else {
+        struct error error;
+        error_format(&error, ERROR_IO, "table %s is not in hbase:meta%s", options->table,
+                     run->has_created ? ", though it was created" : "; load creates it");
+        end_run(run, &error);
+    }
+}
+
+static void looked_up(struct client_errand *errand, const struct error *failure)
+{
+    struct run *run = CONTAINER_OF(errand, struct run, lookup.errand);
+    const bool is_waiting = run->options->command == COMMAND_WAIT;
+    if (run->stage == STAGE_ENDED)
+        return;
+    if (is_waiting && failure != NULL) {
+        run->error = *failure;
+        look_up_after(run, (clock_monotonic_ns() - run->start_ns) / WAIT_PAUSE_DIVISOR);
+    } else if (is_waiting || failure != NULL) {
+        end_run(run, failure);
+    } else {
+        use_table(run);
+    }
+}
+
+static void look_up(struct task *task)
+{
+    struct run *run = CONTAINER_OF(task, struct run, lookup_task);
+    client_errand_release(&run->lookup.errand);
+    client_region_lookup_start(&run->lookup, &run->cluster, run->options->table, looked_up);
+}
+
+static bool report(const struct run *run, struct error *error)
+{
+    if (!run->has_succeeded) {
+        *error = run->error;
+        return false;
+    }
+    if (run->generator == NULL) {
+        report_wait(run->options, run->start_ns, run->end_ns);
+        return true;
+    }
+    const struct measurement *measurement = generator_measurement(run->generator);
+    if (measurement->rows == 0)
+        return error_set(error, ERROR_IO, "no reply came within the measured time");
+    report_measurement(run->options, measurement);
+    return true;
+}
+
+bool run_command(const struct options *options, struct loop_group *loops,
+                 struct transport *transport, struct error *error)
+{
+    struct loop *loop = loop_group_get(loops, 0);
+    struct run run = {
+        .options = options,
+        .loops = loops,
+        .cluster = { &run.network.client, options->server,
+                     (uint32_t)(options->timeout_ns / NS_PER_MS) },
+        .start_ns = clock_monotonic_ns(),
+        .deadline_timer = { .expired = check_deadlines, .period_ns = DEADLINE_CHECK_PERIOD_NS },
+        .lookup_task = { .run = look_up },
+    };
+    network_init(&run.network, transport, loop);
+    loop_add_timer(loop, &run.deadline_timer);
+    look_up_after(&run, 0);
+    loop_run(loop);
+
+    const bool has_succeeded = report(&run, error);
+    if (run.generator != NULL)
+        generator_destroy(run.generator);
+    client_errand_release(&run.creation.errand);
+    client_errand_release(&run.lookup.errand);
+    arena_release(&run.plan_arena);
+    return has_succeeded;
+}
