@@ -62,7 +62,7 @@ struct file_system {
     /* Atomic. It replaces a file at the new path. */
     bool (*rename)(struct file_system *fs, const char *from, const char *to, struct error *error);
     /* A file or an empty directory. */
-    bool (*delete)(struct file_system *fs, const char *path, struct error *error);
+    bool (*remove)(struct file_system *fs, const char *path, struct error *error);
     /*
      * Claims a directory until file_close or the end of the process. Fails at
      * once if the directory is claimed already or cannot be written.

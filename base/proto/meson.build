@@ -6,6 +6,7 @@ proto_files = files(
   'master.proto',
   'registry.proto',
   'rpc.proto',
+  'wal.proto',
 )
 
 protoc = find_program('protoc-c')

@@ -1,0 +1,210 @@
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file_system.h"
+
+#define UNUSED __attribute__((unused))
+
+struct posix_file {
+    struct file file;
+    int fd;
+    char *path;
+};
+
+static bool fail_with_errno(struct error *error, const char *action, const char *path)
+{
+    return error_set(error, ERROR_IO, "cannot %s %s: %s", action, path, strerror(errno));
+}
+
+static struct posix_file *posix_file_of(struct file *file)
+{
+    return CONTAINER_OF(file, struct posix_file, file);
+}
+
+static bool append(struct file *file, struct span bytes, struct error *error)
+{
+    const struct posix_file *posix = posix_file_of(file);
+    while (bytes.len > 0) {
+        const ssize_t written = TEMP_FAILURE_RETRY(write(posix->fd, bytes.ptr, bytes.len));
+        if (written < 0)
+            return fail_with_errno(error, "write", posix->path);
+        bytes = span_after(bytes, (size_t)written);
+    }
+    return true;
+}
+
+static bool sync_data(struct file *file, struct error *error)
+{
+    const struct posix_file *posix = posix_file_of(file);
+    return fdatasync(posix->fd) == 0 || fail_with_errno(error, "sync", posix->path);
+}
+
+static bool read_at(struct file *file, uint64_t offset, uint8_t *out, size_t bytes,
+                    struct error *error)
+{
+    const struct posix_file *posix = posix_file_of(file);
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t count =
+            TEMP_FAILURE_RETRY(pread(posix->fd, out + done, bytes - done, (off_t)(offset + done)));
+        if (count < 0)
+            return fail_with_errno(error, "read", posix->path);
+        if (count == 0)
+            return error_set(error, ERROR_IO, "cannot read %s: it ends too soon", posix->path);
+        done += (size_t)count;
+    }
+    return true;
+}
+
+static void close_file(struct file *file)
+{
+    struct posix_file *posix = posix_file_of(file);
+    close(posix->fd);
+    free(posix->path);
+    free(posix);
+}
+
+static struct file *open_with(const char *path, int flags, const char *action, struct error *error)
+{
+    static const struct file_operations operations = {
+        .append = append,
+        .sync = sync_data,
+        .read = read_at,
+        .close = close_file,
+    };
+    const int fd = open(path, flags | O_CLOEXEC, DEFFILEMODE);
+    if (fd < 0) {
+        fail_with_errno(error, action, path);
+        return NULL;
+    }
+    struct posix_file *posix = memory_alloc(1, sizeof *posix);
+    *posix = (struct posix_file){ { &operations }, fd, memory_copy(span_of_text(path)) };
+    return &posix->file;
+}
+
+static struct file *create(struct file_system *fs UNUSED, const char *path, struct error *error)
+{
+    return open_with(path, O_WRONLY | O_CREAT | O_EXCL, "create", error);
+}
+
+static struct file *open_to_read(struct file_system *fs UNUSED, const char *path,
+                                 struct error *error)
+{
+    return open_with(path, O_RDONLY, "open", error);
+}
+
+static bool stat_path(struct file_system *fs UNUSED, const char *path, struct file_status *status,
+                      struct error *error)
+{
+    struct stat found;
+    if (stat(path, &found) != 0) {
+        *status = (struct file_status){ .kind = FILE_ABSENT };
+        return errno == ENOENT || fail_with_errno(error, "examine", path);
+    }
+    if (S_ISDIR(found.st_mode))
+        *status = (struct file_status){ .kind = FILE_DIRECTORY };
+    else
+        *status = (struct file_status){ .kind = FILE_REGULAR, .bytes = (uint64_t)found.st_size };
+    return true;
+}
+
+static bool make_directory(struct file_system *fs UNUSED, const char *path, struct error *error)
+{
+    struct stat found;
+    if (mkdir(path, ACCESSPERMS) == 0)
+        return true;
+    if (errno == EEXIST && stat(path, &found) == 0) {
+        if (S_ISDIR(found.st_mode))
+            return true;
+        errno = ENOTDIR;
+    }
+    return fail_with_errno(error, "make the directory", path);
+}
+
+static bool sync_directory(struct file_system *fs UNUSED, const char *path, struct error *error)
+{
+    struct file *directory = open_with(path, O_RDONLY | O_DIRECTORY, "sync", error);
+    if (directory == NULL)
+        return false;
+    const bool is_synced =
+        fsync(posix_file_of(directory)->fd) == 0 || fail_with_errno(error, "sync", path);
+    close_file(directory);
+    return is_synced;
+}
+
+static int is_child(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static bool list(struct file_system *fs UNUSED, const char *path, struct arena *arena,
+                 struct file_names *names, struct error *error)
+{
+    struct dirent **entries;
+    const int count = scandir(path, &entries, is_child, NULL);
+    if (count < 0)
+        return fail_with_errno(error, "list", path);
+    *names = (struct file_names){ ARENA_NEW(arena, const char *, (size_t)count), (size_t)count };
+    for (int i = 0; i < count; i++) {
+        names->names[i] = arena_format(arena, "%s", entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
+
+static bool rename_path(struct file_system *fs UNUSED, const char *from, const char *to,
+                        struct error *error)
+{
+    return rename(from, to) == 0 ||
+           error_set(error, ERROR_IO, "cannot rename %s to %s: %s", from, to, strerror(errno));
+}
+
+static bool delete_path(struct file_system *fs UNUSED, const char *path, struct error *error)
+{
+    return remove(path) == 0 || fail_with_errno(error, "delete", path);
+}
+
+static bool claim(int fd, const char *path, struct error *error)
+{
+    if (faccessat(fd, ".", W_OK | X_OK, AT_EACCESS) != 0)
+        return fail_with_errno(error, "write to", path);
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return error_set(error, ERROR_IO, "%s is locked by another process", path);
+    return fail_with_errno(error, "lock", path);
+}
+
+/* The lock is on the directory itself, so there is no lock file to go stale or be deleted. */
+static struct file *lock_directory(struct file_system *fs UNUSED, const char *path,
+                                   struct error *error)
+{
+    struct file *directory = open_with(path, O_RDONLY | O_DIRECTORY, "lock", error);
+    if (directory != NULL && !claim(posix_file_of(directory)->fd, path, error)) {
+        close_file(directory);
+        return NULL;
+    }
+    return directory;
+}
+
+struct file_system *posix_file_system(void)
+{
+    static struct file_system posix = {
+        .create = create,
+        .open = open_to_read,
+        .stat = stat_path,
+        .make_directory = make_directory,
+        .sync_directory = sync_directory,
+        .list = list,
+        .rename = rename_path,
+        .remove = delete_path,
+        .lock_directory = lock_directory,
+    };
+    return &posix;
+}
