@@ -26,6 +26,7 @@ endif
 # Each folder defines one dependency, named after it, for the folders below it.
 subdir('base')
 subdir('dataplane')
+subdir('regionstore')
 subdir('rpc/client')
 subdir('tools/dorsal-bench')
 

@@ -5,6 +5,8 @@ unit_tests = {}
 threaded_tests = []
 fuzz_targets = {}
 
+memory_file_system = files('support/memory_file_system.c')
+
 subdir('base')
 subdir('dataplane')
 subdir('regionstore')

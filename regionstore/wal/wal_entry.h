@@ -2,7 +2,11 @@
 #ifndef DORSAL_WAL_ENTRY_H
 #define DORSAL_WAL_ENTRY_H
 
+#include "base/macros.h"
 #include "base/span.h"
+
+/* Of one entry's cells together. A larger write must be refused before it reaches the WAL. */
+#define WAL_CELLS_BYTES_MAX GIB
 
 struct wal_entry {
     struct span encoded_region_name;

@@ -1,0 +1,16 @@
+wal_libraries = [base_dep, dependency('libisal')]
+
+wal_dep = declare_dependency(
+  link_with: static_library(
+    'wal',
+    'wal.c',
+    'wal_file.c',
+    'wal_format.c',
+    'wal_names.c',
+    'wal_reader.c',
+    'wal_replay.c',
+    implicit_include_directories: false,
+    dependencies: wal_libraries,
+  ),
+  dependencies: wal_libraries,
+)

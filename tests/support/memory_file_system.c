@@ -1,0 +1,377 @@
+#include "tests/support/memory_file_system.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+
+#define NODES_MAX 256
+#define LINKS_MAX 512
+#define NO_NODE (-1)
+#define ROOT_NODE 0
+
+struct node {
+    bool is_directory;
+    bool is_locked;
+    struct buffer content;
+    size_t synced_bytes;
+};
+
+/* A name in a directory: what it means now, and what it meant at the directory's last sync. */
+struct link {
+    int directory;
+    const char *name;
+    int node;
+    int synced_node;
+};
+
+struct memory_fs {
+    struct file_system fs;
+    pthread_mutex_t lock;
+    pthread_cond_t hold_changed;
+    struct arena names;
+    struct node nodes[NODES_MAX];
+    int node_count;
+    struct link links[LINKS_MAX];
+    int link_count;
+
+    unsigned failing_actions;
+    unsigned successes_left;
+    unsigned held_actions;
+    unsigned counts[__builtin_popcount(FILE_ACTION_ANY)];
+};
+
+struct memory_file {
+    struct file file;
+    struct memory_fs *memory;
+    struct node *node;
+    char *path;
+};
+
+static struct memory_fs *enter(struct file_system *fs)
+{
+    struct memory_fs *memory = CONTAINER_OF(fs, struct memory_fs, fs);
+    pthread_mutex_lock(&memory->lock);
+    return memory;
+}
+
+/* Unlocks. Without a fault the call has succeeded. */
+static bool leave(struct memory_fs *memory, const char *fault, const char *path,
+                  struct error *error)
+{
+    pthread_mutex_unlock(&memory->lock);
+    return fault == NULL || error_set(error, ERROR_IO, "%s: %s", path, fault);
+}
+
+static const char *injected_fault(struct memory_fs *memory, enum file_action action)
+{
+    memory->counts[__builtin_ctz(action)]++;
+    while (memory->held_actions & action)
+        pthread_cond_wait(&memory->hold_changed, &memory->lock);
+    if (!(memory->failing_actions & action))
+        return NULL;
+    if (memory->successes_left == 0)
+        return "injected failure";
+    memory->successes_left--;
+    return NULL;
+}
+
+static struct link *link_in(struct memory_fs *memory, int directory, struct span name)
+{
+    for (struct link *link = memory->links; link < memory->links + memory->link_count; link++) {
+        if (link->directory == directory && span_equal(span_of_text(link->name), name))
+            return link;
+    }
+    assert(memory->link_count < LINKS_MAX);
+    struct link *link = &memory->links[memory->link_count++];
+    const char *copy = arena_format(&memory->names, "%.*s", (int)name.len, name.ptr);
+    *link = (struct link){ directory, copy, NO_NODE, NO_NODE };
+    return link;
+}
+
+/* NULL if the path's directory is missing. */
+static struct link *link_at(struct memory_fs *memory, const char *path)
+{
+    struct link *link = &memory->links[0];
+    for (path += strspn(path, "/"); *path != '\0'; path += strspn(path, "/")) {
+        if (link->node == NO_NODE || !memory->nodes[link->node].is_directory)
+            return NULL;
+        const struct span name = span_of(path, strcspn(path, "/"));
+        link = link_in(memory, link->node, name);
+        path += name.len;
+    }
+    return link;
+}
+
+static int node_at(struct memory_fs *memory, const char *path)
+{
+    const struct link *link = link_at(memory, path);
+    return link == NULL ? NO_NODE : link->node;
+}
+
+static const char *unless_directory(const struct memory_fs *memory, int node)
+{
+    return node != NO_NODE && memory->nodes[node].is_directory ? NULL : "no such directory";
+}
+
+static const char *add_node(struct memory_fs *memory, const char *path, bool is_directory)
+{
+    const char *fault = injected_fault(memory, FILE_ACTION_CREATE);
+    struct link *link = link_at(memory, path);
+    if (fault != NULL)
+        return fault;
+    if (link == NULL)
+        return "no such directory";
+    if (link->node != NO_NODE)
+        return is_directory ? unless_directory(memory, link->node) : "it exists";
+    assert(memory->node_count < NODES_MAX);
+    link->node = memory->node_count++;
+    memory->nodes[link->node].is_directory = is_directory;
+    return NULL;
+}
+
+static struct memory_file *enter_file(struct file *file)
+{
+    struct memory_file *opened = CONTAINER_OF(file, struct memory_file, file);
+    pthread_mutex_lock(&opened->memory->lock);
+    return opened;
+}
+
+static bool append(struct file *file, struct span bytes, struct error *error)
+{
+    struct memory_file *opened = enter_file(file);
+    const char *fault = injected_fault(opened->memory, FILE_ACTION_APPEND);
+    buffer_append(&opened->node->content, span_of(bytes.ptr, bytes.len / (fault == NULL ? 1 : 2)));
+    return leave(opened->memory, fault, opened->path, error);
+}
+
+static bool sync_data(struct file *file, struct error *error)
+{
+    struct memory_file *opened = enter_file(file);
+    /* A sync that is held does not cover what is appended meanwhile. */
+    const size_t bytes = buffer_length(&opened->node->content);
+    const char *fault = injected_fault(opened->memory, FILE_ACTION_SYNC);
+    if (fault == NULL)
+        opened->node->synced_bytes = MAX(opened->node->synced_bytes, bytes);
+    return leave(opened->memory, fault, opened->path, error);
+}
+
+static bool read_at(struct file *file, uint64_t offset, uint8_t *out, size_t bytes,
+                    struct error *error)
+{
+    struct memory_file *opened = enter_file(file);
+    const char *fault = injected_fault(opened->memory, FILE_ACTION_READ);
+    const struct span content = buffer_span(&opened->node->content);
+    if (offset + bytes > content.len)
+        fault = "it ends too soon";
+    if (fault == NULL)
+        span_put(out, span_of(span_after(content, offset).ptr, bytes));
+    return leave(opened->memory, fault, opened->path, error);
+}
+
+static void close_file(struct file *file)
+{
+    struct memory_file *opened = enter_file(file);
+    opened->node->is_locked = false;
+    pthread_mutex_unlock(&opened->memory->lock);
+    free(opened->path);
+    free(opened);
+}
+
+static struct file *leave_with_file(struct memory_fs *memory, const char *fault, const char *path,
+                                    struct error *error)
+{
+    static const struct file_operations operations = { append, sync_data, read_at, close_file };
+    const int node = node_at(memory, path);
+    if (!leave(memory, fault == NULL && node == NO_NODE ? "no such file" : fault, path, error))
+        return NULL;
+    struct memory_file *opened = memory_alloc(1, sizeof *opened);
+    *opened = (struct memory_file){
+        { &operations }, memory, &memory->nodes[node], memory_copy(span_of_text(path))
+    };
+    return &opened->file;
+}
+
+static struct file *create(struct file_system *fs, const char *path, struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    return leave_with_file(memory, add_node(memory, path, false), path, error);
+}
+
+static struct file *open_to_read(struct file_system *fs, const char *path, struct error *error)
+{
+    return leave_with_file(enter(fs), NULL, path, error);
+}
+
+static struct file *lock_directory(struct file_system *fs, const char *path, struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    const int node = node_at(memory, path);
+    const char *fault = unless_directory(memory, node);
+    if (fault == NULL) {
+        fault = memory->nodes[node].is_locked ? "it is locked" : NULL;
+        memory->nodes[node].is_locked = true;
+    }
+    return leave_with_file(memory, fault, path, error);
+}
+
+static bool stat_path(struct file_system *fs, const char *path, struct file_status *status,
+                      struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    const int node = node_at(memory, path);
+    *status = (struct file_status){ .kind = FILE_ABSENT };
+    if (node != NO_NODE) {
+        status->kind = memory->nodes[node].is_directory ? FILE_DIRECTORY : FILE_REGULAR;
+        status->bytes = buffer_length(&memory->nodes[node].content);
+    }
+    return leave(memory, NULL, path, error);
+}
+
+static bool make_directory(struct file_system *fs, const char *path, struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    return leave(memory, add_node(memory, path, true), path, error);
+}
+
+static bool sync_directory(struct file_system *fs, const char *path, struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    const char *fault = injected_fault(memory, FILE_ACTION_SYNC_DIRECTORY);
+    const int directory = node_at(memory, path);
+    if (fault == NULL)
+        fault = unless_directory(memory, directory);
+    for (int i = 0; fault == NULL && i < memory->link_count; i++) {
+        if (memory->links[i].directory == directory)
+            memory->links[i].synced_node = memory->links[i].node;
+    }
+    return leave(memory, fault, path, error);
+}
+
+static bool is_child(const struct link *link, int directory)
+{
+    return link->directory == directory && link->node != NO_NODE;
+}
+
+static bool list(struct file_system *fs, const char *path, struct arena *arena,
+                 struct file_names *names, struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    const int directory = node_at(memory, path);
+    *names = (struct file_names){ .names = ARENA_NEW(arena, const char *, LINKS_MAX) };
+    for (int i = memory->link_count - 1; i > 0; i--) {
+        if (is_child(&memory->links[i], directory))
+            names->names[names->count++] = arena_format(arena, "%s", memory->links[i].name);
+    }
+    return leave(memory, unless_directory(memory, directory), path, error);
+}
+
+static bool rename_path(struct file_system *fs, const char *from, const char *to,
+                        struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    const char *fault = injected_fault(memory, FILE_ACTION_RENAME);
+    struct link *source = link_at(memory, from);
+    struct link *target = link_at(memory, to);
+    if (source == NULL || source->node == NO_NODE || target == NULL)
+        return leave(memory, "no such file", from, error);
+    if (fault == NULL) {
+        target->node = source->node;
+        source->node = NO_NODE;
+    }
+    return leave(memory, fault, from, error);
+}
+
+static bool remove_path(struct file_system *fs, const char *path, struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    const char *fault = injected_fault(memory, FILE_ACTION_REMOVE);
+    struct link *link = link_at(memory, path);
+    if (link == NULL || link->node == NO_NODE)
+        return leave(memory, "no such file", path, error);
+    for (int i = 0; i < memory->link_count; i++) {
+        if (is_child(&memory->links[i], link->node))
+            fault = "it is not empty";
+    }
+    if (fault == NULL)
+        link->node = NO_NODE;
+    return leave(memory, fault, path, error);
+}
+
+struct file_system *memory_file_system_create(void)
+{
+    struct memory_fs *memory = memory_alloc(1, sizeof *memory);
+    memory->fs = (struct file_system){
+        .create = create,
+        .open = open_to_read,
+        .stat = stat_path,
+        .make_directory = make_directory,
+        .sync_directory = sync_directory,
+        .list = list,
+        .rename = rename_path,
+        .remove = remove_path,
+        .lock_directory = lock_directory,
+    };
+    pthread_mutex_init(&memory->lock, NULL);
+    pthread_cond_init(&memory->hold_changed, NULL);
+    memory->nodes[memory->node_count++].is_directory = true;
+    memory->links[memory->link_count++] = (struct link){ NO_NODE, "", ROOT_NODE, ROOT_NODE };
+    return &memory->fs;
+}
+
+void memory_file_system_destroy(struct file_system *fs)
+{
+    struct memory_fs *memory = CONTAINER_OF(fs, struct memory_fs, fs);
+    for (int i = 0; i < memory->node_count; i++)
+        buffer_release(&memory->nodes[i].content);
+    arena_release(&memory->names);
+    pthread_cond_destroy(&memory->hold_changed);
+    pthread_mutex_destroy(&memory->lock);
+    free(memory);
+}
+
+void memory_file_system_fail(struct file_system *fs, unsigned actions, unsigned successes)
+{
+    struct memory_fs *memory = enter(fs);
+    memory->failing_actions = actions;
+    memory->successes_left = successes;
+    pthread_mutex_unlock(&memory->lock);
+}
+
+void memory_file_system_hold(struct file_system *fs, unsigned actions)
+{
+    struct memory_fs *memory = enter(fs);
+    memory->held_actions = actions;
+    pthread_cond_broadcast(&memory->hold_changed);
+    pthread_mutex_unlock(&memory->lock);
+}
+
+unsigned memory_file_system_count(struct file_system *fs, enum file_action action)
+{
+    struct memory_fs *memory = enter(fs);
+    const unsigned count = memory->counts[__builtin_ctz(action)];
+    pthread_mutex_unlock(&memory->lock);
+    return count;
+}
+
+struct file_system *memory_file_system_after_power_loss(struct file_system *fs)
+{
+    struct memory_fs *after = CONTAINER_OF(memory_file_system_create(), struct memory_fs, fs);
+    struct memory_fs *before = enter(fs);
+    after->node_count = before->node_count;
+    for (int i = 0; i < before->node_count; i++) {
+        const struct node *node = &before->nodes[i];
+        after->nodes[i].is_directory = node->is_directory;
+        after->nodes[i].synced_bytes = node->synced_bytes;
+        buffer_append(&after->nodes[i].content,
+                      span_of(buffer_span(&node->content).ptr, node->synced_bytes));
+    }
+    after->link_count = before->link_count;
+    for (int i = 0; i < before->link_count; i++) {
+        after->links[i] = before->links[i];
+        after->links[i].name = arena_format(&after->names, "%s", before->links[i].name);
+        after->links[i].node = before->links[i].synced_node;
+    }
+    pthread_mutex_unlock(&before->lock);
+    return &after->fs;
+}
