@@ -1,0 +1,1 @@
+"""What tools/test and tools/lint run."""
