@@ -1,6 +1,7 @@
 subdir('proto')
 
 base_libraries = [
+  dependency('expat'),
   dependency('libprotobuf-c'),
   dependency('liburcu-qsbr'),
   dependency('threads'),
@@ -24,6 +25,8 @@ base_dep = declare_dependency(
     'printable.c',
     'protobuf.c',
     'rcu.c',
+    'settings.c',
+    'site_file.c',
     'worker.c',
     proto_sources,
     proto_headers,

@@ -1,0 +1,1 @@
+unit_tests += {'settings': [files('settings_test.c'), base_dep]}

@@ -1,0 +1,297 @@
+#include "base/settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/buffer.h"
+#include "base/file_system.h"
+#include "base/site_file.h"
+
+#define SITE_FILE_BYTES_MAX (4 * MIB)
+#define HOSTNAME_BYTES_MAX 100 /* A WAL's file name holds it twice. */
+
+struct setting;
+
+/* Stores the value in the setting's field and returns NULL, or says what is wrong with it. */
+typedef const char *value_parser(const struct setting *setting, const char *value, void *field,
+                                 struct arena *arena);
+
+static value_parser parse_number, parse_size, parse_flag, parse_root, parse_host, parse_znode,
+    refuse;
+
+struct setting {
+    const char *key; /* A glob pattern. */
+    value_parser *parse;
+    const char *default_value; /* For a refusal, the one value that asks for nothing. */
+    size_t offset;
+    int64_t min;
+    int64_t max;
+    const char *feature; /* What a refusal lacks. */
+};
+
+#define FIELD(name) .offset = offsetof(struct settings, name)
+
+static const struct setting table[] = {
+    { "hbase.rootdir", parse_root, "./data", FIELD(root_path) },
+    { "hbase.unsafe.regionserver.hostname", parse_host, NULL, FIELD(hostname) },
+    { "zookeeper.znode.parent", parse_znode, "/hbase", FIELD(znode_parent) },
+    { "hbase.regionserver.port", parse_number, "16020", FIELD(port), 0, UINT16_MAX },
+    { "hbase.zookeeper.property.clientPort", parse_number, "2181", FIELD(lookup_port), 0,
+      UINT16_MAX },
+    { "hbase.ipc.max.request.size", parse_size, "256m", FIELD(request_bytes_max), KIB, INT32_MAX },
+    { "hbase.ipc.server.max.callqueue.size", parse_size, "1g", FIELD(queued_bytes_max), KIB,
+      INT64_MAX },
+    { "hbase.ipc.server.max.callqueue.length", parse_number, "4096", FIELD(queued_calls_max), 1,
+      INT32_MAX },
+    { "hbase.server.scanner.max.result.size", parse_size, "100m", FIELD(result_bytes_max), 1, GIB },
+    { "hbase.table.max.rowsize", parse_size, "1g", FIELD(row_bytes_max), 1, INT32_MAX },
+    { "hbase.server.keyvalue.maxsize", parse_size, "10m", FIELD(cell_bytes_max), -1, INT32_MAX },
+    { "hbase.client.scanner.timeout.period", parse_number, "60000", FIELD(scanner_lease_ms), 1,
+      INT32_MAX },
+    { "hbase.wal.hsync", parse_flag, "false", FIELD(wal_always_syncs) },
+    { "hbase.hlog.split.skip.errors", parse_flag, "false", FIELD(replay_skips_errors) },
+    { "dorsal.scanners.max", parse_number, "65536", FIELD(scanners_max), 1, 1 << 20 },
+    { "dorsal.connection.stall.timeout.ms", parse_number, "120000", FIELD(stall_timeout_ms), 1,
+      INT32_MAX },
+    { "dorsal.memory.budget", parse_size, NULL, FIELD(memory_budget_bytes), MIB, INT64_MAX },
+    { "dorsal.idle.spin.us", parse_number, NULL, FIELD(idle_spin_us), -1, INT32_MAX },
+
+    /* To ignore one of these would put data or access at risk. */
+    { "hbase.security.authentication", refuse, "simple", .feature = "Kerberos" },
+    { "hadoop.security.authentication", refuse, "simple", .feature = "Kerberos" },
+    { "hbase.security.authorization", refuse, "false", .feature = "access control" },
+    { "hadoop.security.authorization", refuse, "false", .feature = "access control" },
+    { "hbase.security.visibility.mutations.checkauths", refuse, "false",
+      .feature = "cell visibility" },
+    { "hbase.coprocessor.*classes", refuse, NULL, .feature = "loading coprocessors" },
+    { "hbase.rpc.protection", refuse, "authentication", .feature = "SASL protection" },
+    { "hbase.rpc.crypto.encryption.aes.enabled", refuse, "false", .feature = "RPC encryption" },
+    { "hbase.server.netty.tls.enabled", refuse, "false", .feature = "TLS" },
+    { "hbase.zookeeper.property.secureClientPort", refuse, NULL, .feature = "TLS" },
+    { "hbase.crypto.keyprovider", refuse, NULL, .feature = "encryption" },
+    { "hbase.regionserver.wal.encryption", refuse, "false", .feature = "encryption" },
+    { "hbase.quota.enabled", refuse, "false", .feature = "enforcing quotas" },
+    { "hbase.data.umask.enable", refuse, "false", .feature = "a umask other than the process's" },
+    { "hbase.wal.dir", refuse, NULL, .feature = "a separate WAL directory" },
+    { "hbase.hregion.keyvalue.timestamp.slop.millisecs", refuse, NULL,
+      .feature = "a limit on future timestamps" },
+};
+
+static const char *refuse(const struct setting *setting, const char *value, void *field,
+                          struct arena *arena)
+{
+    (void)field;
+    if (setting->default_value != NULL && strcasecmp(value, setting->default_value) == 0)
+        return NULL;
+    return arena_format(arena, "%s is not implemented in Dorsal", setting->feature);
+}
+
+/* Decimal, or hexadecimal after 0x, as Hadoop reads numbers. Each unit is 1024 of the last. */
+static bool read_number(const struct setting *setting, const char *value, const char *units,
+                        int64_t *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoll(value, &end, strncasecmp(value, "0x", 2) == 0 ? 16 : 10);
+    if (end == value || errno != 0)
+        return false;
+    if (*end != '\0') {
+        const char *unit = strchr(units, tolower((unsigned char)*end));
+        if (unit == NULL || end[1] != '\0' ||
+            __builtin_mul_overflow(*number, INT64_C(1024) << (10 * (unit - units)), number))
+            return false;
+    }
+    return *number >= setting->min && *number <= setting->max;
+}
+
+static const char *parse_number(const struct setting *setting, const char *value, void *field,
+                                struct arena *arena)
+{
+    if (read_number(setting, value, "", field))
+        return NULL;
+    return arena_format(arena, "it must be a whole number from %" PRId64 " to %" PRId64,
+                        setting->min, setting->max);
+}
+
+static const char *parse_size(const struct setting *setting, const char *value, void *field,
+                              struct arena *arena)
+{
+    if (read_number(setting, value, "kmgt", field))
+        return NULL;
+    return arena_format(arena,
+                        "it must be from %" PRId64 " to %" PRId64
+                        " bytes: digits, then k, m, g, t or nothing",
+                        setting->min, setting->max);
+}
+
+static const char *parse_flag(const struct setting *setting, const char *value, void *field,
+                              struct arena *arena)
+{
+    (void)setting, (void)arena;
+    const bool is_true = strcasecmp(value, "true") == 0;
+    *(bool *)field = is_true;
+    return is_true || strcasecmp(value, "false") == 0 ? NULL : "it must be true or false";
+}
+
+/* Hadoop's paths look like URIs, but take every character as it stands: %20 is not a space. */
+static const char *parse_root(const struct setting *setting, const char *value, void *field,
+                              struct arena *arena)
+{
+    (void)setting, (void)arena;
+    const char **path = field;
+    *path = value;
+    if (value[strcspn(value, ":/")] != ':')
+        return NULL;
+    if (strncasecmp(value, "file:/", strlen("file:/")) != 0)
+        return "a root directory other than file:/PATH is not implemented in Dorsal";
+    *path = value + strlen("file:");
+    if ((*path)[1] == '/')
+        *path += strlen("//");
+    return (*path)[0] == '/' ? NULL : "it names a host; write file:///PATH";
+}
+
+static const char *parse_host(const struct setting *setting, const char *value, void *field,
+                              struct arena *arena)
+{
+    (void)setting;
+    *(const char **)field = value;
+    if (strlen(value) <= HOSTNAME_BYTES_MAX && fnmatch("*[!A-Za-z0-9._-]*", value, 0) != 0)
+        return NULL;
+    return arena_format(arena, "it must be a host name or IPv4 address of at most %d characters",
+                        HOSTNAME_BYTES_MAX);
+}
+
+static const char *parse_znode(const struct setting *setting, const char *value, void *field,
+                               struct arena *arena)
+{
+    (void)setting, (void)arena;
+    *(const char **)field = value;
+    const size_t length = strlen(value);
+    if (value[0] == '/' && value[length - 1] != '/' && strstr(value, "//") == NULL && length < 256)
+        return NULL;
+    return "it must be a path such as /hbase, of at most 255 bytes and with no slash at the end";
+}
+
+struct assignment {
+    struct site_property property;
+    size_t position;
+    bool is_definition;
+};
+
+static void add_assignment(struct buffer *assignments, struct site_property property,
+                           bool is_definition)
+{
+    const struct assignment assignment = { property, buffer_length(assignments), is_definition };
+    buffer_append(assignments, span_of(&assignment, sizeof assignment));
+}
+
+static void add_from_file(void *assignments, struct site_property property)
+{
+    add_assignment(assignments, property, false);
+}
+
+static bool collect(const struct settings_sources *sources, struct buffer *assignments,
+                    struct arena *arena, struct error *error)
+{
+    struct span content;
+    if (sources->site_path != NULL &&
+        !(file_system_read_whole(posix_file_system(), sources->site_path, SITE_FILE_BYTES_MAX,
+                                 arena, &content, error) &&
+          site_file_parse(content, sources->site_path, arena, add_from_file, assignments, error)))
+        return false;
+
+    for (size_t i = 0; i < sources->definition_count; i++) {
+        const char *text = sources->definitions[i];
+        const size_t key_bytes = strcspn(text, "=");
+        if (key_bytes == 0 || text[key_bytes] == '\0')
+            return error_set(error, ERROR_IO, "-D takes key=value, not '%s'", text);
+        const struct site_property property = {
+            .key = site_text_trim(span_of(text, key_bytes), arena),
+            .value = site_text_trim(span_of_text(text + key_bytes + 1), arena),
+        };
+        add_assignment(assignments, property, true);
+    }
+    return true;
+}
+
+static const struct setting *find_setting(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (fnmatch(table[i].key, key, 0) == 0)
+            return &table[i];
+    return NULL;
+}
+
+static bool apply(struct settings *settings, struct site_property property, struct error *error)
+{
+    if (property.value[0] == '\0')
+        return true;
+    const struct setting *setting = find_setting(property.key);
+    if (setting == NULL && strncmp(property.key, "dorsal.", strlen("dorsal.")) == 0)
+        return error_set(error, ERROR_IO, "there is no setting %s", property.key);
+    if (setting == NULL) {
+        settings->ignored_keys[settings->ignored_key_count++] = property.key;
+        return true;
+    }
+    const char *complaint =
+        strstr(property.value, "${") != NULL
+            ? "expanding ${variables} is not implemented in Dorsal"
+            : setting->parse(setting, property.value, (char *)settings + setting->offset,
+                             &settings->arena);
+    return complaint == NULL || error_set(error, ERROR_IO, "cannot use %s=%.200s: %s", property.key,
+                                          property.value, complaint);
+}
+
+static int by_key_then_position(const void *left, const void *right)
+{
+    const struct assignment *a = left;
+    const struct assignment *b = right;
+    const int order = strcmp(a->property.key, b->property.key);
+    return order != 0 ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+/* Only the value that wins for a key is checked, so -D can mend what a shared file says. */
+static bool apply_winners(struct settings *settings, struct span collected, struct error *error)
+{
+    const size_t count = collected.len / sizeof(struct assignment);
+    struct assignment *sorted = ARENA_NEW(&settings->arena, struct assignment, count);
+    span_put((uint8_t *)sorted, collected);
+    qsort(sorted, count, sizeof *sorted, by_key_then_position);
+    settings->ignored_keys = ARENA_NEW(&settings->arena, const char *, count);
+
+    for (size_t i = 0; i < count;) {
+        struct site_property winner = sorted[i].property;
+        for (i++; i < count && strcmp(sorted[i].property.key, winner.key) == 0; i++)
+            if (!winner.is_final || sorted[i].is_definition)
+                winner = sorted[i].property;
+        if (!apply(settings, winner, error))
+            return false;
+    }
+    return true;
+}
+
+bool settings_load(struct settings *settings, const struct settings_sources *sources,
+                   struct error *error)
+{
+    *settings = (struct settings){ .memory_budget_bytes = SETTING_AUTOMATIC,
+                                   .idle_spin_us = SETTING_AUTOMATIC };
+    for (const struct setting *setting = table; setting < table + COUNT_OF(table); setting++)
+        if (setting->default_value != NULL)
+            setting->parse(setting, setting->default_value, (char *)settings + setting->offset,
+                           &settings->arena);
+
+    struct buffer assignments = { 0 };
+    const bool is_loaded = collect(sources, &assignments, &settings->arena, error) &&
+                           apply_winners(settings, buffer_span(&assignments), error);
+    buffer_release(&assignments);
+    return is_loaded;
+}
+
+void settings_release(struct settings *settings)
+{
+    arena_release(&settings->arena);
+}

@@ -1,0 +1,54 @@
+/*
+ * The server's settings, under HBase's keys and with its defaults. They are read
+ * once, at the start, and any thread may then read them. settings.c has the table
+ * of keys, ranges and defaults.
+ */
+#ifndef DORSAL_SETTINGS_H
+#define DORSAL_SETTINGS_H
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* The value of a setting whose default depends on the machine, if it was not given. */
+#define SETTING_AUTOMATIC INT64_MIN
+
+struct settings {
+    const char *root_path;
+    const char *hostname; /* NULL if it was not given. */
+    const char *znode_parent;
+    int64_t port;
+    int64_t lookup_port;
+
+    int64_t request_bytes_max;
+    int64_t queued_bytes_max;
+    int64_t queued_calls_max;
+    int64_t result_bytes_max;
+    int64_t row_bytes_max;
+    int64_t cell_bytes_max; /* 0 or less for no limit. */
+    int64_t scanner_lease_ms;
+    int64_t scanners_max;
+    int64_t stall_timeout_ms;
+
+    int64_t memory_budget_bytes;
+    int64_t idle_spin_us; /* -1 for ever. */
+    bool wal_always_syncs;
+    bool replay_skips_errors;
+
+    /* Keys that were given and have no effect, for the caller to warn of. */
+    const char **ignored_keys;
+    size_t ignored_key_count;
+    struct arena arena;
+};
+
+struct settings_sources {
+    const char *site_path;          /* An hbase-site.xml, or NULL. */
+    const char *const *definitions; /* Each is key=value, and overrides the file. */
+    size_t definition_count;
+};
+
+/* The error names the key and its value, or the file and line. Release in either case. */
+bool settings_load(struct settings *settings, const struct settings_sources *sources,
+                   struct error *error);
+void settings_release(struct settings *settings);
+
+#endif
