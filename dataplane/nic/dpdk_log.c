@@ -29,6 +29,7 @@ static struct {
 static const char *const CHATTER[] = {
     "No legacy callbacks",
     "No DPDK runtime directory",
+    "Failed to register mp action callback",
 };
 
 static bool is_chatter(const struct line *line)
