@@ -1,0 +1,1 @@
+"""Measures Dorsal beside stock HBase; tools/bench runs it."""

@@ -1,0 +1,52 @@
+"""What the kernel says of a server's process, and where it lets that process run."""
+
+import os
+import re
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from benchmark.client import BenchmarkError
+from harness.machine import cpu_list
+
+_IDLE_PERIOD_S = 0.5
+_IDLE_SHARE = 0.1
+
+
+def resident_mib(pid: int) -> float:
+    [kib] = re.findall(r"^VmRSS:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE)
+    return int(kib) / 1024
+
+
+def pin(pid: int, cpus: set[int]) -> None:
+    # taskset gives up if a thread ends under it, and misses one that starts behind it.
+    for _ in range(3):
+        subprocess.run(["taskset", "--all-tasks", "--cpu-list", "--pid", cpu_list(cpus), str(pid)],
+                       capture_output=True)
+    require_pinned(pid, cpus)
+
+
+def require_pinned(pid: int, cpus: set[int]) -> None:
+    for thread in map(int, os.listdir(f"/proc/{pid}/task")):
+        with suppress(ProcessLookupError):
+            if os.sched_getaffinity(thread) != cpus:
+                raise BenchmarkError(f"the server's thread {thread} is not held to CPU "
+                                     f"{cpu_list(cpus)}")
+
+
+def wait_until_idle(pid: int, limit_s: float) -> None:
+    """Gives a process up to limit_s to finish what it does in the background."""
+    deadline = time.monotonic() + limit_s
+    while True:
+        before_s = _cpu_seconds(pid)
+        time.sleep(_IDLE_PERIOD_S)
+        is_idle = _cpu_seconds(pid) - before_s < _IDLE_SHARE * _IDLE_PERIOD_S
+        if is_idle or time.monotonic() > deadline:
+            return
+
+
+def _cpu_seconds(pid: int) -> float:
+    after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user_ticks, system_ticks = map(int, after_name[11:13])
+    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")

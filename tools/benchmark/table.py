@@ -1,0 +1,80 @@
+"""The results as Markdown."""
+
+import math
+import os
+import platform
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterable, Sequence
+
+from benchmark.method import CONNECTIONS, VALUE_BYTES, Plan
+from benchmark.rows import Quantity, Row, Transport
+
+_ABSENT = "-"
+_HEADINGS = ("Work", "Dorsal's transport", "Dorsal", "Stock's transport", "Stock HBase", "Ratio",
+             "Target", "Result")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    row: Row
+    dorsal: float | None  # None if the row was skipped.
+    stock: float | None  # None if stock HBase was not run.
+
+    @property
+    def ratio(self) -> float | None:
+        if self.dorsal is None or self.stock is None:
+            return None
+        return self.row.work.quantity.advantage(self.dorsal, self.stock)
+
+    @property
+    def verdict(self) -> str:
+        if self.dorsal is None:
+            return "skipped"
+        if self.row.under is not None:
+            return "met" if self.dorsal < self.row.under else "short"
+        if self.row.least_ratio is not None and self.ratio is not None:
+            return "met" if self.ratio >= self.row.least_ratio else "short"
+        return _ABSENT
+
+
+def render(outcomes: Iterable[Outcome]) -> str:
+    lines = [_HEADINGS, ("---",) * len(_HEADINGS), *map(_cells, outcomes)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def describe_hardware() -> str:
+    models = re.findall(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    memory_gib = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (f"Hardware: {models[0] if models else platform.machine()}, {os.cpu_count()} CPUs, "
+            f"{memory_gib:.0f} GiB, Linux {platform.release()}.")
+
+
+def describe_plan(plan: Plan) -> str:
+    settings = "".join(f" Dorsal ran with `{key}={value}`."
+                       for key, value in plan.dorsal_settings.items())
+    return (f"Load: {plan.table_rows:,} rows of one {VALUE_BYTES}-byte value, uniform keys, "
+            f"{CONNECTIONS} connections; the median of {plan.runs} × {plan.run_s:g} s, with the "
+            f"server on CPU {plan.server_cpu} and the load on CPU {plan.load_cpu}.{settings}")
+
+
+def _cells(outcome: Outcome) -> Sequence[str]:
+    row, ratio = outcome.row, outcome.ratio
+    quantity = row.work.quantity
+    if row.under is not None:
+        target = f"under {_figure(quantity, row.under)}"
+    else:
+        target = "none" if row.least_ratio is None else f"{row.least_ratio:g}x"
+    return (row.work.label, row.transport.value, _figure(quantity, outcome.dorsal),
+            _ABSENT if outcome.stock is None else Transport.SOCKETS.value,
+            _figure(quantity, outcome.stock),
+            # Rounded down, so that a near miss never reads as the target.
+            _ABSENT if ratio is None else f"{math.floor(ratio * 10) / 10:,.1f}x",
+            target, outcome.verdict)
+
+
+def _figure(quantity: Quantity, figure: float | None) -> str:
+    formats = {Quantity.RATE: "{:,.0f}/s", Quantity.P99: "{:,.1f} µs",
+               Quantity.MEMORY: "{:,.0f} MiB", Quantity.START: "{:.3f} s"}
+    return _ABSENT if figure is None else formats[quantity].format(figure)
