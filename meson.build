@@ -30,4 +30,11 @@ subdir('regionstore')
 subdir('rpc/client')
 subdir('tools/dorsal-bench')
 
+executable(
+  'dorsal-bench',
+  'tools/dorsal-bench/main.c',
+  implicit_include_directories: false,
+  dependencies: [bench_dep, nic_dep],
+)
+
 subdir('tests')
