@@ -49,6 +49,7 @@ void block_pool_release(void *block, size_t bytes)
 {
     const unsigned shift = shift_for(bytes);
     if (shift <= LARGEST_SHIFT) {
+        bytes = (size_t)1 << shift;
         struct size_class *size_class = &size_classes[shift - SMALLEST_SHIFT];
         if (size_class->spare_bytes + bytes <= SPARE_BYTES_PER_CLASS_MAX) {
             struct spare_block *spare = block;

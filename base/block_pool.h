@@ -13,7 +13,7 @@
 /* Raises *bytes to the size of the block returned. The block is not zeroed. */
 NEVER_NULL void *block_pool_take(size_t *bytes);
 
-/* bytes is what block_pool_take reported. */
+/* bytes is what block_pool_take was asked for, or what it reported. */
 void block_pool_release(void *block, size_t bytes);
 
 /* Frees the calling thread's spare blocks; for a thread that is about to end. */

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/arena.h"
+
 #define HBASE "org.apache.hadoop.hbase."
 
 static const struct {
@@ -42,6 +44,11 @@ void error_format(struct error *error, enum error_kind kind, const char *format,
     error->kind = kind;
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
+}
+
+const struct error *error_keep(const struct error *error, struct arena *arena)
+{
+    return memcpy(arena_alloc(arena, sizeof *error), error, sizeof *error);
 }
 
 const char *error_java_class(enum error_kind kind)

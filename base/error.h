@@ -12,6 +12,8 @@
 
 #include "base/macros.h"
 
+struct arena;
+
 enum error_kind {
     ERROR_IO,
     ERROR_DO_NOT_RETRY,
@@ -61,6 +63,9 @@ static inline bool error_result(void)
 /* Refuses, by name, something that HBase has and Dorsal lacks. */
 #define error_not_implemented(error, what) \
     error_set(error, ERROR_DO_NOT_RETRY, "%s is not implemented in Dorsal", what)
+
+/* A copy in the arena. */
+const struct error *error_keep(const struct error *error, struct arena *arena);
 
 const char *error_java_class(enum error_kind kind);
 

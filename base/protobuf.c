@@ -2,21 +2,42 @@
 
 #include "base/wire.h"
 
-static void *allocate(void *arena, size_t bytes)
+/*
+ * A field of two bytes can unpack into a struct of a hundred, and protobuf-c
+ * merges a message that is given many times in quadratic space. So unpacking
+ * has an allowance, which no message that a client would build comes near.
+ */
+#define ALLOWANCE_PER_BYTE 128
+#define ALLOWANCE_BYTES_MIN (64 * KIB)
+#define ALLOWANCE_BYTES_MAX GIB
+
+struct allowance {
+    struct arena *arena;
+    size_t bytes;
+};
+
+static void *allocate(void *context, size_t bytes)
 {
-    return arena_alloc(arena, bytes);
+    struct allowance *allowance = context;
+    if (bytes > allowance->bytes)
+        return NULL;
+    allowance->bytes -= bytes;
+    return arena_alloc(allowance->arena, bytes);
 }
 
-static void leave_to_arena(void *arena, void *memory)
+static void leave_to_arena(void *context, void *memory)
 {
-    (void)arena;
+    (void)context;
     (void)memory;
 }
 
 void *protobuf_unpack(const ProtobufCMessageDescriptor *descriptor, struct span bytes,
                       struct arena *arena)
 {
-    ProtobufCAllocator allocator = { allocate, leave_to_arena, arena };
+    struct allowance allowance = { arena,
+                                   bytes.len + ALLOWANCE_BYTES_MIN +
+                                       MIN(bytes.len * ALLOWANCE_PER_BYTE, ALLOWANCE_BYTES_MAX) };
+    ProtobufCAllocator allocator = { allocate, leave_to_arena, &allowance };
     return protobuf_c_message_unpack(descriptor, &allocator, bytes.len, bytes.ptr);
 }
 

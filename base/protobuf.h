@@ -21,7 +21,10 @@ static inline ProtobufCBinaryData binary_of_span(struct span bytes)
     return (ProtobufCBinaryData){ .len = bytes.len, .data = (uint8_t *)bytes.ptr };
 }
 
-/* The message lives in the arena. NULL if the bytes are malformed or lack a required field. */
+/*
+ * The message lives in the arena. NULL if the bytes are malformed, lack a required
+ * field, or would unpack to over 128 times their size or to over 1 GiB more than it.
+ */
 void *protobuf_unpack(const ProtobufCMessageDescriptor *descriptor, struct span bytes,
                       struct arena *arena);
 

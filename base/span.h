@@ -18,7 +18,12 @@ struct span {
     size_t len;
 };
 
-#define SPAN_LITERAL(text) ((struct span){ (const uint8_t *)(text), sizeof(text) - 1 })
+/* A string literal: as an initializer, and as an expression. */
+#define SPAN_INIT(text)                           \
+    {                                             \
+        (const uint8_t *)(text), sizeof(text) - 1 \
+    }
+#define SPAN_LITERAL(text) ((struct span)SPAN_INIT(text))
 
 static inline struct span span_of(const void *ptr, size_t len)
 {

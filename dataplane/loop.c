@@ -280,6 +280,11 @@ struct executor *loop_executor(struct loop *loop)
     return &loop->executor;
 }
 
+struct loop *loop_current(void)
+{
+    return running_loop;
+}
+
 uint64_t loop_now_ns(const struct loop *loop)
 {
     return loop->now_ns;

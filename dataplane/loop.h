@@ -46,6 +46,9 @@ struct executor *loop_executor(struct loop *loop);
 /* Turns until the group is stopped. The thread is an RCU reader meanwhile. */
 void loop_run(struct loop *loop);
 
+/* The loop that the calling thread is running, or NULL. */
+struct loop *loop_current(void);
+
 /* The clocks as they were at the start of the turn. */
 uint64_t loop_now_ns(const struct loop *loop);
 int64_t loop_wall_ms(const struct loop *loop);
