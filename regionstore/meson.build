@@ -13,3 +13,27 @@ schema_dep = declare_dependency(
   ),
   dependencies: schema_libraries,
 )
+
+regionstore_libraries = [schema_dep, wal_dep, dependency('libmd'), dependency('libxxhash')]
+regionstore_dep = declare_dependency(
+  link_with: static_library(
+    'regionstore',
+    'cell_matcher.c',
+    'memstore/chunks.c',
+    'memstore/memstore.c',
+    'memstore/row.c',
+    'memstore/row_table.c',
+    'memstore/row_tree.c',
+    'mutation.c',
+    'region.c',
+    'region_info.c',
+    'region_map.c',
+    'region_scanner.c',
+    'region_write.c',
+    'row_key.c',
+    'row_stamps.c',
+    implicit_include_directories: false,
+    dependencies: regionstore_libraries,
+  ),
+  dependencies: regionstore_libraries,
+)

@@ -73,6 +73,10 @@ void region_close(struct region *region);
 /* False, with a NotServingRegionException, once the region is closed. */
 bool region_check_serving(const struct region *region, struct error *error);
 
+/* Whether the row is a valid key within the region; if it is outside, the error has that kind. */
+bool region_check_row(const struct region *region, struct span row, enum error_kind outside,
+                      struct error *error);
+
 /* The index of the family; or -1, with a NoSuchColumnFamilyException. */
 int region_find_family(const struct region *region, struct span family, struct error *error);
 

@@ -46,9 +46,15 @@ void region_scanner_open_row(struct region_scanner *scanner, const struct region
 
 /*
  * Each stored cell or row looked at takes one from *effort. A cell's bytes last
- * until the caller's next quiescent state.
+ * until the next call.
  */
 enum scan_step region_scanner_next(struct region_scanner *scanner, struct cell *cell,
                                    int64_t *effort);
+
+/* Whether the next step will be SCAN_END. */
+static inline bool region_scanner_is_at_end(const struct region_scanner *scanner)
+{
+    return scanner->row == NULL;
+}
 
 #endif

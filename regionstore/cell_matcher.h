@@ -1,0 +1,53 @@
+/*
+ * The matcher decides which stored cells a query returns. It is shown one
+ * family of one row at a time, in order, and applies HBase's rules in HBase's
+ * sequence: expiry, delete markers, time range, columns, then versions.
+ *
+ * Markers for a whole family have an empty qualifier, so they come first, mixed
+ * with that column's cells. The matcher never asks to jump over one that matters.
+ */
+#ifndef DORSAL_CELL_MATCHER_H
+#define DORSAL_CELL_MATCHER_H
+
+#include "regionstore/query.h"
+#include "regionstore/table_schema.h"
+
+enum match {
+    MATCH_INCLUDE,
+    MATCH_SKIP,
+    MATCH_NEXT_COLUMN,
+    MATCH_SEEK_WANTED_COLUMN, /* Go on at cell_matcher_wanted_column. */
+    MATCH_NEXT_FAMILY,
+};
+
+struct cell_matcher {
+    const struct query *query;
+    int64_t now_ms;
+
+    const struct family_schema *family;
+    struct family_selection selection; /* Less the qualifiers already passed. */
+    bool may_have_family_markers;
+    /* If set, the caller skips each Put that a CELL_DELETE_FAMILY_VERSION matches. */
+    bool has_family_version_markers;
+    int64_t family_deleted_through;
+
+    bool has_column;
+    bool is_column_done;
+    struct span qualifier; /* Borrowed from the last cell shown. */
+    uint32_t version_count;
+    int64_t settled_timestamp; /* The column's version that was last returned or deleted. */
+};
+
+/* The caller has set query and now_ms. */
+void cell_matcher_begin_family(struct cell_matcher *matcher, const struct table_schema *schema,
+                               uint16_t family, bool may_have_family_markers);
+
+enum match cell_matcher_match(struct cell_matcher *matcher, struct span qualifier,
+                              int64_t timestamp, uint8_t type);
+
+static inline struct span cell_matcher_wanted_column(const struct cell_matcher *matcher)
+{
+    return matcher->selection.qualifiers[0];
+}
+
+#endif

@@ -1,0 +1,234 @@
+#include "regionstore/region_write.h"
+
+#include "base/cell_codec.h"
+#include "base/clock.h"
+#include "base/latch.h"
+#include "base/printable.h"
+#include "regionstore/memstore/memstore.h"
+#include "regionstore/row_key.h"
+#include "regionstore/wal/wal.h"
+
+#define CELLS_PER_SLICE 1024
+#define BYTES_PER_SLICE MIB
+#define ROWS_PER_PREFETCH 32
+
+/* The mutations that share one WAL entry. Those with an error are passed over. */
+struct slice {
+    struct mutation *first;
+    struct mutation *end;
+    struct wal_entry entry;
+    enum durability durability;
+};
+
+static void finish(struct region_write *write)
+{
+    if (write->retains_region)
+        region_release(write->region);
+    write->finished(write);
+}
+
+void region_write_refuse(struct region_write *write, const struct error *error)
+{
+    const struct error *kept = error_keep(error, write->arena);
+    for (size_t i = write->applied_count; i < write->mutation_count; i++)
+        if (write->mutations[i].error == NULL)
+            write->mutations[i].error = kept;
+    finish(write);
+}
+
+static bool check_writable(const struct region *region, struct error *error)
+{
+    if (!region_check_serving(region, error))
+        return false;
+    if (region->schema->is_read_only)
+        return error_set(error, ERROR_DO_NOT_RETRY, "region is read only");
+    if (memory_budget_is_spent(region->budget))
+        return error_set(error, ERROR_REGION_TOO_BUSY,
+                         "Over memstore limit: dorsal.memory.budget of %zu bytes is spent, "
+                         "regionName=%s",
+                         region->budget->limit_bytes, printable(region->info.name).text);
+    return true;
+}
+
+static enum durability durability_of(const struct mutation *mutation, const struct region *region)
+{
+    if (mutation->durability != DURABILITY_USE_DEFAULT)
+        return mutation->durability;
+    const enum durability of_table = region->schema->durability;
+    return of_table == DURABILITY_USE_DEFAULT ? DURABILITY_SYNC_WAL : of_table;
+}
+
+/* Takes and checks the next slice. False, with the error, if an atomic write must be refused. */
+static bool take_slice(struct region_write *write, struct slice *slice, struct error *error)
+{
+    struct mutation *const end = write->mutations + write->mutation_count;
+    *slice = (struct slice){ .first = write->mutations + write->applied_count };
+    size_t cell_count = 0;
+    size_t bytes = 0;
+    for (slice->end = slice->first; slice->end < end; slice->end++) {
+        if (!write->is_atomic && (cell_count >= CELLS_PER_SLICE || bytes >= BYTES_PER_SLICE))
+            break;
+        struct mutation *mutation = slice->end;
+        mutation->row_hash = row_hash(mutation->row);
+        if (mutation->error == NULL &&
+            !mutation_prepare(mutation, write->region, write->arena, error)) {
+            if (write->is_atomic)
+                return false;
+            mutation->error = error_keep(error, write->arena);
+        }
+        cell_count += MAX(mutation->cell_count, 1);
+        bytes += mutation->encoded_bytes;
+    }
+    write->applied_count = (size_t)(slice->end - write->mutations);
+    return true;
+}
+
+static void stamp_and_measure(struct region_write *write, struct slice *slice)
+{
+    struct region *region = write->region;
+    struct wal_entry *entry = &slice->entry;
+    entry->encoded_region_name = region->info.encoded_name;
+    entry->table_name = region->info.table;
+    entry->write_time_ms = region->stamps.now_ms;
+    for (struct mutation *mutation = slice->first; mutation < slice->end; mutation++) {
+        if (mutation->error != NULL)
+            continue;
+        const int64_t stamp_ms = mutation_stamp(mutation, region, write->call_id, write->arena);
+        if (stamp_ms > entry->write_time_ms)
+            entry->advanced_stamp_ms = MAX(entry->advanced_stamp_ms, stamp_ms);
+        slice->durability = MAX(slice->durability, durability_of(mutation, region));
+        entry->cell_count += mutation->cell_count;
+        entry->cells.len += mutation->encoded_bytes;
+    }
+}
+
+static void prefetch_rows(const struct memstore *memstore, const struct mutation *first,
+                          size_t count)
+{
+    for (enum prefetch_stage stage = 0; count > 1 && stage < PREFETCH_STAGES; stage++)
+        for (size_t i = 0; i < count; i++)
+            memstore_prefetch(memstore, first[i].row_hash, stage);
+}
+
+/* The cells enter the memstore now, but stay above the read point until they commit. */
+static void log_and_store(struct region *region, const struct slice *slice)
+{
+    uint8_t *logged = wal_append(region->wal, &slice->entry);
+    for (const struct mutation *mutation = slice->first; mutation < slice->end; mutation++) {
+        if ((mutation - slice->first) % ROWS_PER_PREFETCH == 0)
+            prefetch_rows(region->memstore, mutation,
+                          MIN((size_t)(slice->end - mutation), ROWS_PER_PREFETCH));
+        if (mutation->error != NULL || mutation->cell_count == 0)
+            continue;
+        struct memstore_row *row =
+            memstore_claim_row(region->memstore, mutation->row, mutation->row_hash);
+        for (uint32_t i = 0; i < mutation->cell_count; i++) {
+            const struct cell *cell = &mutation->cells[i];
+            const int family = table_schema_find_family(region->schema, cell->family);
+            logged = cell_encode(logged, cell);
+            memstore_add(region->memstore, row, cell, (uint16_t)family, slice->entry.sequence_id);
+        }
+    }
+}
+
+static void write_slice(struct task *task);
+
+static void end_slice(struct region_write *write)
+{
+    if (write->applied_count == write->mutation_count) {
+        finish(write);
+        return;
+    }
+    /* Closing a region waits for its commits, but not for slices that have yet to start. */
+    if (!write->retains_region)
+        region_retain(write->region);
+    write->retains_region = true;
+    executor_post(write->region->owner, &write->task, write_slice);
+}
+
+static void commit(struct task *task)
+{
+    struct region_write *write = CONTAINER_OF(task, struct region_write, task);
+    atomic_store_explicit(&write->region->read_point, write->sequence_id, memory_order_release);
+    end_slice(write);
+}
+
+static void write_slice(struct task *task)
+{
+    struct region_write *write = CONTAINER_OF(task, struct region_write, task);
+    struct region *region = write->region;
+    struct error error;
+    struct slice slice;
+    if (!check_writable(region, &error) || !take_slice(write, &slice, &error)) {
+        region_write_refuse(write, &error);
+        return;
+    }
+    stamp_and_measure(write, &slice);
+    if (slice.entry.cell_count == 0) {
+        end_slice(write);
+        return;
+    }
+
+    const bool has_pending_writes =
+        atomic_load_explicit(&region->read_point, memory_order_relaxed) != region->last_sequence_id;
+    write->sequence_id = slice.entry.sequence_id = ++region->last_sequence_id;
+    log_and_store(region, &slice);
+    if (slice.durability >= DURABILITY_SYNC_WAL || has_pending_writes ||
+        wal_is_backlogged(region->wal))
+        wal_await(region->wal, slice.durability, task, commit);
+    else
+        commit(task);
+}
+
+void region_write(struct region *region, struct region_write *write, int64_t now_ms)
+{
+    write->region = region;
+    write->call_id = row_stamps_begin_call(&region->stamps, now_ms);
+
+    /* As in HBase, one oversized cell fails the whole batch. */
+    struct error error;
+    for (size_t i = 0; i < write->mutation_count; i++) {
+        if (!mutation_check_size(&write->mutations[i], region, &error)) {
+            region_write_refuse(write, &error);
+            return;
+        }
+    }
+    write_slice(&write->task);
+}
+
+struct awaited_write {
+    struct region_write write;
+    struct latch finished;
+};
+
+static void start_awaited_write(struct task *task)
+{
+    struct region_write *write = CONTAINER_OF(task, struct region_write, task);
+    region_write(write->region, write, clock_wall_ms());
+}
+
+static void wake_writer(struct region_write *write)
+{
+    latch_open(&CONTAINER_OF(write, struct awaited_write, write)->finished);
+}
+
+bool region_write_and_wait(struct region *region, struct mutation *mutations, size_t count,
+                           struct error *error)
+{
+    struct arena arena = { 0 };
+    struct awaited_write awaited = { .write = { .mutations = mutations,
+                                                .mutation_count = count,
+                                                .arena = &arena,
+                                                .is_atomic = true,
+                                                .finished = wake_writer,
+                                                .region = region } };
+    latch_init(&awaited.finished);
+    executor_post(region->owner, &awaited.write.task, start_awaited_write);
+    latch_await(&awaited.finished);
+
+    const struct error *refusal = count == 0 ? NULL : mutations[0].error;
+    if (refusal != NULL)
+        error_format(error, refusal->kind, "%s", refusal->message);
+    arena_release(&arena);
+    return refusal == NULL;
+}
