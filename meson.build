@@ -27,6 +27,7 @@ endif
 subdir('base')
 subdir('dataplane')
 subdir('regionstore')
+subdir('rpc')
 subdir('rpc/client')
 subdir('tools/dorsal-bench')
 

@@ -14,7 +14,7 @@
 
 struct rpc_limits {
     size_t request_bytes_max;  /* hbase.ipc.max.request.size */
-    size_t queued_bytes_max;   /* hbase.ipc.server.max.callqueue.size, shared out among cores */
+    size_t queued_bytes_max;   /* hbase.ipc.server.max.callqueue.size */
     uint32_t queued_calls_max; /* hbase.ipc.server.max.callqueue.length, for each core */
     size_t result_bytes_max;   /* hbase.server.scanner.max.result.size */
     size_t row_bytes_max;      /* hbase.table.max.rowsize */

@@ -1,0 +1,83 @@
+/*
+ * A call: one request, from its frame to its reply. It starts and ends on its
+ * connection's core, and in between may visit a region's owner, a scanner's home
+ * or a service's thread. Only the thread that has it may touch it, and away from
+ * its core it may read nothing of the connection but core and client.
+ *
+ * All that a call needs comes from its arena, which starts in the call's own block.
+ */
+#ifndef DORSAL_RPC_CALL_H
+#define DORSAL_RPC_CALL_H
+
+#include "rpc/connection.h"
+#include "rpc/frame.h"
+
+struct call;
+
+struct call_type {
+    struct span method;
+    enum rpc_counter counter;
+    bool has_small_reply;
+    /*
+     * Optional, and may be repeated. Decodes the request and, where it is about
+     * one row, sets region and row_hash for the scheduler to prefetch.
+     */
+    void (*prepare)(struct call *call);
+    /* In the same turn as prepare. It ends the call, yields it or sends it elsewhere. */
+    void (*run)(struct call *call);
+};
+
+struct call {
+    struct task task;
+    struct connection *connection;
+    const struct call_type *type;
+    uint32_t id;
+    uint32_t frame_bytes;
+    uint64_t deadline_ns; /* 0 for none. */
+    struct span parameter;
+    struct span request_cells;
+    struct arena arena;
+
+    /* The type's. */
+    void *request;
+    void *state;
+    struct region *region; /* Borrowed for the turn, or NULL. */
+    uint64_t row_hash;
+
+    /* The reply so far. */
+    struct buffer reply_cells;
+    struct span packed_reply;
+    const struct error *error;
+
+    /* The scheduler's. */
+    void (*resume)(struct call *call); /* NULL until the call first yields. */
+    struct executor *resume_on;
+    size_t building_bytes;
+    bool is_abandoned; /* Its connection has closed: wind up quickly. */
+};
+
+/* Copies the payload, and queues a call for it or answers with an error. */
+void call_accept(struct connection *connection, const struct request_header *header,
+                 struct span payload, uint32_t frame_bytes);
+
+/* Any thread that has the call. The reply is the packed message, and then reply_cells. */
+void call_reply(struct call *call, struct span packed_message);
+void call_reply_message(struct call *call, const ProtobufCMessage *message);
+void call_fail(struct call *call, const struct error *error);
+void call_fail_malformed(struct call *call);
+
+/* On the connection's core: ends the call with no reply. */
+void call_drop(struct call *call);
+
+static inline const struct rpc_server *call_server(const struct call *call)
+{
+    return call->connection->core->server;
+}
+
+/* The core that the call is on now. Not for a service's thread. */
+static inline struct rpc_core *call_current_core(const struct call *call)
+{
+    return &call_server(call)->cores[loop_index(loop_current())];
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* The RPC server's state, shared among the files of rpc/ and private to them. */
+#ifndef DORSAL_RPC_CORE_H
+#define DORSAL_RPC_CORE_H
+
+#include <stdalign.h>
+
+#include "base/counter.h"
+#include "rpc/data/scanner_table.h"
+#include "rpc/server.h"
+
+enum rpc_counter {
+    COUNT_CONNECTIONS_ACCEPTED,
+    COUNT_CONNECTIONS_OPEN,
+    COUNT_CONNECTIONS_DROPPED,
+    COUNT_RECEIVED_BYTES,
+    COUNT_SENT_BYTES,
+    COUNT_REQUESTS,
+    COUNT_GET_CALLS,
+    COUNT_MUTATE_CALLS,
+    COUNT_MULTI_CALLS,
+    COUNT_SCAN_CALLS,
+    COUNT_SERVICE_CALLS,
+    COUNT_CALLS_OPEN,
+    COUNT_CALLS_FAILED,
+    COUNT_CALLS_SHED,
+    COUNT_CALLS_EXPIRED,
+    COUNT_ROWS_READ,
+    COUNT_ROWS_WRITTEN,
+    COUNT_SCANNERS_OPEN,
+    RPC_COUNTERS,
+};
+
+/* One loop's part of the server. Other threads read only its counters. */
+struct rpc_core {
+    alignas(CACHE_LINE_BYTES) struct rpc_server *server;
+    struct loop *loop;
+    struct executor *executor;
+
+    alignas(CACHE_LINE_BYTES) struct task_queue queue; /* Of calls; see scheduler.h. */
+    uint32_t queue_length;
+    bool is_scheduled;
+    struct task scheduler_task;
+
+    bool is_draining;
+    LIST_HEAD(, connection) connections;
+    struct scanner_table scanners;
+    struct loop_timer housekeeping;
+
+    struct counter small_call_bytes;
+    struct counter counters[RPC_COUNTERS];
+};
+
+/* Fixed once the loops run, but for large_call_bytes. */
+struct rpc_server {
+    const struct region_map *regions;
+    struct rpc_limits limits;
+    struct span connection_registry;
+    struct rpc_service *services;
+    size_t service_count;
+    struct rpc_core *cores;
+    unsigned core_count;
+
+    alignas(CACHE_LINE_BYTES) _Atomic size_t large_call_bytes; /* See admission.h. */
+};
+
+static inline void core_count(struct rpc_core *core, enum rpc_counter counter, uint64_t amount)
+{
+    counter_add(&core->counters[counter], amount);
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* The attributes of a Get, a Scan or a mutation. Most are the application's own, and mean nothing
+ * here. */
+#ifndef DORSAL_RPC_ATTRIBUTES_H
+#define DORSAL_RPC_ATTRIBUTES_H
+
+#include "base/error.h"
+#include "base/proto/hbase.pb-c.h"
+
+/* Refuses by name those that would change an answer, or that are meant to guard data. */
+bool attributes_check(Pb__NameBytesPair *const *attributes, size_t count, struct error *error);
+
+#endif

@@ -1,0 +1,79 @@
+/* ClientService.Get. It runs on the core that received it. */
+#include "base/wire.h"
+#include "regionstore/row_key.h"
+#include "rpc/data/client_service.h"
+#include "rpc/data/request_codec.h"
+#include "rpc/data/row_read.h"
+#include "rpc/scheduler.h"
+
+static void prepare(struct call *call)
+{
+    if (call->request == NULL)
+        call->request = decode_get_request(call->parameter, &call->arena);
+    const Pb__GetRequest *request = call->request;
+    if (request == NULL)
+        return;
+    struct error error;
+    call->region = client_service_find_region(call, request->region, &error);
+    call->error = call->region == NULL ? error_keep(&error, &call->arena) : NULL;
+    call->row_hash = row_hash(span_of_binary(request->get->row));
+}
+
+static void reply(struct call *call, const struct row_read *read)
+{
+    const struct client_profile *client = &call->connection->client;
+    const bool has_inline_cells =
+        client->cell_format == CELLS_IN_PROTOBUF || client->version < CLIENT_VERSION(1, 3);
+    if (has_inline_cells || read->is_existence_only) {
+        Pb__GetResponse response = PB__GET_RESPONSE__INIT;
+        response.result =
+            row_read_result(call, read->is_existence_only, read->cell_count, has_inline_cells);
+        call_reply_message(call, &response.base);
+        return;
+    }
+    /* GetResponse { result { associated_cell_count } }, which is sent before this returns. */
+    uint8_t packed[4 + VARINT_BYTES_MAX];
+    uint8_t *end = wire_begin_bytes_field(packed, 1, wire_varint_field_bytes(2, read->cell_count));
+    end = wire_put_varint_field(end, 2, read->cell_count);
+    call_reply(call, span_of(packed, (size_t)(end - packed)));
+}
+
+static void read_slice(struct call *call)
+{
+    struct row_read *read = call->state;
+    int64_t effort = SLICE_EFFORT;
+    struct error error;
+    switch (row_read_continue(read, call, &effort, &error)) {
+    case READ_DONE:
+        reply(call, read);
+        break;
+    case READ_PAUSED:
+        scheduler_yield(call, call->connection->core->executor, read_slice);
+        break;
+    case READ_FAILED:
+        call_fail(call, &error);
+        break;
+    }
+}
+
+static void run(struct call *call)
+{
+    const Pb__GetRequest *request = call->request;
+    struct error error;
+    call->state = arena_alloc(&call->arena, sizeof(struct row_read));
+    if (request == NULL)
+        call_fail_malformed(call);
+    else if (call->region == NULL)
+        call_fail(call, call->error);
+    else if (!row_read_begin(call->state, call, call->region, request->get, call->row_hash, &error))
+        call_fail(call, &error);
+    else
+        read_slice(call);
+}
+
+const struct call_type get_call_type = {
+    .method = SPAN_INIT("Get"),
+    .counter = COUNT_GET_CALLS,
+    .prepare = prepare,
+    .run = run,
+};

@@ -1,0 +1,117 @@
+#include "rpc/data/mutation_parse.h"
+
+#include "base/cell_codec.h"
+#include "base/protobuf.h"
+#include "rpc/data/attributes.h"
+
+typedef Pb__MutationProto__ColumnValue__QualifierValue QualifierValue;
+
+static bool take_block_cells(uint32_t count, struct span *cell_block, struct arena *arena,
+                             struct mutation *mutation, struct error *error)
+{
+    bool is_complete = count <= cell_block->len / cell_encoded_bytes(&(struct cell){ 0 });
+    if (is_complete) {
+        mutation->cells = arena_alloc(arena, count * sizeof *mutation->cells);
+        mutation->cell_count = count;
+    }
+    for (uint32_t i = 0; is_complete && i < count; i++)
+        is_complete = cell_decode(cell_block, &mutation->cells[i]);
+    if (is_complete)
+        return true;
+    *cell_block = SPAN_LITERAL("");
+    return error_set(error, ERROR_DO_NOT_RETRY,
+                     "Cell count of %u, but the cell block is malformed or has too few", count);
+}
+
+/* 0, which is no cell type, for a value that the protocol does not have. */
+static uint8_t marker_type(Pb__MutationProto__DeleteType type)
+{
+    static const uint8_t types[] = {
+        [PB__MUTATION_PROTO__DELETE_TYPE__DELETE_ONE_VERSION] = CELL_DELETE_VERSION,
+        [PB__MUTATION_PROTO__DELETE_TYPE__DELETE_MULTIPLE_VERSIONS] = CELL_DELETE_COLUMN,
+        [PB__MUTATION_PROTO__DELETE_TYPE__DELETE_FAMILY] = CELL_DELETE_FAMILY,
+        [PB__MUTATION_PROTO__DELETE_TYPE__DELETE_FAMILY_VERSION] = CELL_DELETE_FAMILY_VERSION,
+    };
+    return (unsigned)type < COUNT_OF(types) ? types[type] : 0;
+}
+
+static struct cell cell_of(const QualifierValue *proto, struct span family,
+                           const struct mutation *mutation)
+{
+    struct cell cell = { .row = mutation->row,
+                         .family = family,
+                         .qualifier = span_of_binary(proto->qualifier),
+                         .timestamp = mutation->is_delete ? TIMESTAMP_LATEST : mutation->timestamp,
+                         .type = CELL_PUT };
+    if (proto->has_timestamp)
+        cell.timestamp = (int64_t)proto->timestamp;
+    if (mutation->is_delete || proto->has_delete_type)
+        cell.type = marker_type(proto->delete_type);
+    else
+        cell.value = span_of_binary(proto->value);
+    if (!mutation->is_delete)
+        cell.tags = span_of_binary(proto->tags);
+    if (cell.type == CELL_DELETE_FAMILY || cell.type == CELL_DELETE_FAMILY_VERSION)
+        cell.qualifier = SPAN_LITERAL("");
+    return cell;
+}
+
+static bool take_proto_cells(const Pb__MutationProto *proto, struct arena *arena,
+                             struct mutation *mutation, struct error *error)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < proto->n_column_value; i++)
+        count += proto->column_value[i]->n_qualifier_value;
+    mutation->cells = arena_alloc(arena, count * sizeof *mutation->cells);
+
+    for (size_t i = 0; i < proto->n_column_value; i++) {
+        const Pb__MutationProto__ColumnValue *column = proto->column_value[i];
+        for (size_t j = 0; j < column->n_qualifier_value; j++) {
+            if (!mutation->is_delete && !column->qualifier_value[j]->has_value)
+                return error_set(error, ERROR_DO_NOT_RETRY,
+                                 "Missing required field: qualifier value");
+            mutation->cells[mutation->cell_count++] =
+                cell_of(column->qualifier_value[j], span_of_binary(column->family), mutation);
+        }
+    }
+    return true;
+}
+
+static bool check_options(const Pb__MutationProto *proto, struct error *error)
+{
+    switch (proto->mutate_type) {
+    case PB__MUTATION_PROTO__MUTATION_TYPE__PUT:
+    case PB__MUTATION_PROTO__MUTATION_TYPE__DELETE:
+        break;
+    case PB__MUTATION_PROTO__MUTATION_TYPE__APPEND:
+        return error_not_implemented(error, "Append");
+    case PB__MUTATION_PROTO__MUTATION_TYPE__INCREMENT:
+        return error_not_implemented(error, "Increment");
+    default:
+        return error_set(error, ERROR_DO_NOT_RETRY, "Unsupported mutate type %d",
+                         (int)proto->mutate_type);
+    }
+    if ((unsigned)proto->durability > DURABILITY_FSYNC_WAL)
+        return error_set(error, ERROR_DO_NOT_RETRY, "Unknown durability %d",
+                         (int)proto->durability);
+    return attributes_check(proto->attribute, proto->n_attribute, error);
+}
+
+bool mutation_from_proto(const Pb__MutationProto *proto, struct span *cell_block,
+                         struct arena *arena, struct mutation *mutation, struct error *error)
+{
+    *mutation = (struct mutation){
+        .row = span_of_binary(proto->row),
+        .is_delete = proto->mutate_type == PB__MUTATION_PROTO__MUTATION_TYPE__DELETE,
+        .durability = (enum durability)proto->durability,
+        .timestamp = proto->has_timestamp ? (int64_t)proto->timestamp : TIMESTAMP_LATEST,
+    };
+    if (proto->associated_cell_count <= 0)
+        return check_options(proto, error) && take_proto_cells(proto, arena, mutation, error);
+    if (!take_block_cells((uint32_t)proto->associated_cell_count, cell_block, arena, mutation,
+                          error))
+        return false;
+    if (!proto->has_row)
+        mutation->row = mutation->cells[0].row;
+    return check_options(proto, error);
+}

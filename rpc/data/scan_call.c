@@ -1,0 +1,247 @@
+/*
+ * ClientService.Scan: opens, advances, renews and closes scanners. A scanner
+ * lives on the core that opened it, and calls from other cores are sent there.
+ */
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "rpc/data/client_service.h"
+#include "rpc/data/query_parse.h"
+#include "rpc/data/scan_fetch.h"
+#include "rpc/scheduler.h"
+
+#define HEARTBEAT_NS_MIN (10 * NS_PER_MS)
+
+struct scan {
+    Pb__ScanResponse response;
+    struct scan_fetch fetch;
+};
+
+static uint32_t results_wanted(const Pb__ScanRequest *request)
+{
+    if (!request->has_number_of_rows)
+        return request->close_scanner ? 0 : 1;
+    return request->number_of_rows <= INT32_MAX ? request->number_of_rows : 0;
+}
+
+static void fetch_slice(struct call *call)
+{
+    const Pb__ScanRequest *request = call->request;
+    struct scan *scan = call->state;
+    struct scanner *scanner = scan->fetch.scanner;
+    struct rpc_core *core = call_current_core(call);
+    const uint64_t now_ns = loop_now_ns(core->loop);
+
+    struct error error;
+    const bool may_go_on =
+        (!call->is_abandoned || error_set(&error, ERROR_IO, "The connection has closed")) &&
+        region_check_serving(scanner->region, &error);
+    const enum read_status status =
+        may_go_on ? scan_fetch_continue(&scan->fetch, call, now_ns, &error) : READ_FAILED;
+    if (status == READ_PAUSED) {
+        scheduler_yield(call, core->executor, fetch_slice);
+        return;
+    }
+    if (status == READ_FAILED) {
+        scan_fetch_release(&scan->fetch);
+        scanner_table_discard(&core->scanners, scanner);
+        call_fail(call, &error);
+        return;
+    }
+
+    scan_fetch_report(&scan->fetch, call, &scan->response);
+    const struct span packed = protobuf_pack(&scan->response.base, &call->arena);
+    core_count(core, COUNT_ROWS_READ, scan->fetch.complete_rows);
+    scan_fetch_release(&scan->fetch);
+    scanner->is_busy = false;
+    scanner_table_renew(&core->scanners, scanner, now_ns);
+    if (request->close_scanner || scanner->is_close_asked || !scan->response.more_results ||
+        !scan->response.more_results_in_region)
+        scanner_table_close(&core->scanners, scanner, now_ns);
+    call_reply(call, packed);
+}
+
+/* Half of the lease or of the call's remaining time, whichever is less. */
+static uint64_t heartbeat_time_ns(const struct call *call, const struct rpc_core *core)
+{
+    const uint64_t now_ns = loop_now_ns(core->loop);
+    uint64_t allowed_ns = core->scanners.lease_ns;
+    if (call->deadline_ns != 0)
+        allowed_ns = MIN(allowed_ns, call->deadline_ns - MIN(call->deadline_ns, now_ns));
+    return now_ns + MAX(allowed_ns / 2, HEARTBEAT_NS_MIN);
+}
+
+static bool check_call_seq(const Pb__ScanRequest *request, uint64_t expected, struct error *error)
+{
+    return !request->has_next_call_seq || request->next_call_seq == expected ||
+           error_set(error, ERROR_OUT_OF_ORDER_SCANNER_NEXT,
+                     "Expected nextCallSeq: %" PRIu64
+                     " But the nextCallSeq got from client: %" PRIu64,
+                     expected, request->next_call_seq);
+}
+
+static void serve(struct call *call, struct rpc_core *core, struct scanner *scanner)
+{
+    const Pb__ScanRequest *request = call->request;
+    struct scan *scan = call->state;
+    struct error error;
+    scan->response.has_scanner_id = true;
+    scan->response.scanner_id = scanner->id;
+    scanner_table_renew(&core->scanners, scanner, loop_now_ns(core->loop));
+    if (!check_call_seq(request, scanner->next_call_seq, &error)) {
+        call_fail(call, &error);
+        return;
+    }
+    const bool only_closes = request->close_scanner && results_wanted(request) == 0;
+    if (scanner->is_busy && !only_closes) {
+        error_format(&error, ERROR_OUT_OF_ORDER_SCANNER_NEXT, "Another call is using the scanner");
+        call_fail(call, &error);
+        return;
+    }
+    scanner->next_call_seq += request->has_next_call_seq ? 1 : 0;
+    if (scanner->is_busy || request->renew) {
+        scanner->is_close_asked = scanner->is_busy;
+        call_reply_message(call, &scan->response.base);
+        return;
+    }
+
+    const bool allows_heartbeats =
+        request->client_handles_partials && request->client_handles_heartbeats;
+    scanner->is_busy = true;
+    scan->fetch = (struct scan_fetch){
+        .scanner = scanner,
+        .results_max = results_wanted(request),
+        .rows_max = request->limit_of_rows,
+        .allows_partials = request->client_handles_partials,
+        .heartbeat_ns = allows_heartbeats ? heartbeat_time_ns(call, core) : 0,
+    };
+    fetch_slice(call);
+}
+
+static bool fail_unknown(const Pb__ScanRequest *request, struct error *error)
+{
+    return error_set(error, ERROR_UNKNOWN_SCANNER,
+                     "Unknown scanner '%" PRIu64 "'. Its lease (hbase.client.scanner.timeout."
+                     "period) may have expired, or the server restarted",
+                     request->scanner_id);
+}
+
+/*
+ * Whether a call to a scanner that is not open gets an empty success. A repeat of
+ * the fetch that closed it must not: the client has missed those rows.
+ */
+static bool check_ended(const Pb__ScanRequest *request, const struct rpc_core *core,
+                        struct error *error)
+{
+    uint64_t next_call_seq;
+    switch (scanner_table_fate(&core->scanners, request->scanner_id, loop_now_ns(core->loop),
+                               &next_call_seq)) {
+    case SCANNER_CLOSED:
+        /* HBase counts the close as a call. */
+        return check_call_seq(request, next_call_seq + 1, error);
+    case SCANNER_FORGOTTEN:
+        return (request->close_scanner && results_wanted(request) == 0) ||
+               fail_unknown(request, error);
+    default:
+        return fail_unknown(request, error);
+    }
+}
+
+static void serve_by_id(struct call *call)
+{
+    const Pb__ScanRequest *request = call->request;
+    struct rpc_core *core = call_current_core(call);
+    struct scanner *scanner = scanner_table_find(&core->scanners, request->scanner_id);
+    struct error error;
+    if (scanner != NULL)
+        serve(call, core, scanner);
+    else if (check_ended(request, core, &error))
+        call_reply(call, SPAN_LITERAL(""));
+    else
+        call_fail(call, &error);
+}
+
+static struct scanner *open_scanner(struct call *call, struct rpc_core *core, struct error *error)
+{
+    const Pb__ScanRequest *request = call->request;
+    const struct rpc_limits *limits = &core->server->limits;
+    if (counter_read(&core->counters[COUNT_SCANNERS_OPEN]) >= limits->scanners_max) {
+        error_format(error, ERROR_CALL_QUEUE_TOO_BIG,
+                     "Too many scanners are open, is dorsal.scanners.max too small?");
+        return NULL;
+    }
+    struct region *region = client_service_find_region(call, request->region, error);
+    if (region == NULL)
+        return NULL;
+
+    const Pb__Scan *proto = request->scan;
+    struct scanner *scanner = scanner_table_open(&core->scanners, region, loop_now_ns(core->loop));
+    if (!query_from_scan(proto, region, &scanner->arena, &scanner->query, error)) {
+        scanner_table_discard(&core->scanners, scanner);
+        return NULL;
+    }
+    scanner->batch_cells = proto->batch_size;
+    scanner->result_bytes_max = limits->result_bytes_max;
+    if (proto->max_result_size > 0)
+        scanner->result_bytes_max = MIN(scanner->result_bytes_max, proto->max_result_size);
+
+    /* A client that reopens a scan gives its former read point, to go on seeing the same data. */
+    uint64_t read_point = region_read_point(region);
+    if (proto->mvcc_read_point > 0)
+        read_point = MIN(read_point, proto->mvcc_read_point);
+    region_scanner_open(&scanner->cells, region, &scanner->query, read_point,
+                        loop_wall_ms(core->loop));
+
+    Pb__ScanResponse *response = &((struct scan *)call->state)->response;
+    response->has_ttl = response->has_mvcc_read_point = true;
+    response->ttl = limits->scanner_lease_ms;
+    response->mvcc_read_point = read_point;
+    return scanner;
+}
+
+static bool check_request(const Pb__ScanRequest *request, const struct rpc_server *server,
+                          struct error *error)
+{
+    if (request->track_scan_metrics)
+        return error_not_implemented(error, "Tracking scan metrics");
+    if (request->has_scanner_id)
+        return scanner_home(request->scanner_id) < server->core_count ||
+               fail_unknown(request, error);
+    return (request->scan != NULL && request->region != NULL) ||
+           error_set(error, ERROR_DO_NOT_RETRY, "Missing required input: scannerId or scan");
+}
+
+static void run(struct call *call)
+{
+    Pb__ScanRequest *request =
+        protobuf_unpack(&pb__scan_request__descriptor, call->parameter, &call->arena);
+    if (request == NULL) {
+        call_fail_malformed(call);
+        return;
+    }
+    struct scan *scan = arena_alloc(&call->arena, sizeof *scan);
+    scan->response = (Pb__ScanResponse)PB__SCAN_RESPONSE__INIT;
+    call->request = request;
+    call->state = scan;
+
+    struct rpc_core *core = call->connection->core;
+    struct error error;
+    if (!check_request(request, core->server, &error)) {
+        call_fail(call, &error);
+    } else if (request->has_scanner_id) {
+        const struct rpc_core *home = &core->server->cores[scanner_home(request->scanner_id)];
+        scheduler_yield(call, home->executor, serve_by_id);
+    } else {
+        struct scanner *scanner = open_scanner(call, core, &error);
+        if (scanner != NULL)
+            serve(call, core, scanner);
+        else
+            call_fail(call, &error);
+    }
+}
+
+const struct call_type scan_call_type = {
+    .method = SPAN_INIT("Scan"),
+    .counter = COUNT_SCAN_CALLS,
+    .run = run,
+};

@@ -1,0 +1,119 @@
+#include "rpc/data/scan_fetch.h"
+
+#include "rpc/data/results.h"
+#include "rpc/scheduler.h"
+
+static void end_result(struct scan_fetch *fetch, const struct call *call, bool is_partial)
+{
+    if (fetch->open_result_cells == 0)
+        return;
+    const protobuf_c_boolean flag = is_partial;
+    buffer_append(&fetch->cell_counts, span_of(&fetch->open_result_cells, sizeof(uint32_t)));
+    buffer_append(&fetch->partial_flags, span_of(&flag, sizeof flag));
+    fetch->result_count++;
+    fetch->open_result_cells = 0;
+    fetch->open_result_offset = buffer_length(&call->reply_cells);
+}
+
+static bool has_reached_row_limit(const struct scan_fetch *fetch)
+{
+    return fetch->rows_max > 0 && fetch->complete_rows >= fetch->rows_max;
+}
+
+static bool has_reached_size_limit(const struct scan_fetch *fetch, const struct call *call)
+{
+    return buffer_length(&call->reply_cells) >= fetch->scanner->result_bytes_max;
+}
+
+/* Between results. */
+static bool is_full(const struct scan_fetch *fetch, const struct call *call)
+{
+    return fetch->result_count >= fetch->results_max || has_reached_row_limit(fetch) ||
+           has_reached_size_limit(fetch, call);
+}
+
+static bool must_split_row(const struct scan_fetch *fetch, const struct call *call)
+{
+    return fetch->open_result_cells > 0 &&
+           (fetch->open_result_cells == fetch->scanner->batch_cells ||
+            (fetch->allows_partials && has_reached_size_limit(fetch, call)));
+}
+
+/*
+ * To a client, an empty reply means that the region is finished, unless it is a
+ * heartbeat. So the end of a slice is no reason to reply, and only the clock is.
+ */
+static enum read_status end_slice(struct scan_fetch *fetch, const struct call *call,
+                                  uint64_t now_ns)
+{
+    if (fetch->heartbeat_ns == 0 || now_ns < fetch->heartbeat_ns)
+        return READ_PAUSED;
+    end_result(fetch, call, true);
+    fetch->is_heartbeat = true;
+    return READ_DONE;
+}
+
+enum read_status scan_fetch_continue(struct scan_fetch *fetch, struct call *call, uint64_t now_ns,
+                                     struct error *error)
+{
+    struct scanner *scanner = fetch->scanner;
+    int64_t effort = SLICE_EFFORT;
+    while (fetch->open_result_cells > 0 || !is_full(fetch, call)) {
+        const enum scan_step step =
+            scanner->holds_cell
+                ? SCAN_CELL
+                : region_scanner_next(&scanner->cells, &scanner->held_cell, &effort);
+        scanner->holds_cell = step == SCAN_CELL && must_split_row(fetch, call);
+        if (step == SCAN_END)
+            break;
+        if (step == SCAN_PAUSED)
+            return end_slice(fetch, call, now_ns);
+        if (step == SCAN_ROW_END) {
+            end_result(fetch, call, false);
+            fetch->complete_rows += scanner->is_inside_row;
+            scanner->is_inside_row = false;
+        } else if (scanner->holds_cell) {
+            end_result(fetch, call, true);
+        } else {
+            results_add_cell(call, &scanner->held_cell, &effort);
+            fetch->open_result_cells++;
+            scanner->is_inside_row = true;
+            if (!results_check_row_size(call, fetch->open_result_offset, error))
+                return READ_FAILED;
+        }
+    }
+    return READ_DONE;
+}
+
+void scan_fetch_report(const struct scan_fetch *fetch, struct call *call,
+                       Pb__ScanResponse *response)
+{
+    response->has_more_results = response->has_more_results_in_region = true;
+    response->more_results = !has_reached_row_limit(fetch);
+    response->more_results_in_region =
+        fetch->results_max == 0 || !region_scanner_is_at_end(&fetch->scanner->cells);
+    response->has_heartbeat_message = response->heartbeat_message = fetch->is_heartbeat;
+    response->has_stale = true;
+
+    uint32_t *cell_counts = (uint32_t *)(void *)fetch->cell_counts.block;
+    protobuf_c_boolean *partial_flags = (protobuf_c_boolean *)(void *)fetch->partial_flags.block;
+    if (call->connection->client.cell_format != CELLS_IN_PROTOBUF) {
+        response->n_cells_per_result = response->n_partial_flag_per_result = fetch->result_count;
+        response->cells_per_result = cell_counts;
+        response->partial_flag_per_result = partial_flags;
+        return;
+    }
+    response->n_results = fetch->result_count;
+    response->results = ARENA_NEW(&call->arena, Pb__Result *, fetch->result_count);
+    for (uint32_t i = 0; i < fetch->result_count; i++) {
+        response->results[i] = results_take_inline(call, cell_counts[i]);
+        response->results[i]->has_partial = true;
+        response->results[i]->partial = partial_flags[i];
+    }
+}
+
+void scan_fetch_release(struct scan_fetch *fetch)
+{
+    buffer_release(&fetch->cell_counts);
+    buffer_release(&fetch->partial_flags);
+}

@@ -1,0 +1,62 @@
+#include "rpc/data/write_job.h"
+
+#include "rpc/data/client_service.h"
+
+static void arrive_home(struct task *task)
+{
+    struct write_job *job = CONTAINER_OF(task, struct write_job, trip);
+    uint64_t written = 0;
+    for (size_t i = 0; i < job->write.mutation_count; i++)
+        written += job->write.mutations[i].error == NULL;
+    core_count(job->call->connection->core, COUNT_ROWS_WRITTEN, written);
+    job->returned(job);
+}
+
+static void go_home(struct region_write *write)
+{
+    struct write_job *job = CONTAINER_OF(write, struct write_job, write);
+    const struct rpc_core *home = job->call->connection->core;
+    if (loop_current() == home->loop)
+        arrive_home(&job->trip);
+    else
+        executor_post(home->executor, &job->trip, arrive_home);
+}
+
+static void find_and_write(struct task *task);
+
+static void write_or_travel(struct write_job *job, struct region *region)
+{
+    struct loop *loop = loop_current();
+    if (region->info.is_meta) {
+        struct error error;
+        error_format(&error, ERROR_DO_NOT_RETRY, "Only the built-in master writes to hbase:meta");
+        region_write_refuse(&job->write, &error);
+    } else if (region->owner == loop_executor(loop)) {
+        region_write(region, &job->write, loop_wall_ms(loop));
+    } else {
+        executor_post(region->owner, &job->trip, find_and_write);
+    }
+}
+
+/* A region is only borrowed for a turn, so each core finds it anew; that is cheaper than a count.
+ */
+static void find_and_write(struct task *task)
+{
+    struct write_job *job = CONTAINER_OF(task, struct write_job, trip);
+    struct error error;
+    struct region *region = client_service_find_region(job->call, job->region_name, &error);
+    if (region != NULL)
+        write_or_travel(job, region);
+    else
+        region_write_refuse(&job->write, &error);
+}
+
+void write_job_start(struct write_job *job, struct region *region)
+{
+    job->write.arena = job->arena;
+    job->write.finished = go_home;
+    if (region != NULL)
+        write_or_travel(job, region);
+    else
+        find_and_write(&job->trip);
+}
