@@ -35,9 +35,11 @@ struct cell dataset_cell(const struct dataset *dataset, uint64_t hash, uint8_t *
 {
     uint8_t *value = room + DATASET_KEY_BYTES;
     const uint32_t value_bytes = dataset->value_bytes;
-    struct random random = { hash + dataset->salt };
-    for (uint32_t i = 0; i < value_bytes; i += sizeof(uint64_t))
-        put_be64(value + i, random_next(&random));
+    /* The multiples of one random word cost an addition each, and differ from row to row. */
+    const uint64_t step = random_next(&(struct random){ hash + dataset->salt });
+    uint64_t word = step;
+    for (uint32_t i = 0; i < value_bytes; i += sizeof word, word += step)
+        put_be64(value + i, word);
     return (struct cell){
         .row = dataset_key(hash, room),
         .family = DATASET_FAMILY,
