@@ -29,7 +29,15 @@ subdir('dataplane')
 subdir('regionstore')
 subdir('rpc')
 subdir('rpc/client')
+subdir('control')
 subdir('tools/dorsal-bench')
+
+executable(
+  'dorsald',
+  dorsald_sources,
+  implicit_include_directories: false,
+  dependencies: [control_dep, nic_dep],
+)
 
 executable(
   'dorsal-bench',

@@ -1,0 +1,245 @@
+#include "control/node.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <urcu/urcu-qsbr.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/worker.h"
+#include "control/listeners.h"
+#include "control/lookup/lookup_server.h"
+#include "control/machine.h"
+#include "control/master/services.h"
+#include "control/registry_service.h"
+#include "control/stats.h"
+
+#define DEFAULT_IDLE_SPIN_US 1000
+
+struct node {
+    const struct command_line *line;
+    uint64_t started_ns;
+    unsigned cpu_count;
+    sigset_t stop_signals;
+    struct worker *control_thread;
+    struct worker *master_thread;
+    struct worker *supervisor;
+    struct task supervision;
+    struct task announcement;
+
+    struct loop_group *loops;
+    struct listeners listeners;
+    struct root_directory *root;
+    struct identity identity;
+    struct master *master;
+    struct rpc_server *rpc;
+    struct znodes *znodes;
+    struct lookup_server *lookups;
+    struct arena arena;
+};
+
+/* A thread takes its creator's signal mask and CPUs, and the EAL is about to pin this one. */
+static void start_threads(struct node *node)
+{
+    sigemptyset(&node->stop_signals);
+    sigaddset(&node->stop_signals, SIGTERM);
+    sigaddset(&node->stop_signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &node->stop_signals, NULL);
+
+    node->control_thread = worker_start(&(struct worker_options){ .name = "control" });
+    node->master_thread = worker_start(&(struct worker_options){ .name = "master" });
+    node->supervisor = worker_start(&(struct worker_options){ .name = "supervisor" });
+    /* liburcu would otherwise start its thread from whichever first retires an object. */
+    urcu_qsbr_get_default_call_rcu_data();
+}
+
+static uint64_t idle_spin_ns(const struct node *node)
+{
+    int64_t spin_us = node->line->settings.idle_spin_us;
+    /* Where lcores share a CPU, one that spins keeps another from its work. */
+    if (spin_us == SETTING_AUTOMATIC)
+        spin_us = eal_lcore_count() <= node->cpu_count ? DEFAULT_IDLE_SPIN_US : 0;
+    return spin_us < 0 ? LOOP_SPIN_FOREVER : (uint64_t)spin_us * NS_PER_US;
+}
+
+static void choose_identity(struct node *node)
+{
+    const struct endpoint reachable_at = node->listeners.reachable_at;
+    char *address = arena_format(&node->arena, "%s", endpoint_text(reachable_at).text);
+    const char *hostname = node->line->settings.hostname;
+    node->identity = (struct identity){
+        .cluster_id = node->root->cluster_id,
+        .host = hostname != NULL ? hostname : strsep(&address, ":"),
+        .port = reachable_at.port,
+        .start_code = clock_wall_ms(),
+    };
+}
+
+struct recovery {
+    struct node *node;
+    struct error *error;
+};
+
+/* On the master's thread, so that the WALs' threads are not pinned to an lcore's CPU. */
+static void recover(void *argument)
+{
+    const struct recovery *recovery = argument;
+    struct node *node = recovery->node;
+    const struct settings *settings = &node->line->settings;
+    const unsigned core_count = loop_group_size(node->loops);
+    struct executor **owners = ARENA_NEW(&node->arena, struct executor *, core_count);
+    for (unsigned i = 0; i < core_count; i++)
+        owners[i] = loop_executor(loop_group_get(node->loops, i));
+
+    const struct master_options options = {
+        .root = node->root,
+        .identity = &node->identity,
+        .owners = owners,
+        .owner_count = core_count,
+        .memory_budget_bytes = settings->memory_budget_bytes == SETTING_AUTOMATIC
+                                   ? machine_memory_bytes() / 2
+                                   : (size_t)settings->memory_budget_bytes,
+        .cell_bytes_max = settings->cell_bytes_max > 0 ? (size_t)settings->cell_bytes_max : 0,
+        .wal_always_syncs = settings->wal_always_syncs,
+        .replay_skips_errors = settings->replay_skips_errors,
+    };
+    node->master = master_recover(&options, recovery->error);
+}
+
+static struct rpc_limits rpc_limits_of(const struct settings *settings)
+{
+    return (struct rpc_limits){
+        .request_bytes_max = (size_t)settings->request_bytes_max,
+        .queued_bytes_max = (size_t)settings->queued_bytes_max,
+        .queued_calls_max = (uint32_t)settings->queued_calls_max,
+        .result_bytes_max = (size_t)settings->result_bytes_max,
+        .row_bytes_max = (size_t)settings->row_bytes_max,
+        .scanner_lease_ms = (uint32_t)settings->scanner_lease_ms,
+        .scanners_max = (uint32_t)settings->scanners_max,
+        .stall_timeout_ms = (uint32_t)settings->stall_timeout_ms,
+    };
+}
+
+static void create_servers(struct node *node)
+{
+    const struct settings *settings = &node->line->settings;
+    struct executor *control = worker_executor(node->control_thread);
+    struct executor *master_thread = worker_executor(node->master_thread);
+    node->rpc = rpc_server_create(&(struct rpc_server_options){
+        .loops = node->loops,
+        .regions = node->master->regions,
+        .limits = rpc_limits_of(settings),
+        .connection_registry = registry_preamble_reply(&node->identity, &node->arena),
+    });
+    const struct rpc_service services[] = {
+        registry_service(&node->identity, control),
+        procedure_service(node->master, master_thread),
+        listing_service(node->master, master_thread),
+        status_service(node->master, master_thread),
+        admin_service(node->master, master_thread),
+    };
+    for (size_t i = 0; i < COUNT_OF(services); i++)
+        rpc_server_add_service(node->rpc, &services[i]);
+    node->listeners.rpc = rpc_server_acceptor(node->rpc);
+
+    node->znodes =
+        znodes_create(settings->znode_parent, &node->identity, &node->master->table_states);
+    node->lookups = lookup_server_create(node->loops, node->znodes);
+    node->listeners.lookups = lookup_server_acceptor(node->lookups);
+
+    stats_offer(&(struct stats_sources){ .control = control,
+                                         .rpc = node->rpc,
+                                         .nic = node->listeners.nic,
+                                         .master = node->master,
+                                         .lcore_count = loop_group_size(node->loops),
+                                         .started_ns = node->started_ns });
+}
+
+/* All that can refuse the start without writing comes before the first write. */
+static bool assemble(struct node *node, struct error *error)
+{
+    node->loops = loop_group_create(eal_lcore_count(), idle_spin_ns(node));
+    if (!listeners_open(&node->listeners, node->line, node->loops, error))
+        return false;
+    node->root = root_directory_open(posix_file_system(), node->line->data_path, error);
+    if (node->root == NULL)
+        return false;
+    choose_identity(node);
+    executor_call(worker_executor(node->master_thread), recover, &(struct recovery){ node, error });
+    if (node->master == NULL)
+        return false;
+    create_servers(node);
+    return true;
+}
+
+static void disassemble(struct node *node)
+{
+    listeners_close(&node->listeners);
+    if (node->master != NULL) {
+        lookup_server_destroy(node->lookups);
+        znodes_destroy(node->znodes);
+        rpc_server_destroy(node->rpc);
+        master_destroy(node->master);
+    }
+    if (node->root != NULL)
+        root_directory_close(node->root);
+    loop_group_destroy(node->loops);
+    arena_release(&node->arena);
+}
+
+static void announce(struct task *task)
+{
+    struct node *node = CONTAINER_OF(task, struct node, announcement);
+    master_announce(node->master);
+
+    const struct settings *settings = &node->line->settings;
+    for (size_t i = 0; i < settings->ignored_key_count; i++)
+        log_warning("the setting %s has no effect in Dorsal", settings->ignored_keys[i]);
+    log_info("Dorsal " DORSAL_VERSION " serves %s; lcores: %u, tables: %zu, memory budget: %zu MiB",
+             node->root->path, loop_group_size(node->loops), node->master->tables.count - 1,
+             node->master->budget.limit_bytes / MIB);
+    printf("dorsald ready on %s:%u\n", node->identity.host, node->identity.port);
+    fflush(stdout);
+}
+
+static void close_master(void *master)
+{
+    master_close(master);
+}
+
+static void supervise(struct task *task)
+{
+    struct node *node = CONTAINER_OF(task, struct node, supervision);
+    int signal_number = 0;
+    sigwait(&node->stop_signals, &signal_number);
+    log_info("stopping on SIG%s", sigabbrev_np(signal_number));
+    rpc_server_drain(node->rpc);
+    executor_call(worker_executor(node->master_thread), close_master, node->master);
+    loop_group_stop(node->loops);
+}
+
+bool node_run(struct eal_arguments eal, const struct command_line *line, struct error *error)
+{
+    struct node node = { .line = line,
+                         .started_ns = clock_monotonic_ns(),
+                         .cpu_count = machine_cpu_count() };
+    start_threads(&node);
+    const bool has_eal = eal_start(eal, error);
+    const bool is_assembled = has_eal && assemble(&node, error);
+    if (is_assembled) {
+        /* Posted before any loop runs, so that every call to the master queues behind it. */
+        executor_post(worker_executor(node.master_thread), &node.announcement, announce);
+        executor_post(worker_executor(node.supervisor), &node.supervision, supervise);
+        eal_run(node.loops);
+    }
+    stats_withdraw();
+    worker_stop(node.supervisor);
+    worker_stop(node.master_thread);
+    worker_stop(node.control_thread);
+    if (has_eal) {
+        disassemble(&node);
+        eal_stop();
+    }
+    return is_assembled;
+}

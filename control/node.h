@@ -1,0 +1,21 @@
+/*
+ * A node is one running server: it puts the parts together, and takes them apart.
+ * Beside the lcores and the WALs' threads it has three of its own:
+ *
+ *   control     sums counters and answers the registry; never blocks
+ *   master      recovery and schema changes
+ *   supervisor  waits for a signal, and stops the node
+ */
+#ifndef DORSAL_NODE_H
+#define DORSAL_NODE_H
+
+#include "control/command_line.h"
+#include "dataplane/eal.h"
+
+/*
+ * On the main thread, while it is the only one. Serves until SIGTERM or SIGINT.
+ * False if the node could not start.
+ */
+bool node_run(struct eal_arguments eal, const struct command_line *line, struct error *error);
+
+#endif
