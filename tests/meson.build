@@ -6,6 +6,7 @@ threaded_tests = []
 fuzz_targets = {}
 
 memory_file_system = files('support/memory_file_system.c')
+test_region = [files('support/test_region.c'), memory_file_system]
 
 subdir('base')
 subdir('dataplane')

@@ -1,2 +1,9 @@
 subdir('wal')
 unit_tests += {'table_schema': [files('table_schema_test.c'), schema_dep]}
+unit_tests += {
+  'memstore': [files('memstore_test.c'), regionstore_dep],
+  'region_model': [[files('region_model_test.c'), test_region], regionstore_dep],
+  'region_write': [[files('region_write_test.c'), test_region], regionstore_dep],
+  'row_stamps': [files('row_stamps_test.c'), regionstore_dep],
+}
+threaded_tests += ['memstore', 'region_write']

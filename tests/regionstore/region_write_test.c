@@ -1,0 +1,308 @@
+#include "tests/support/unit.h"
+
+#include <stdio.h>
+
+#include "base/cell_codec.h"
+#include "base/clock.h"
+#include "base/latch.h"
+#include "base/worker.h"
+#include "regionstore/region_map.h"
+#include "regionstore/region_scanner.h"
+#include "regionstore/row_key.h"
+#include "tests/support/memory_file_system.h"
+#include "tests/support/test_region.h"
+
+static struct worker *owner;
+static struct test_region test;
+static struct arena arena;
+
+struct pending_write {
+    struct region_write write;
+    struct arena arena;
+    atomic_bool is_finished;
+    struct latch finished;
+};
+
+static int set_up(void **state)
+{
+    (void)state;
+    owner = worker_start(&(struct worker_options){ .name = "owner" });
+    struct table_schema *schema = test_schema(2);
+    schema->families[1].max_versions = 5;
+    test_region_open(&test, schema, worker_executor(owner));
+    free(schema);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    test_region_close(&test);
+    worker_stop(owner);
+    arena_release(&arena);
+    return memory_budget_used(&test.budget) == 0 ? 0 : -1;
+}
+
+static struct mutation mutation_of(const char *row, const char *family, uint8_t type,
+                                   int64_t timestamp, const char *value)
+{
+    struct cell *cell = ARENA_NEW(&arena, struct cell, 1);
+    *cell = (struct cell){ .row = span_of_text(row),
+                           .family = span_of_text(family),
+                           .value = span_of_text(value),
+                           .timestamp = timestamp,
+                           .type = type };
+    return (struct mutation){
+        .row = cell->row, .cells = cell, .cell_count = 1, .is_delete = type != CELL_PUT
+    };
+}
+
+static struct mutation put(const char *row, const char *value)
+{
+    return mutation_of(row, "a", CELL_PUT, TIMESTAMP_LATEST, value);
+}
+
+static void apply(struct mutation mutation)
+{
+    struct error error;
+    assert_true(region_write_and_wait(test.region, &mutation, 1, &error));
+}
+
+static void assert_refused(struct mutation mutation, enum error_kind kind, const char *text)
+{
+    struct error error;
+    assert_false(region_write_and_wait(test.region, &mutation, 1, &error));
+    assert_error(&error, kind, text);
+}
+
+/* The row's values, in order and end to end. */
+static const char *values_at(const char *row, int64_t now_ms)
+{
+    struct query query = QUERY_EVERYTHING;
+    query.start_row = span_of_text(row);
+    query.max_versions = UINT32_MAX;
+    struct region_scanner scanner;
+    const char *values = "";
+    int64_t effort = INT64_MAX;
+    rcu_reader_register();
+    region_scanner_open_row(&scanner, test.region, &query, row_hash(query.start_row),
+                            region_read_point(test.region), now_ms);
+    for (struct cell cell; region_scanner_next(&scanner, &cell, &effort) == SCAN_CELL;)
+        values = arena_format(&arena, "%s%.*s", values, (int)cell.value.len, cell.value.ptr);
+    rcu_reader_unregister();
+    return values;
+}
+
+#define assert_values(row, expected) assert_string_equal(values_at(row, 0), expected)
+
+static void note_finished(struct region_write *write)
+{
+    struct pending_write *pending = CONTAINER_OF(write, struct pending_write, write);
+    atomic_store(&pending->is_finished, true);
+    latch_open(&pending->finished);
+}
+
+static void write_on_owner(void *pending)
+{
+    region_write(test.region, &((struct pending_write *)pending)->write, clock_wall_ms());
+}
+
+static void begin(struct pending_write *pending, struct mutation *mutations, size_t count)
+{
+    *pending = (struct pending_write){ .write = { .mutations = mutations,
+                                                  .mutation_count = count,
+                                                  .arena = &pending->arena,
+                                                  .finished = note_finished } };
+    latch_init(&pending->finished);
+    executor_call(worker_executor(owner), write_on_owner, pending);
+}
+
+static void await(struct pending_write *pending)
+{
+    latch_await(&pending->finished);
+    arena_release(&pending->arena);
+}
+
+TEST(a_write_is_neither_visible_nor_acknowledged_until_it_is_logged)
+{
+    memory_file_system_hold(test.fs, FILE_ACTION_APPEND);
+    struct mutation logged = put("r", "1");
+    struct mutation unawaited = put("s", "2");
+    unawaited.durability = DURABILITY_ASYNC_WAL;
+    struct pending_write writes[2];
+    begin(&writes[0], &logged, 1);
+    begin(&writes[1], &unawaited, 1);
+    assert_false(writes[0].is_finished || writes[1].is_finished);
+    assert_values("r", "");
+
+    memory_file_system_hold(test.fs, 0);
+    await(&writes[0]);
+    await(&writes[1]);
+    assert_values("r", "1");
+    assert_values("s", "2");
+}
+
+TEST(an_async_write_with_none_before_it_waits_for_nothing)
+{
+    memory_file_system_hold(test.fs, FILE_ACTION_APPEND);
+    struct mutation mutation = put("r", "1");
+    mutation.durability = DURABILITY_ASYNC_WAL;
+    apply(mutation);
+    assert_values("r", "1");
+    memory_file_system_hold(test.fs, 0);
+}
+
+TEST(a_put_straight_after_a_delete_is_visible)
+{
+    for (unsigned i = 0; i < 500; i++) {
+        apply(put("r", "1"));
+        assert_values("r", "1");
+        apply((struct mutation){
+            .row = SPAN_LITERAL("r"), .is_delete = true, .timestamp = TIMESTAMP_LATEST });
+        assert_values("r", "");
+    }
+}
+
+TEST(deleting_the_latest_version_twice_in_one_delete_takes_the_newest_two)
+{
+    apply(mutation_of("r", "b", CELL_PUT, 1, "1"));
+    apply(mutation_of("r", "b", CELL_PUT, 2, "2"));
+    apply(mutation_of("r", "b", CELL_PUT, 3, "3"));
+    struct mutation twice = mutation_of("r", "b", CELL_DELETE_VERSION, TIMESTAMP_LATEST, "");
+    struct cell markers[] = { twice.cells[0], twice.cells[0] };
+    twice.cells = markers;
+    twice.cell_count = 2;
+    apply(twice);
+    assert_values("r", "1");
+}
+
+TEST(expired_versions_go_except_for_the_minimum)
+{
+    struct family_schema *family = &test.region->schema->families[1];
+    family->ttl_ms = 1000;
+    apply(mutation_of("r", "b", CELL_PUT, 1000, "1"));
+    apply(mutation_of("r", "b", CELL_PUT, 2000, "2"));
+    assert_string_equal(values_at("r", 2000), "21");
+    assert_string_equal(values_at("r", 2001), "2");
+    assert_string_equal(values_at("r", 3001), "");
+    family->min_versions = 1;
+    assert_string_equal(values_at("r", 3001), "2");
+}
+
+TEST(a_long_write_goes_in_slices_and_a_bad_mutation_fails_alone)
+{
+    enum {
+        COUNT = 3000,
+        BAD = 1500
+    };
+    struct mutation *mutations = ARENA_NEW(&arena, struct mutation, COUNT);
+    for (unsigned i = 0; i < COUNT; i++)
+        mutations[i] =
+            mutation_of(arena_format(&arena, "%u", i), i == BAD ? "x" : "a", CELL_PUT, 1, "v");
+    const uint64_t first_read_point = region_read_point(test.region);
+    struct pending_write pending;
+    begin(&pending, mutations, COUNT);
+    latch_await(&pending.finished);
+
+    assert_int_equal(region_read_point(test.region) - first_read_point, 3);
+    assert_error(mutations[BAD].error, ERROR_NO_SUCH_COLUMN_FAMILY, "x");
+    for (unsigned i = 0; i < COUNT; i++)
+        assert_values(arena_format(&arena, "%u", i), i == BAD ? "" : "v");
+    arena_release(&pending.arena);
+}
+
+TEST(an_atomic_write_with_a_bad_mutation_changes_nothing)
+{
+    struct mutation mutations[] = { put("r", "1"), mutation_of("s", "x", CELL_PUT, 1, "2") };
+    struct error error;
+    assert_false(region_write_and_wait(test.region, mutations, 2, &error));
+    assert_values("r", "");
+}
+
+TEST(bad_cells_are_refused_with_their_cause)
+{
+    assert_refused(put("", "1"), ERROR_DO_NOT_RETRY, "Row length 0");
+    assert_refused(mutation_of("r", "a", CELL_PUT, -1, ""), ERROR_DO_NOT_RETRY, "negative");
+    assert_refused(mutation_of("r", "a", 255, 1, ""), ERROR_DO_NOT_RETRY, "cell type");
+    struct mutation mutation = put("r", "1");
+    mutation.cells->tags = SPAN_LITERAL("\0\x09\x08ttlvalue");
+    assert_refused(mutation, ERROR_DO_NOT_RETRY, "TTL");
+    mutation.cells->tags.len--;
+    assert_refused(mutation, ERROR_DO_NOT_RETRY, "malformed");
+    mutation.row = SPAN_LITERAL("s");
+    assert_refused(mutation, ERROR_DO_NOT_RETRY, "in a mutation of 's'");
+    mutation.cells->value = span_of(arena_alloc_zeroed(&arena, MIB), MIB);
+    assert_refused(mutation, ERROR_DO_NOT_RETRY, "exceeds limit");
+}
+
+TEST(a_spent_budget_refuses_writes_and_serves_reads)
+{
+    apply(put("r", "1"));
+    test.budget.limit_bytes = memory_budget_used(&test.budget);
+    assert_refused(put("r", "2"), ERROR_REGION_TOO_BUSY, "dorsal.memory.budget");
+    assert_values("r", "1");
+}
+
+TEST(a_closed_region_refuses_writes_and_keeps_its_cells)
+{
+    apply(put("r", "1"));
+    region_close(test.region);
+    assert_refused(put("r", "2"), ERROR_NOT_SERVING_REGION, "closed");
+    region_open(test.region);
+    assert_values("r", "1");
+}
+
+TEST(a_delete_covers_a_replayed_put_that_was_stamped_ahead_of_the_clock)
+{
+    const int64_t now_ms = clock_wall_ms();
+    const struct cell *cell = mutation_of("r", "a", CELL_PUT, now_ms + 60000, "1").cells;
+    uint8_t encoded[64];
+    const struct wal_entry entry = {
+        .sequence_id = 9,
+        .write_time_ms = now_ms,
+        .advanced_stamp_ms = cell->timestamp,
+        .cell_count = 1,
+        .cells = span_of(encoded, (size_t)(cell_encode(encoded, cell) - encoded)),
+    };
+    struct error error;
+    assert_true(region_replay(test.region, &entry, now_ms, &error));
+    assert_int_equal(region_read_point(test.region), 9);
+    assert_values("r", "1");
+    apply(mutation_of("r", "a", CELL_DELETE_FAMILY, TIMESTAMP_LATEST, ""));
+    assert_values("r", "");
+}
+
+TEST(the_map_finds_a_region_by_the_name_that_hbase_gives_it)
+{
+    assert_span_equal(test.region->info.name,
+                      SPAN_LITERAL("t,,1.7b520268c67d8870e20f6d880327ab7e."));
+    const struct span encoded_name = region_name_encoded(test.region->info.name);
+    struct region_map *map = region_map_create();
+    region_map_add(map, &test.region, 1);
+    assert_ptr_equal(region_map_find(map, encoded_name), test.region);
+    assert_null(region_map_find(map, SPAN_LITERAL(META_ENCODED_NAME)));
+    region_map_remove(map, &test.region, 1);
+    assert_null(region_map_find(map, encoded_name));
+    region_map_destroy(map);
+}
+
+#define REGION_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        REGION_TEST(a_write_is_neither_visible_nor_acknowledged_until_it_is_logged),
+        REGION_TEST(an_async_write_with_none_before_it_waits_for_nothing),
+        REGION_TEST(a_put_straight_after_a_delete_is_visible),
+        REGION_TEST(deleting_the_latest_version_twice_in_one_delete_takes_the_newest_two),
+        REGION_TEST(expired_versions_go_except_for_the_minimum),
+        REGION_TEST(a_long_write_goes_in_slices_and_a_bad_mutation_fails_alone),
+        REGION_TEST(an_atomic_write_with_a_bad_mutation_changes_nothing),
+        REGION_TEST(bad_cells_are_refused_with_their_cause),
+        REGION_TEST(a_spent_budget_refuses_writes_and_serves_reads),
+        REGION_TEST(a_closed_region_refuses_writes_and_keeps_its_cells),
+        REGION_TEST(a_delete_covers_a_replayed_put_that_was_stamped_ahead_of_the_clock),
+        REGION_TEST(the_map_finds_a_region_by_the_name_that_hbase_gives_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
