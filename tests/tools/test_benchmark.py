@@ -1,0 +1,60 @@
+"""The judgements that tools/bench makes, and one small run of it."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from benchmark.rows import ROWS, Quantity
+from benchmark.stock import has_levelled_off
+from benchmark.table import Outcome, render
+from harness.machine import ROOT, Unavailable
+
+ROW_NAMED = {row.name: row for row in ROWS}
+
+
+def cells_of(line: str) -> list[str]:
+    return line.strip("| ").split(" | ")
+
+
+@pytest.mark.parametrize("name, dorsal, stock, ending", [
+    ("get1", 300, 100, ["3.0x", "3x", "met"]),
+    ("get1", 299.9, 100, ["2.9x", "3x", "short"]),
+    ("get1", 300, None, ["-", "3x", "-"]),
+    ("p99", 50, 2000, ["40.0x", "20x", "met"]),
+    ("start", 40, 1, ["0.0x", "20x", "short"]),
+    ("memory", 299, None, ["-", "under 300 MiB", "met"]),
+    ("memory", 300, 30000, ["100.0x", "under 300 MiB", "short"]),
+    ("xdp-get1", 200, 100, ["2.0x", "none", "-"]),
+    ("xdp-get1", None, 100, ["-", "none", "skipped"]),
+])
+def test_row_is_judged_against_its_target(name: str, dorsal: float | None, stock: float | None,
+                                          ending: list[str]) -> None:
+    line = render([Outcome(ROW_NAMED[name], dorsal, stock)]).splitlines()[-1]
+    assert cells_of(line)[-3:] == ending
+
+
+@pytest.mark.parametrize("quantity, figures, is_level", [
+    (Quantity.RATE, [10, 10, 10, 10], False),
+    (Quantity.RATE, [10, 20, 30, 30, 29, 30.5], True),
+    (Quantity.RATE, [10, 20, 30, 30, 35, 30], False),
+    (Quantity.P99, [90, 50, 30, 30, 35, 30], True),
+    (Quantity.P99, [90, 50, 30, 30, 30, 20], False),
+])
+def test_warm_up_goes_on_while_stock_improves(quantity: Quantity, figures: list[float],
+                                              is_level: bool) -> None:
+    assert has_levelled_off(quantity, figures) == is_level
+
+
+def test_small_run_gives_dorsal_a_figure_in_every_row() -> None:
+    if len(os.sched_getaffinity(0)) < 2:
+        raise Unavailable("the benchmark needs two CPUs")
+    printed = subprocess.run([sys.executable, "-m", "benchmark", "--dorsal-only", "--runs=1",
+                              "--table-rows=1000", "--seconds=0.3"], cwd=ROOT / "tools",
+                             check=True, stdout=subprocess.PIPE, text=True).stdout
+    lines = [cells_of(line) for line in printed.splitlines()[2:] if line.startswith("|")]
+    assert [line[0] for line in lines] == [row.work.label for row in ROWS]
+    assert all(line[2][0].isdigit() for line in lines if line[-1] != "skipped")
+    if "Skipped" in printed:
+        raise Unavailable(printed[printed.index("Skipped"):].strip())

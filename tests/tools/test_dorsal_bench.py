@@ -1,0 +1,170 @@
+"""dorsal-bench against real servers, and against ones that are dead or stalled."""
+
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Iterator
+
+import pytest
+
+from benchmark.client import BenchmarkError, Client, memif_vdev
+from harness import veth
+from harness.dorsald import Dorsald
+from harness.machine import LOOPBACK, built, free_ports
+from harness.stock_hbase import StockHBase
+
+BRIEFLY = ("--duration=0.5", "--warm-up=0", "--connections=4")
+
+
+@pytest.fixture(scope="module", params=["dorsal-sockets", "dorsal-memif", "stock"])
+def client(request: pytest.FixtureRequest,
+           tmp_path_factory: pytest.TempPathFactory) -> Iterator[Client]:
+    directory = tmp_path_factory.mktemp("server")
+    with tempfile.TemporaryDirectory() as short_path:
+        memif = Path(short_path, "memif")
+        if request.param == "stock":
+            made = Client(StockHBase(directory))
+        elif request.param == "dorsal-sockets":
+            made = Client(Dorsald(directory))
+        else:
+            made = Client(Dorsald(directory, vdevs=[memif_vdev("server", memif)],
+                                  nic_address=veth.NIC_ADDRESS), memif)
+        with made.server:
+            yield made
+
+
+def failure_of(*arguments: str) -> tuple[int, str]:
+    """The exit status, and the one line of complaint."""
+    result = subprocess.run([built("dorsal-bench"), *arguments], capture_output=True, text=True,
+                            timeout=60)
+    assert result.stdout == ""
+    [line] = result.stderr.splitlines()
+    return result.returncode, line
+
+
+def test_loads_several_regions_and_reads_them_back(client: Client) -> None:
+    table = ("--table=loaded", "--rows=1050")
+    loaded = client.run("load", *table, "--regions=3", "--connections=4")
+    assert (loaded["calls"], loaded["rows"]) == (11, 1050)
+    read = client.run("get", *table, *BRIEFLY, "--in-flight=8")
+    assert read["calls"] == read["rows"] > 0
+    assert 0 < read["latency_us"]["p50"] <= read["latency_us"]["p99"] <= read["latency_us"]["max"]
+
+
+@pytest.mark.parametrize("command", ["put", "multi"])
+def test_writes_change_the_value_and_the_old_one_fails_a_read(client: Client, command: str) -> None:
+    table = (f"--table={command}", "--rows=1")
+    client.run("load", *table, "--salt=1")
+    client.run(command, *table, *BRIEFLY, "--salt=2", "--rate=20")
+    client.run("get", *table, *BRIEFLY, "--salt=2", "--rate=20")
+    with pytest.raises(BenchmarkError, match=r"row \w{16} has a wrong value.*\(status 1\)"):
+        client.run("get", *table, *BRIEFLY, "--salt=1")
+
+
+def test_missing_row_fails_the_run(client: Client) -> None:
+    client.run("load", "--table=short", "--rows=10")
+    with pytest.raises(BenchmarkError, match=r"row \w{16} is missing"):
+        client.run("get", "--table=short", "--rows=20", *BRIEFLY, "--in-flight=8")
+
+
+def test_missing_table_is_named(client: Client) -> None:
+    with pytest.raises(BenchmarkError, match="table absent is not in hbase:meta"):
+        client.run("get", "--table=absent")
+
+
+def test_exception_fails_the_run_with_its_class(client: Client) -> None:
+    with pytest.raises(BenchmarkError, match=r"dorsal-bench: org\S+DoNotRetryIOException"):
+        client.run("load", "--table=huge", "--rows=1", "--batch=1", "--connections=1",
+                   f"--value-bytes={11 * 2**20}")
+
+
+def test_fixed_rate_makes_every_call_that_is_due_after_the_warm_up(client: Client) -> None:
+    client.run("load", "--table=paced", "--rows=10")
+    result = client.run("get", "--table=paced", "--rows=10", "--rate=200", "--warm-up=0.25",
+                        "--duration=0.5")
+    assert result["calls"] == 100
+
+
+def test_wait_says_when_the_server_answered(client: Client) -> None:
+    before_ns = time.monotonic_ns()
+    assert before_ns < client.run("wait")["answered_monotonic_ns"] < time.monotonic_ns()
+
+
+@pytest.fixture
+def stallable(tmp_path: Path) -> Iterator[Client]:
+    with Dorsald(tmp_path) as server:
+        Client(server).run("load", "--rows=10")
+        yield Client(server)
+        server.process.send_signal(signal.SIGCONT)
+
+
+def stall_once_writing(client: Client, run: "subprocess.Popen[str]") -> None:
+    """Stops the server as soon as the run's Puts, which have another salt, reach it."""
+    with pytest.raises(BenchmarkError, match="wrong value"):
+        while run.poll() is None:
+            client.run("get", "--rows=1", "--rate=100", "--duration=0.01", "--warm-up=0")
+    client.server.process.send_signal(signal.SIGSTOP)
+
+
+def test_stall_shows_in_every_call_that_it_delays(stallable: Client) -> None:
+    with stallable.start("put", "--rows=1", "--salt=1", "--connections=1", "--rate=100",
+                         "--warm-up=0", "--duration=3") as run:
+        stall_once_writing(stallable, run)
+        time.sleep(1)
+        stallable.server.process.send_signal(signal.SIGCONT)
+        result = stallable.result(run)
+    # One call was in flight during the stall, but a hundred were due.
+    assert result["calls"] == 300
+    assert result["latency_us"]["p90"] > 500_000
+
+
+def test_server_that_stops_answering_ends_the_run(stallable: Client) -> None:
+    with stallable.start("put", "--rows=1", "--salt=1", "--rate=100", "--duration=60",
+                         "--timeout=2") as run:
+        stall_once_writing(stallable, run)
+        with pytest.raises(BenchmarkError, match="no reply 2 s after it was due"):
+            stallable.result(run)
+
+
+def test_silent_server_ends_the_run() -> None:
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        server = f"{LOOPBACK}:{listener.getsockname()[1]}"
+        assert failure_of("get", f"--server={server}", "--timeout=0.2") == (
+            1, f"dorsal-bench: no answer from {server} within 0.2 s")
+
+
+@pytest.mark.parametrize("command", ["get", "wait"])
+def test_closed_port_is_named(command: str) -> None:
+    server = f"{LOOPBACK}:{free_ports(1)[0]}"
+    status, line = failure_of(command, f"--server={server}", "--timeout=1")
+    assert status == 1 and line.endswith(f"{server}: Connection refused")
+
+
+@pytest.mark.parametrize("arguments, complaint", [
+    ("", "no command"),
+    ("scan", "unknown command 'scan'"),
+    ("get put", "'put' follows the command"),
+    ("get --bogus", "unknown option '--bogus'"),
+    ("get -xy", "unknown option '-x'"),
+    ("get --rows", "--rows needs a value"),
+    ("get --rows=0", "--rows takes a whole number from 1"),
+    ("get --rows=-1", "--rows takes a whole number"),
+    ("get --rows=4294967296", "--rows takes a whole number"),
+    ("get --duration=nan", "--duration takes seconds"),
+    ("get --table=\x1b", r"--table cannot be '\x1B'"),
+    ("get --server=127.0.0.1", "is not HOST:PORT"),
+    ("get --nic-address=192.0.2.2", "is not IP/PREFIX"),
+    ("get --gateway=192.0.2.1", "--gateway needs --nic-address"),
+    ("load --rate=5", "--rate is for get, put and multi"),
+    ("multi --value-bytes=1000000", "over 1 GiB would be in flight"),
+    ("--no-pci -- get", "EAL options need --nic-address"),
+])
+def test_bad_command_line_gets_one_line(arguments: str, complaint: str) -> None:
+    # Should a mistake be accepted, the run finds a closed port instead of somebody's server.
+    eal, separator, own = arguments.rpartition("-- ")
+    status, line = failure_of(*(eal + separator).split(),
+                              f"--server={LOOPBACK}:{free_ports(1)[0]}", *own.split())
+    assert status == 2 and complaint in line
