@@ -6,6 +6,7 @@
 #include <rte_log.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/memory.h"
@@ -19,6 +20,7 @@ static struct {
     pthread_mutex_t lock; /* DPDK's own threads log too. */
     bool keeps_chatter;
     bool is_holding;
+    pthread_t main_thread;
     struct line *held;
     size_t held_count;
     FILE *other_stdout; /* The stand-in, or while holding the real one. */
@@ -30,6 +32,9 @@ static const char *const CHATTER[] = {
     "No legacy callbacks",
     "No DPDK runtime directory",
     "Failed to register mp action callback",
+    "skipping unrecognized data section",
+    "bpffs",
+    "without dispatcher",
 };
 
 static bool is_chatter(const struct line *line)
@@ -88,23 +93,22 @@ static ssize_t write_log(void *cookie, const char *text, size_t length)
     return (ssize_t)length;
 }
 
-static ssize_t write_stderr(void *cookie, const char *text, size_t length)
+/* Writes to a stand-in. What other threads print meanwhile is none of DPDK's, and passes through.
+ */
+static ssize_t write_standard(void *real_stream, const char *text, size_t length)
 {
-    (void)cookie;
-    take_lines(text, length, RTE_LOG_ERR);
+    if (!pthread_equal(pthread_self(), state.main_thread)) {
+        fwrite(text, 1, length, real_stream);
+        fflush(real_stream);
+    } else if (fileno(real_stream) == STDERR_FILENO) {
+        take_lines(text, length, RTE_LOG_ERR);
+    }
     return (ssize_t)length;
 }
 
-static ssize_t write_nowhere(void *cookie, const char *text, size_t length)
+static FILE *open_stream(cookie_write_function_t *function, void *cookie)
 {
-    (void)cookie;
-    (void)text;
-    return (ssize_t)length;
-}
-
-static FILE *open_stream(cookie_write_function_t *write)
-{
-    FILE *stream = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = write });
+    FILE *stream = fopencookie(cookie, "w", (cookie_io_functions_t){ .write = function });
     if (stream == NULL)
         log_fatal("cannot open a stream for DPDK's log: %s", strerror(errno));
     setlinebuf(stream);
@@ -113,10 +117,11 @@ static FILE *open_stream(cookie_write_function_t *write)
 
 void dpdk_log_start(bool keeps_chatter)
 {
+    state.main_thread = pthread_self();
     state.keeps_chatter = keeps_chatter;
-    state.other_stdout = open_stream(write_nowhere);
-    state.other_stderr = open_stream(write_stderr);
-    rte_openlog_stream(open_stream(write_log));
+    state.other_stdout = open_stream(write_standard, stdout);
+    state.other_stderr = open_stream(write_standard, stderr);
+    rte_openlog_stream(open_stream(write_log, NULL));
 }
 
 void dpdk_log_hold(void)
