@@ -68,6 +68,12 @@ void rcu_retire(struct rcu_retired *retired, void (*reclaim)(struct rcu_retired 
         rcu_reader_unregister();
 }
 
+void rcu_await_grace_period(void)
+{
+    urcu_qsbr_synchronize_rcu();
+    AFTER_GRACE_PERIOD();
+}
+
 void rcu_await_reclaimed(void)
 {
     urcu_qsbr_barrier();

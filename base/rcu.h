@@ -28,6 +28,9 @@ struct rcu_retired {
 /* Any thread; never waits. reclaim runs on liburcu's thread once no reader holds the object. */
 void rcu_retire(struct rcu_retired *retired, void (*reclaim)(struct rcu_retired *retired));
 
+/* Waits until every reader has been quiescent. Never from a reader. */
+void rcu_await_grace_period(void);
+
 /* Waits until all that was retired so far has been reclaimed. Never from an lcore. */
 void rcu_await_reclaimed(void);
 

@@ -25,6 +25,7 @@ regionstore_dep = declare_dependency(
     'memstore/row_table.c',
     'memstore/row_tree.c',
     'mutation.c',
+    'read_points.c',
     'region.c',
     'region_info.c',
     'region_map.c',

@@ -18,7 +18,10 @@ struct region *region_create(const struct region_options *options)
         region_info_make(&region->names, info->table, info->start_key, info->end_key, info->id);
     region->schema =
         memory_copy(span_of(options->schema, table_schema_bytes(options->schema->family_count)));
-    region->memstore = memstore_create(options->budget, info->is_meta);
+    struct region_view *view = memory_alloc(1, sizeof *view);
+    view->active = memstore_create(options->budget, info->is_meta);
+    atomic_init(&region->view, view);
+    region->cache = options->cache;
     region->budget = options->budget;
     region->owner = options->owner;
     region->wal = options->wal;
@@ -38,7 +41,8 @@ void region_retain(struct region *region)
 static void reclaim(struct rcu_retired *retired)
 {
     struct region *region = CONTAINER_OF(retired, struct region, retired);
-    memstore_destroy(region->memstore);
+    memstore_destroy(region_current_view(region)->active);
+    free(region->view);
     row_stamps_release(&region->stamps);
     arena_release(&region->names);
     free(region->schema);
@@ -61,7 +65,8 @@ static bool replay_cell(struct region *region, const struct wal_entry *entry,
         return error_set(error, ERROR_IO, "a cell has a bad timestamp or type");
 
     const uint64_t hash = row_hash(cell->row);
-    memstore_add(region->memstore, memstore_claim_row(region->memstore, cell->row, hash), cell,
+    memstore_add(region_current_view(region)->active,
+                 memstore_claim_row(region_current_view(region)->active, cell->row, hash), cell,
                  (uint16_t)family, entry->sequence_id);
     if (cell->timestamp > entry->write_time_ms && cell->timestamp <= entry->advanced_stamp_ms)
         row_stamps_restore(&region->stamps, hash, cell->timestamp, now_ms);

@@ -13,7 +13,9 @@
 #include "base/executor.h"
 #include "base/rcu.h"
 #include "regionstore/memory_budget.h"
+#include "regionstore/read_points.h"
 #include "regionstore/region_info.h"
+#include "regionstore/region_view.h"
 #include "regionstore/row_stamps.h"
 #include "regionstore/table_schema.h"
 #include "regionstore/wal/wal_entry.h"
@@ -22,6 +24,7 @@ struct region_options {
     const struct region_info *info;    /* Copied. */
     const struct table_schema *schema; /* Copied. */
     struct memory_budget *budget;      /* Outlives the region. */
+    struct block_cache *cache;         /* Likewise. */
     struct executor *owner;
     struct wal *wal;       /* A group of that same owner. */
     size_t cell_bytes_max; /* hbase.server.keyvalue.maxsize; 0 for no limit. */
@@ -31,13 +34,15 @@ struct region {
     /* Fixed at creation. */
     struct region_info info;
     struct table_schema *schema;
-    struct memstore *memstore;
+    struct block_cache *cache;
     struct memory_budget *budget;
     struct executor *owner;
     struct wal *wal;
     size_t cell_bytes_max;
     struct arena names;
+
     atomic_bool is_serving;
+    _Atomic(struct region_view *) view;
 
     /* Cells up to this sequence id are committed, and only they are visible. */
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t read_point;
@@ -47,11 +52,18 @@ struct region {
     struct row_stamps stamps;
 
     alignas(CACHE_LINE_BYTES) _Atomic unsigned references;
+    struct read_points read_points;
     struct rcu_retired retired;
 };
 
 /* Empty and not yet serving, with one reference for the caller. */
 struct region *region_create(const struct region_options *options);
+
+/* For an RCU reader, until its next quiescent state. */
+static inline const struct region_view *region_current_view(const struct region *region)
+{
+    return atomic_load_explicit(&region->view, memory_order_acquire);
+}
 
 /* Any thread. The last release frees the region after a grace period. */
 void region_retain(struct region *region);

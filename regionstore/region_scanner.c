@@ -41,8 +41,8 @@ void region_scanner_open(struct region_scanner *scanner, const struct region *re
 {
     begin(scanner, region, query, read_point, now_ms);
     scanner->is_single_row = false;
-    row_cursor_open(&scanner->rows, &region->memstore->rows_in_order, query->start_row,
-                    query->includes_start_row, query->is_reversed);
+    row_cursor_open(&scanner->rows, &region_current_view(region)->active->rows_in_order,
+                    query->start_row, query->includes_start_row, query->is_reversed);
     enter_next_row(scanner);
 }
 
@@ -52,18 +52,18 @@ void region_scanner_open_row(struct region_scanner *scanner, const struct region
 {
     begin(scanner, region, query, read_point, now_ms);
     scanner->is_single_row = true;
-    enter_row(scanner, row_table_find(&region->memstore->rows_by_hash, query->start_row, hash));
+    enter_row(scanner, row_table_find(&region_current_view(region)->active->rows_by_hash,
+                                      query->start_row, hash));
 }
 
 /* Looking the marker up saves remembering a set of them, which would have no bound. */
 static bool is_family_version_deleted(const struct region_scanner *scanner,
                                       const struct memstore_cell *cell)
 {
-    const struct cell_position position = { .family = cell->family,
-                                            .timestamp = cell->timestamp,
+    const struct cell_position position = { .timestamp = cell->timestamp,
                                             .type = CELL_DELETE_FAMILY_VERSION,
                                             .sequence_id = scanner->read_point };
-    const struct memstore_cell *marker = memstore_row_seek(scanner->row, &position);
+    const struct memstore_cell *marker = memstore_row_seek(scanner->row, cell->family, &position);
     return marker != NULL && marker->family == cell->family && marker->qualifier_bytes == 0 &&
            marker->timestamp == cell->timestamp && marker->type == CELL_DELETE_FAMILY_VERSION;
 }
@@ -90,18 +90,19 @@ static const struct memstore_cell *cell_after(const struct region_scanner *scann
     struct cell_position position;
     switch (outcome) {
     case MATCH_NEXT_COLUMN:
-        position = column_end(cell->family, memstore_cell_qualifier(cell));
+        position = column_end(memstore_cell_qualifier(cell));
         break;
     case MATCH_SEEK_WANTED_COLUMN:
-        position = column_start(cell->family, cell_matcher_wanted_column(&scanner->matcher));
+        position = column_start(cell_matcher_wanted_column(&scanner->matcher));
         break;
     case MATCH_NEXT_FAMILY:
-        position = column_start(cell->family + 1, SPAN_LITERAL(""));
+        position = column_start(SPAN_LITERAL(""));
         break;
     default:
         return cell_link_follow(&cell->next[0]);
     }
-    return memstore_row_seek(scanner->row, &position);
+    return memstore_row_seek(scanner->row, cell->family + (outcome == MATCH_NEXT_FAMILY),
+                             &position);
 }
 
 static void describe(const struct region_scanner *scanner, const struct memstore_cell *stored,

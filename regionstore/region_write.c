@@ -116,17 +116,18 @@ static void log_and_store(struct region *region, const struct slice *slice)
     uint8_t *logged = wal_append(region->wal, &slice->entry);
     for (const struct mutation *mutation = slice->first; mutation < slice->end; mutation++) {
         if ((mutation - slice->first) % ROWS_PER_PREFETCH == 0)
-            prefetch_rows(region->memstore, mutation,
+            prefetch_rows(region_current_view(region)->active, mutation,
                           MIN((size_t)(slice->end - mutation), ROWS_PER_PREFETCH));
         if (mutation->error != NULL || mutation->cell_count == 0)
             continue;
-        struct memstore_row *row =
-            memstore_claim_row(region->memstore, mutation->row, mutation->row_hash);
+        struct memstore_row *row = memstore_claim_row(region_current_view(region)->active,
+                                                      mutation->row, mutation->row_hash);
         for (uint32_t i = 0; i < mutation->cell_count; i++) {
             const struct cell *cell = &mutation->cells[i];
             const int family = table_schema_find_family(region->schema, cell->family);
             logged = cell_encode(logged, cell);
-            memstore_add(region->memstore, row, cell, (uint16_t)family, slice->entry.sequence_id);
+            memstore_add(region_current_view(region)->active, row, cell, (uint16_t)family,
+                         slice->entry.sequence_id);
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/proto/hbase.pb-c.h"
 #include "regionstore/durability.h"
+#include "regionstore/hfile/hfile_options.h"
 
 #define FAMILIES_MAX 1024
 #define TTL_FOREVER INT64_MAX
@@ -21,6 +22,7 @@ struct family_schema {
     uint32_t min_versions;
     int64_t ttl_ms;
     enum keep_deleted_cells keep_deleted_cells;
+    struct hfile_options file_format;
     uint8_t name_bytes;
     uint8_t name[FAMILY_BYTES_MAX];
 };
@@ -29,6 +31,11 @@ struct family_schema {
 struct table_schema {
     enum durability durability;
     bool is_read_only;
+    bool forbids_split;
+    bool forbids_merge;
+    bool forbids_compaction;
+    uint64_t file_bytes_max;       /* MAX_FILESIZE; 0 for the server's setting. */
+    uint64_t memstore_flush_bytes; /* MEMSTORE_FLUSHSIZE; likewise. */
     uint16_t family_count;
     struct family_schema families[]; /* In bytewise order of name. */
 };

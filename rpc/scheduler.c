@@ -138,7 +138,7 @@ static void run_call(struct rpc_core *core, struct call *call)
 static void prefetch(const struct call *call, enum prefetch_stage stage)
 {
     if (call->region != NULL)
-        memstore_prefetch(call->region->memstore, call->row_hash, stage);
+        memstore_prefetch(region_current_view(call->region)->active, call->row_hash, stage);
 }
 
 static void run_burst(struct rpc_core *core, uint32_t count)

@@ -16,6 +16,7 @@ struct memstore {
     /* The owner's. */
     struct chunks chunks;
     struct random heights;
+    bool has_tags;
 };
 
 struct memstore *memstore_create(struct memory_budget *budget, bool is_meta);
@@ -30,6 +31,7 @@ struct memstore_row *memstore_claim_row(struct memstore *memstore, struct span k
 static inline void memstore_add(struct memstore *memstore, struct memstore_row *row,
                                 const struct cell *cell, uint16_t family, uint64_t sequence_id)
 {
+    memstore->has_tags |= cell->tags.len > 0;
     memstore_row_add(row, &memstore->chunks, &memstore->heights, cell, family, sequence_id);
 }
 

@@ -12,31 +12,26 @@ struct memstore_row *memstore_row_create(struct chunks *chunks, struct span key,
     return row;
 }
 
-static bool precedes(const struct memstore_cell *cell, const struct cell_position *position)
+static bool precedes(const struct memstore_cell *cell, uint16_t family,
+                     const struct cell_position *position)
 {
     if (cell == NULL)
         return false;
-    if (cell->family != position->family)
-        return cell->family < position->family;
-    const int order = span_compare(memstore_cell_qualifier(cell), position->qualifier);
-    if (order != 0)
-        return order < 0;
-    if (cell->timestamp != position->timestamp)
-        return cell->timestamp > position->timestamp;
-    if (cell->type != position->type)
-        return cell->type > position->type;
-    return cell->sequence_id > position->sequence_id;
+    if (cell->family != family)
+        return cell->family < family;
+    const struct cell_position own = memstore_cell_position(cell);
+    return cell_position_compare(&own, position) < 0;
 }
 
 /* Notes, for each level, the link that leads to the position; returns the cell found there. */
-static struct memstore_cell *find_links(struct memstore_row *row,
+static struct memstore_cell *find_links(struct memstore_row *row, uint16_t family,
                                         const struct cell_position *position,
                                         cell_link *links[HEIGHT_MAX])
 {
     cell_link *upper_levels = atomic_load_explicit(&row->upper_levels, memory_order_acquire);
     struct memstore_cell *found = cell_link_follow(&row->first);
     /* A new version of a row's first column is the common case, and needs no search. */
-    const bool is_first = !precedes(found, position);
+    const bool is_first = !precedes(found, family, position);
 
     struct memstore_cell *before = NULL;
     for (int level = upper_levels == NULL ? 0 : HEIGHT_MAX - 1; level >= 0; level--) {
@@ -44,7 +39,7 @@ static struct memstore_cell *find_links(struct memstore_row *row,
             links[level] = &before->next[level];
         else
             links[level] = level == 0 ? &row->first : &upper_levels[level - 1];
-        while (!is_first && precedes(found = cell_link_follow(links[level]), position)) {
+        while (!is_first && precedes(found = cell_link_follow(links[level]), family, position)) {
             before = found;
             links[level] = &before->next[level];
         }
@@ -52,11 +47,11 @@ static struct memstore_cell *find_links(struct memstore_row *row,
     return found;
 }
 
-const struct memstore_cell *memstore_row_seek(const struct memstore_row *row,
+const struct memstore_cell *memstore_row_seek(const struct memstore_row *row, uint16_t family,
                                               const struct cell_position *position)
 {
     cell_link *links[HEIGHT_MAX];
-    return find_links((struct memstore_row *)row, position, links);
+    return find_links((struct memstore_row *)row, family, position, links);
 }
 
 static uint8_t choose_height(struct memstore_row *row, struct chunks *chunks,
@@ -97,10 +92,9 @@ void memstore_row_add(struct memstore_row *row, struct chunks *chunks, struct ra
     if (cell->type == CELL_DELETE_FAMILY || cell->type == CELL_DELETE_FAMILY_VERSION)
         atomic_store_explicit(&row->has_family_markers, true, memory_order_relaxed);
 
-    const struct cell_position position = { family, cell->qualifier, cell->timestamp, cell->type,
-                                            sequence_id };
+    const struct cell_position position = memstore_cell_position(added);
     cell_link *links[HEIGHT_MAX];
-    find_links(row, &position, links);
+    find_links(row, family, &position, links);
     for (unsigned level = 0; level < height; level++) {
         /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a tall cell's row has every level. */
         atomic_init(&added->next[level], cell_link_follow(links[level]));

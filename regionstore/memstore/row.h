@@ -14,6 +14,7 @@
 
 #include "base/cell.h"
 #include "base/random.h"
+#include "regionstore/cell_position.h"
 #include "regionstore/memstore/chunks.h"
 
 typedef _Atomic(struct memstore_cell *) cell_link;
@@ -40,25 +41,6 @@ struct memstore_row {
     uint8_t key[];
 };
 
-/* A place in a row's order. */
-struct cell_position {
-    uint16_t family;
-    struct span qualifier;
-    int64_t timestamp;
-    uint8_t type;
-    uint64_t sequence_id;
-};
-
-static inline struct cell_position column_start(uint16_t family, struct span qualifier)
-{
-    return (struct cell_position){ family, qualifier, INT64_MAX, UINT8_MAX, UINT64_MAX };
-}
-
-static inline struct cell_position column_end(uint16_t family, struct span qualifier)
-{
-    return (struct cell_position){ family, qualifier, INT64_MIN, 0, 0 };
-}
-
 static inline struct span memstore_row_key(const struct memstore_row *row)
 {
     return span_of(row->key, row->key_bytes);
@@ -74,14 +56,30 @@ static inline struct span memstore_cell_qualifier(const struct memstore_cell *ce
     return span_of(&cell->next[cell->height], cell->qualifier_bytes);
 }
 
+static inline struct cell_position memstore_cell_position(const struct memstore_cell *cell)
+{
+    return (struct cell_position){ memstore_cell_qualifier(cell), cell->timestamp, cell->type,
+                                   cell->sequence_id };
+}
+
+/* Fills in all of the cell but its row and family. */
+static inline void memstore_cell_describe(const struct memstore_cell *stored, struct cell *cell)
+{
+    cell->qualifier = memstore_cell_qualifier(stored);
+    cell->value = span_of(cell->qualifier.ptr + cell->qualifier.len, stored->value_bytes);
+    cell->tags = span_of(cell->value.ptr + cell->value.len, stored->tags_bytes);
+    cell->timestamp = stored->timestamp;
+    cell->type = stored->type;
+}
+
 struct memstore_row *memstore_row_create(struct chunks *chunks, struct span key, uint64_t hash);
 
 /* Copies the cell's qualifier, value and tags. It goes before any cell that it ties with. */
 void memstore_row_add(struct memstore_row *row, struct chunks *chunks, struct random *heights,
                       const struct cell *cell, uint16_t family, uint64_t sequence_id);
 
-/* The first cell at or after the position, or NULL. */
-const struct memstore_cell *memstore_row_seek(const struct memstore_row *row,
+/* The first cell at or after the position in that family, or NULL. */
+const struct memstore_cell *memstore_row_seek(const struct memstore_row *row, uint16_t family,
                                               const struct cell_position *position);
 
 #endif

@@ -147,8 +147,8 @@ TEST(a_wide_row_keeps_its_cells_in_order_and_finds_each)
         require(cell != NULL);
         assert_span_equal(memstore_cell_qualifier(cell), span_of(qualifier, 4));
         assert_int_equal(cell->timestamp, 1 - i % 2);
-        const struct cell_position start = column_start(0, span_of(qualifier, 4));
-        assert_true(i % 2 == 1 || memstore_row_seek(row, &start) == cell);
+        const struct cell_position start = column_start(span_of(qualifier, 4));
+        assert_true(i % 2 == 1 || memstore_row_seek(row, 0, &start) == cell);
     }
     assert_null(cell);
     destroy(memstore);
