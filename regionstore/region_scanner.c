@@ -101,8 +101,8 @@ static const struct memstore_cell *cell_after(const struct region_scanner *scann
     default:
         return cell_link_follow(&cell->next[0]);
     }
-    return memstore_row_seek(scanner->row, cell->family + (outcome == MATCH_NEXT_FAMILY),
-                             &position);
+    return memstore_row_seek(scanner->row,
+                             (uint16_t)(cell->family + (outcome == MATCH_NEXT_FAMILY)), &position);
 }
 
 static void describe(const struct region_scanner *scanner, const struct memstore_cell *stored,
