@@ -16,6 +16,7 @@ struct arena;
 
 enum error_kind {
     ERROR_IO,
+    ERROR_DISK_FULL, /* To a client, as ERROR_IO. */
     ERROR_DO_NOT_RETRY,
 
     ERROR_FATAL_CONNECTION,

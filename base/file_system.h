@@ -4,7 +4,8 @@
  *
  * Every call may block, so none is for an lcore. A file system serves any
  * number of threads. A file has one writer at a time, but another thread may
- * sync it meanwhile. Errors are ERROR_IO, and name the path and the cause.
+ * sync it meanwhile. Errors name the path and the cause. They are ERROR_IO, or
+ * ERROR_DISK_FULL for want of space or quota.
  *
  * What is appended survives the process at once, and a power loss after
  * file_sync. A name that was created, renamed or deleted survives a power loss
@@ -24,7 +25,8 @@ enum file_kind {
 
 struct file_status {
     enum file_kind kind;
-    uint64_t bytes; /* Of a regular file. */
+    uint64_t bytes;      /* Of a regular file. */
+    int64_t modified_ms; /* By the wall clock. A rename leaves it as it is. */
 };
 
 struct file_names {
@@ -63,6 +65,11 @@ struct file_system {
     bool (*rename)(struct file_system *fs, const char *from, const char *to, struct error *error);
     /* A file or an empty directory. */
     bool (*remove)(struct file_system *fs, const char *path, struct error *error);
+    bool (*set_modified_time)(struct file_system *fs, const char *path, int64_t time_ms,
+                              struct error *error);
+    /* How much more this process could write below the directory. */
+    bool (*free_space)(struct file_system *fs, const char *path, uint64_t *bytes,
+                       struct error *error);
     /*
      * Claims a directory until file_close or the end of the process. Fails at
      * once if the directory is claimed already or cannot be written.

@@ -5,11 +5,14 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file_system.h"
 
 #define UNUSED __attribute__((unused))
+#define MS_PER_SECOND ((int64_t)(NS_PER_SECOND / NS_PER_MS))
 
 struct posix_file {
     struct file file;
@@ -17,9 +20,14 @@ struct posix_file {
     char *path;
 };
 
+static enum error_kind kind_of_errno(void)
+{
+    return errno == ENOSPC || errno == EDQUOT ? ERROR_DISK_FULL : ERROR_IO;
+}
+
 static bool fail_with_errno(struct error *error, const char *action, const char *path)
 {
-    return error_set(error, ERROR_IO, "cannot %s %s: %s", action, path, strerror(errno));
+    return error_set(error, kind_of_errno(), "cannot %s %s: %s", action, path, strerror(errno));
 }
 
 static struct posix_file *posix_file_of(struct file *file)
@@ -110,6 +118,8 @@ static bool stat_path(struct file_system *fs UNUSED, const char *path, struct fi
         *status = (struct file_status){ .kind = FILE_DIRECTORY };
     else
         *status = (struct file_status){ .kind = FILE_REGULAR, .bytes = (uint64_t)found.st_size };
+    status->modified_ms =
+        found.st_mtim.tv_sec * MS_PER_SECOND + found.st_mtim.tv_nsec / (int64_t)NS_PER_MS;
     return true;
 }
 
@@ -161,13 +171,34 @@ static bool list(struct file_system *fs UNUSED, const char *path, struct arena *
 static bool rename_path(struct file_system *fs UNUSED, const char *from, const char *to,
                         struct error *error)
 {
-    return rename(from, to) == 0 ||
-           error_set(error, ERROR_IO, "cannot rename %s to %s: %s", from, to, strerror(errno));
+    return rename(from, to) == 0 || error_set(error, kind_of_errno(), "cannot rename %s to %s: %s",
+                                              from, to, strerror(errno));
 }
 
 static bool delete_path(struct file_system *fs UNUSED, const char *path, struct error *error)
 {
     return remove(path) == 0 || fail_with_errno(error, "delete", path);
+}
+
+static bool set_modified_time(struct file_system *fs UNUSED, const char *path, int64_t time_ms,
+                              struct error *error)
+{
+    const struct timespec accessed_and_modified[] = {
+        { .tv_nsec = UTIME_OMIT },
+        { time_ms / MS_PER_SECOND, time_ms % MS_PER_SECOND * (int64_t)NS_PER_MS },
+    };
+    return utimensat(AT_FDCWD, path, accessed_and_modified, 0) == 0 ||
+           fail_with_errno(error, "set the time of", path);
+}
+
+static bool free_space(struct file_system *fs UNUSED, const char *path, uint64_t *bytes,
+                       struct error *error)
+{
+    struct statvfs found;
+    if (statvfs(path, &found) != 0)
+        return fail_with_errno(error, "find the free space of", path);
+    *bytes = (uint64_t)found.f_bavail * found.f_frsize;
+    return true;
 }
 
 static bool claim(int fd, const char *path, struct error *error)
@@ -204,6 +235,8 @@ struct file_system *posix_file_system(void)
         .list = list,
         .rename = rename_path,
         .remove = delete_path,
+        .set_modified_time = set_modified_time,
+        .free_space = free_space,
         .lock_directory = lock_directory,
     };
     return &posix;

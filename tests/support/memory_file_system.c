@@ -4,17 +4,22 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 
-#define NODES_MAX 256
-#define LINKS_MAX 512
+#define NODES_MAX 8192
+#define LINKS_MAX 16384
 #define NO_NODE (-1)
 #define ROOT_NODE 0
+
+static const char no_space[] = "No space left on device";
 
 struct node {
     bool is_directory;
     bool is_locked;
     struct buffer content;
     size_t synced_bytes;
+    int64_t modified_ms;
+    int newest_link; /* Of a directory; 0 if it has none. */
 };
 
 /* A name in a directory: what it means now, and what it meant at the directory's last sync. */
@@ -23,6 +28,7 @@ struct link {
     const char *name;
     int node;
     int synced_node;
+    int older_link; /* In the same directory. */
 };
 
 struct memory_fs {
@@ -30,11 +36,13 @@ struct memory_fs {
     pthread_mutex_t lock;
     pthread_cond_t hold_changed;
     struct arena names;
-    struct node nodes[NODES_MAX];
+    struct node *nodes;
     int node_count;
-    struct link links[LINKS_MAX];
+    struct link *links;
     int link_count;
 
+    uint64_t capacity_bytes;
+    struct file_observer observer;
     unsigned failing_actions;
     unsigned successes_left;
     unsigned held_actions;
@@ -60,7 +68,8 @@ static bool leave(struct memory_fs *memory, const char *fault, const char *path,
                   struct error *error)
 {
     pthread_mutex_unlock(&memory->lock);
-    return fault == NULL || error_set(error, ERROR_IO, "%s: %s", path, fault);
+    return fault == NULL ||
+           error_set(error, fault == no_space ? ERROR_DISK_FULL : ERROR_IO, "%s: %s", path, fault);
 }
 
 static const char *injected_fault(struct memory_fs *memory, enum file_action action)
@@ -68,6 +77,8 @@ static const char *injected_fault(struct memory_fs *memory, enum file_action act
     memory->counts[__builtin_ctz(action)]++;
     while (memory->held_actions & action)
         pthread_cond_wait(&memory->hold_changed, &memory->lock);
+    if (memory->observer.fails != NULL && memory->observer.fails(memory->observer.context, action))
+        return "injected failure";
     if (!(memory->failing_actions & action))
         return NULL;
     if (memory->successes_left == 0)
@@ -78,14 +89,16 @@ static const char *injected_fault(struct memory_fs *memory, enum file_action act
 
 static struct link *link_in(struct memory_fs *memory, int directory, struct span name)
 {
-    for (struct link *link = memory->links; link < memory->links + memory->link_count; link++) {
-        if (link->directory == directory && span_equal(span_of_text(link->name), name))
-            return link;
+    int *newest = &memory->nodes[directory].newest_link;
+    for (int i = *newest; i != 0; i = memory->links[i].older_link) {
+        if (span_equal(span_of_text(memory->links[i].name), name))
+            return &memory->links[i];
     }
     assert(memory->link_count < LINKS_MAX);
     struct link *link = &memory->links[memory->link_count++];
     const char *copy = arena_format(&memory->names, "%.*s", (int)name.len, name.ptr);
-    *link = (struct link){ directory, copy, NO_NODE, NO_NODE };
+    *link = (struct link){ directory, copy, NO_NODE, NO_NODE, *newest };
+    *newest = memory->link_count - 1;
     return link;
 }
 
@@ -126,7 +139,8 @@ static const char *add_node(struct memory_fs *memory, const char *path, bool is_
         return is_directory ? unless_directory(memory, link->node) : "it exists";
     assert(memory->node_count < NODES_MAX);
     link->node = memory->node_count++;
-    memory->nodes[link->node].is_directory = is_directory;
+    memory->nodes[link->node] =
+        (struct node){ .is_directory = is_directory, .modified_ms = clock_wall_ms() };
     return NULL;
 }
 
@@ -137,11 +151,26 @@ static struct memory_file *enter_file(struct file *file)
     return opened;
 }
 
+static uint64_t free_bytes(const struct memory_fs *memory)
+{
+    uint64_t used_bytes = 0;
+    for (int i = 0; memory->capacity_bytes != UINT64_MAX && i < memory->link_count; i++) {
+        if (memory->links[i].node != NO_NODE)
+            used_bytes += buffer_length(&memory->nodes[memory->links[i].node].content);
+    }
+    return memory->capacity_bytes - MIN(used_bytes, memory->capacity_bytes);
+}
+
 static bool append(struct file *file, struct span bytes, struct error *error)
 {
     struct memory_file *opened = enter_file(file);
     const char *fault = injected_fault(opened->memory, FILE_ACTION_APPEND);
-    buffer_append(&opened->node->content, span_of(bytes.ptr, bytes.len / (fault == NULL ? 1 : 2)));
+    const size_t length =
+        MIN(fault == NULL ? bytes.len : bytes.len / 2, free_bytes(opened->memory));
+    if (fault == NULL && length < bytes.len)
+        fault = no_space;
+    buffer_append(&opened->node->content, span_of(bytes.ptr, length));
+    opened->node->modified_ms = clock_wall_ms();
     return leave(opened->memory, fault, opened->path, error);
 }
 
@@ -224,6 +253,7 @@ static bool stat_path(struct file_system *fs, const char *path, struct file_stat
     if (node != NO_NODE) {
         status->kind = memory->nodes[node].is_directory ? FILE_DIRECTORY : FILE_REGULAR;
         status->bytes = buffer_length(&memory->nodes[node].content);
+        status->modified_ms = memory->nodes[node].modified_ms;
     }
     return leave(memory, NULL, path, error);
 }
@@ -258,7 +288,8 @@ static bool list(struct file_system *fs, const char *path, struct arena *arena,
 {
     struct memory_fs *memory = enter(fs);
     const int directory = node_at(memory, path);
-    *names = (struct file_names){ .names = ARENA_NEW(arena, const char *, LINKS_MAX) };
+    *names =
+        (struct file_names){ .names = ARENA_NEW(arena, const char *, (size_t)memory->link_count) };
     for (int i = memory->link_count - 1; i > 0; i--) {
         if (is_child(&memory->links[i], directory))
             names->names[names->count++] = arena_format(arena, "%s", memory->links[i].name);
@@ -298,9 +329,30 @@ static bool remove_path(struct file_system *fs, const char *path, struct error *
     return leave(memory, fault, path, error);
 }
 
+static bool set_modified_time(struct file_system *fs, const char *path, int64_t time_ms,
+                              struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    const int node = node_at(memory, path);
+    if (node != NO_NODE)
+        memory->nodes[node].modified_ms = time_ms;
+    return leave(memory, node == NO_NODE ? "no such file" : NULL, path, error);
+}
+
+static bool free_space(struct file_system *fs, const char *path, uint64_t *bytes,
+                       struct error *error)
+{
+    struct memory_fs *memory = enter(fs);
+    *bytes = free_bytes(memory);
+    return leave(memory, unless_directory(memory, node_at(memory, path)), path, error);
+}
+
 struct file_system *memory_file_system_create(void)
 {
     struct memory_fs *memory = memory_alloc(1, sizeof *memory);
+    memory->nodes = memory_resize(NULL, NODES_MAX, sizeof *memory->nodes);
+    memory->links = memory_resize(NULL, LINKS_MAX, sizeof *memory->links);
+    memory->capacity_bytes = UINT64_MAX;
     memory->fs = (struct file_system){
         .create = create,
         .open = open_to_read,
@@ -310,12 +362,17 @@ struct file_system *memory_file_system_create(void)
         .list = list,
         .rename = rename_path,
         .remove = remove_path,
+        .set_modified_time = set_modified_time,
+        .free_space = free_space,
         .lock_directory = lock_directory,
     };
-    pthread_mutex_init(&memory->lock, NULL);
+    pthread_mutexattr_t for_observer;
+    pthread_mutexattr_init(&for_observer);
+    pthread_mutexattr_settype(&for_observer, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&memory->lock, &for_observer);
     pthread_cond_init(&memory->hold_changed, NULL);
-    memory->nodes[memory->node_count++].is_directory = true;
-    memory->links[memory->link_count++] = (struct link){ NO_NODE, "", ROOT_NODE, ROOT_NODE };
+    memory->nodes[memory->node_count++] = (struct node){ .is_directory = true };
+    memory->links[memory->link_count++] = (struct link){ NO_NODE, "", ROOT_NODE, ROOT_NODE, 0 };
     return &memory->fs;
 }
 
@@ -327,6 +384,8 @@ void memory_file_system_destroy(struct file_system *fs)
     arena_release(&memory->names);
     pthread_cond_destroy(&memory->hold_changed);
     pthread_mutex_destroy(&memory->lock);
+    free(memory->nodes);
+    free(memory->links);
     free(memory);
 }
 
@@ -346,6 +405,20 @@ void memory_file_system_hold(struct file_system *fs, unsigned actions)
     pthread_mutex_unlock(&memory->lock);
 }
 
+void memory_file_system_set_capacity(struct file_system *fs, uint64_t bytes)
+{
+    struct memory_fs *memory = enter(fs);
+    memory->capacity_bytes = bytes;
+    pthread_mutex_unlock(&memory->lock);
+}
+
+void memory_file_system_observe(struct file_system *fs, struct file_observer observer)
+{
+    struct memory_fs *memory = enter(fs);
+    memory->observer = observer;
+    pthread_mutex_unlock(&memory->lock);
+}
+
 unsigned memory_file_system_count(struct file_system *fs, enum file_action action)
 {
     struct memory_fs *memory = enter(fs);
@@ -354,24 +427,37 @@ unsigned memory_file_system_count(struct file_system *fs, enum file_action actio
     return count;
 }
 
-struct file_system *memory_file_system_after_power_loss(struct file_system *fs)
+static struct file_system *copy(struct file_system *fs, bool keeps_unsynced)
 {
     struct memory_fs *after = CONTAINER_OF(memory_file_system_create(), struct memory_fs, fs);
     struct memory_fs *before = enter(fs);
     after->node_count = before->node_count;
     for (int i = 0; i < before->node_count; i++) {
         const struct node *node = &before->nodes[i];
-        after->nodes[i].is_directory = node->is_directory;
-        after->nodes[i].synced_bytes = node->synced_bytes;
+        const struct span content = buffer_span(&node->content);
+        after->nodes[i] = *node;
+        after->nodes[i].is_locked = false;
+        after->nodes[i].content = (struct buffer){ 0 };
         buffer_append(&after->nodes[i].content,
-                      span_of(buffer_span(&node->content).ptr, node->synced_bytes));
+                      keeps_unsynced ? content : span_of(content.ptr, node->synced_bytes));
     }
     after->link_count = before->link_count;
     for (int i = 0; i < before->link_count; i++) {
         after->links[i] = before->links[i];
         after->links[i].name = arena_format(&after->names, "%s", before->links[i].name);
-        after->links[i].node = before->links[i].synced_node;
+        if (!keeps_unsynced)
+            after->links[i].node = before->links[i].synced_node;
     }
     pthread_mutex_unlock(&before->lock);
     return &after->fs;
+}
+
+struct file_system *memory_file_system_after_power_loss(struct file_system *fs)
+{
+    return copy(fs, false);
+}
+
+struct file_system *memory_file_system_after_kill(struct file_system *fs)
+{
+    return copy(fs, true);
 }

@@ -27,10 +27,24 @@ void memory_file_system_fail(struct file_system *fs, unsigned actions, unsigned 
 /* These actions block until a later call leaves them out. */
 void memory_file_system_hold(struct file_system *fs, unsigned actions);
 
+/* An append that would take the named files past this fails with ERROR_DISK_FULL, half done. */
+void memory_file_system_set_capacity(struct file_system *fs, uint64_t bytes);
+
+/* Asked before each action, while no other runs. It may take copies of the file system. */
+struct file_observer {
+    bool (*fails)(void *context, enum file_action action);
+    void *context;
+};
+
+void memory_file_system_observe(struct file_system *fs, struct file_observer observer);
+
 /* How often the action has been started. */
 unsigned memory_file_system_count(struct file_system *fs, enum file_action action);
 
 /* A new file system with just what a power loss would leave of this one now. */
 struct file_system *memory_file_system_after_power_loss(struct file_system *fs);
+
+/* A new file system as the end of the process would leave this one: whole, and as little synced. */
+struct file_system *memory_file_system_after_kill(struct file_system *fs);
 
 #endif
