@@ -1,13 +1,10 @@
 #include "regionstore/mutation.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/cell_codec.h"
+#include "base/cell_tags.h"
 #include "base/printable.h"
-#include "regionstore/region_scanner.h"
-
-#define TTL_TAG_TYPE 8
 
 /* The WAL repeats the row in every cell, so a mutation can be far larger than its request. */
 #define MUTATION_BYTES_MAX (512 * MIB)
@@ -26,21 +23,15 @@ bool mutation_check_size(const struct mutation *mutation, const struct region *r
     return true;
 }
 
-/* Each tag is a 16-bit length, and then that many bytes, the first of which is its type. */
 static bool check_tags(struct span tags, struct error *error)
 {
     if (tags.len > UINT16_MAX)
         return error_set(error, ERROR_DO_NOT_RETRY, "A cell's tags exceed %d bytes", UINT16_MAX);
-    while (tags.len > 0) {
-        uint16_t tag_bytes;
-        struct span tag;
-        if (!span_take_be16(&tags, &tag_bytes) || tag_bytes == 0 ||
-            !span_take(&tags, tag_bytes, &tag))
-            return error_set(error, ERROR_DO_NOT_RETRY, "A cell's tags are malformed");
-        if (tag.ptr[0] == TTL_TAG_TYPE)
+    struct span value;
+    for (uint8_t type; span_take_tag(&tags, &type, &value);)
+        if (type == TAG_TYPE_TTL)
             return error_not_implemented(error, "Cell TTL");
-    }
-    return true;
+    return tags.len == 0 || error_set(error, ERROR_DO_NOT_RETRY, "A cell's tags are malformed");
 }
 
 static bool check_cell(const struct cell *cell, struct span row, const struct region *region,
@@ -93,73 +84,17 @@ bool mutation_prepare(struct mutation *mutation, const struct region *region, st
     return true;
 }
 
-static int compare_columns(const void *left, const void *right)
+int64_t mutation_stamp(struct mutation *mutation, struct row_stamps *stamps, uint64_t call_id)
 {
-    const struct cell *a = *(const struct cell *const *)left;
-    const struct cell *b = *(const struct cell *const *)right;
-    const int order = span_compare(a->family, b->family);
-    return order != 0 ? order : span_compare(a->qualifier, b->qualifier);
-}
-
-/* Aims one column's markers at its newest versions, pending ones included. */
-static void aim_at_column(struct cell *const *markers, uint32_t count, uint64_t hash,
-                          const struct region *region, struct family_selection *selections)
-{
-    struct family_selection *selection =
-        &selections[table_schema_find_family(region->schema, markers[0]->family)];
-    *selection = (struct family_selection){ true, 1, &markers[0]->qualifier };
-    struct query query = QUERY_EVERYTHING;
-    query.start_row = markers[0]->row;
-    query.families = selections;
-    query.max_versions = count;
-
-    struct region_scanner scanner;
-    region_scanner_open_row(&scanner, region, &query, hash, region->last_sequence_id,
-                            region->stamps.now_ms);
-    struct cell version;
-    int64_t effort = INT64_MAX;
-    for (uint32_t i = 0; i < count && region_scanner_next(&scanner, &version, &effort) == SCAN_CELL;
-         i++)
-        markers[i]->timestamp = version.timestamp;
-    selection->is_selected = false;
-}
-
-/* A Delete of "the latest version" takes the newest; said twice, it takes the newest two. */
-static void aim_version_markers(struct mutation *mutation, const struct region *region,
-                                struct arena *arena)
-{
-    struct cell **markers = arena_alloc(arena, mutation->cell_count * sizeof *markers);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < mutation->cell_count; i++)
-        if (mutation->cells[i].type == CELL_DELETE_VERSION &&
-            mutation->cells[i].timestamp == TIMESTAMP_LATEST)
-            markers[count++] = &mutation->cells[i];
-    if (count == 0)
-        return;
-    qsort(markers, count, sizeof *markers, compare_columns);
-
-    struct family_selection *selections =
-        ARENA_NEW(arena, struct family_selection, region->schema->family_count);
-    for (uint32_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && compare_columns(&markers[first], &markers[end]) == 0)
-            end++;
-        aim_at_column(markers + first, end - first, mutation->row_hash, region, selections);
-    }
-}
-
-int64_t mutation_stamp(struct mutation *mutation, struct region *region, uint64_t call_id,
-                       struct arena *arena)
-{
-    bool needs_stamp = false;
+    /* A marker that was aimed at a version could hide a later Put, just as a stamped one could. */
+    bool needs_stamp = mutation->was_aimed;
     for (uint32_t i = 0; i < mutation->cell_count; i++)
         needs_stamp |= mutation->cells[i].timestamp == TIMESTAMP_LATEST;
     if (!needs_stamp)
         return 0;
 
-    if (mutation->is_delete)
-        aim_version_markers(mutation, region, arena);
     const int64_t stamp_ms =
-        row_stamps_next(&region->stamps, mutation->row_hash, call_id, mutation->is_delete);
+        row_stamps_next(stamps, mutation->row_hash, call_id, mutation->is_delete);
     for (uint32_t i = 0; i < mutation->cell_count; i++)
         if (mutation->cells[i].timestamp == TIMESTAMP_LATEST)
             mutation->cells[i].timestamp = stamp_ms;

@@ -17,6 +17,7 @@ struct mutation {
     /* The region's; zeroed beforehand. */
     uint64_t row_hash;
     size_t encoded_bytes;
+    bool was_aimed; /* See version_aim.h. */
 };
 
 /* Whether each cell is within the region's size limit. */
@@ -28,7 +29,6 @@ bool mutation_prepare(struct mutation *mutation, const struct region *region, st
                       struct error *error);
 
 /* Replaces TIMESTAMP_LATEST. Returns the server's timestamp, or 0 if no cell needed one. */
-int64_t mutation_stamp(struct mutation *mutation, struct region *region, uint64_t call_id,
-                       struct arena *arena);
+int64_t mutation_stamp(struct mutation *mutation, struct row_stamps *stamps, uint64_t call_id);
 
 #endif

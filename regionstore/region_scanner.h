@@ -1,33 +1,66 @@
 /*
- * A scanner yields the cells that a query selects, as of one read point. It can
- * stop and resume anywhere, even inside a row. It has one user at a time, who is
- * an RCU reader and keeps the region alive. It lives in the caller's memory and
- * needs no clean-up.
+ * A scanner yields the cells that a query selects, as of one read point. It
+ * never blocks, and can stop and resume anywhere, even inside a row.
+ *
+ * While it works it borrows the region's view and cached blocks, so its user is
+ * an RCU reader, and must suspend or close it before a quiescent state. A
+ * suspended scanner keeps only its place and its read point, and resumes on the
+ * view of that time, so it holds back no flushed memstore and no compacted file.
+ *
+ * It has one user at a time, who keeps the region alive, and it must not be moved.
  */
 #ifndef DORSAL_REGION_SCANNER_H
 #define DORSAL_REGION_SCANNER_H
 
-#include "regionstore/cell_matcher.h"
-#include "regionstore/memstore/memstore.h"
-#include "regionstore/query.h"
-#include "regionstore/region.h"
+#include "base/buffer.h"
+#include "regionstore/cache/block_fetcher.h"
+#include "regionstore/scan/cell_matcher.h"
+#include "regionstore/scan/row_merge.h"
+
+enum scanner_stage {
+    STAGE_BEFORE_ROW, /* place.row is where the next row is sought from. */
+    STAGE_IN_ROW,
+    STAGE_ENDED,
+};
+
+/* What the merge must still do to reach the scanner's place. */
+enum scanner_move {
+    MOVE_NONE,
+    MOVE_NEXT_CELL,
+    MOVE_SKIP,
+    MOVE_NEXT_ROW,
+    MOVE_REOPEN,
+};
 
 struct region_scanner {
-    const struct region *region;
+    struct region *region;
     const struct query *query;
-    uint64_t read_point;
+    struct read_point read_point;
+    bool is_registered;
     bool is_single_row;
-    struct row_cursor rows;
-    const struct memstore_row *row;   /* NULL when no row is left. */
-    const struct memstore_cell *cell; /* The row's next; NULL at its end. */
+    uint64_t row_hash;
+
+    enum scanner_stage stage;
+    struct row_place place;
+    bool includes_place_row;
     struct cell_matcher matcher;
+    struct buffer kept_keys; /* What place and matcher point to across a suspension. */
+
+    enum scanner_move move;
+    struct row_merge merge;
+    struct block_fetcher blocks;
+    bool has_advanced; /* Since it was last suspended. */
+    bool keeps_blocks; /* Those loaded for it, until it is closed. */
+    uint64_t rows_passed;
 };
 
 enum scan_step {
     SCAN_CELL,    /* Here is the row's next cell. */
     SCAN_ROW_END, /* The row, which may have yielded nothing, has no more. */
     SCAN_END,     /* No row is left. */
-    SCAN_PAUSED,  /* The effort is spent. Call again, with more. */
+    SCAN_PAUSED,  /* The effort is spent, and the scanner is suspended. Call again, with more. */
+    SCAN_BLOCKED, /* It is suspended, and has planned a load: start that, or close it. */
+    SCAN_FAILED,  /* The block could not be read: see block_fetcher_error. */
 };
 
 static inline uint64_t region_read_point(const struct region *region)
@@ -36,25 +69,29 @@ static inline uint64_t region_read_point(const struct region *region)
 }
 
 /* Scans the query's range. now_ms, the wall clock, decides what has expired. */
-void region_scanner_open(struct region_scanner *scanner, const struct region *region,
+void region_scanner_open(struct region_scanner *scanner, struct region *region,
                          const struct query *query, uint64_t read_point, int64_t now_ms);
 
 /* The point path: reads only query->start_row, whose row_hash is given. */
-void region_scanner_open_row(struct region_scanner *scanner, const struct region *region,
+void region_scanner_open_row(struct region_scanner *scanner, struct region *region,
                              const struct query *query, uint64_t hash, uint64_t read_point,
                              int64_t now_ms);
 
 /*
- * Each stored cell or row looked at takes one from *effort. A cell's bytes last
- * until the next call.
+ * Starts a suspended read of one row again, at a newer read point. From then on
+ * it keeps every block loaded for it, so that a last attempt needs no pause.
  */
+void region_scanner_restart_row(struct region_scanner *scanner, uint64_t read_point);
+
+/* Each stored cell or row looked at takes one from *effort. A cell lasts until the next call. */
 enum scan_step region_scanner_next(struct region_scanner *scanner, struct cell *cell,
                                    int64_t *effort);
 
-/* Whether the next step will be SCAN_END. */
-static inline bool region_scanner_is_at_end(const struct region_scanner *scanner)
-{
-    return scanner->row == NULL;
-}
+/* These two look ahead without loading a block, so they are true when in doubt. */
+bool region_scanner_row_may_go_on(struct region_scanner *scanner);
+bool region_scanner_may_go_on(struct region_scanner *scanner);
+
+void region_scanner_suspend(struct region_scanner *scanner);
+void region_scanner_close(struct region_scanner *scanner);
 
 #endif

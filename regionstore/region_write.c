@@ -6,6 +6,7 @@
 #include "base/printable.h"
 #include "regionstore/memstore/memstore.h"
 #include "regionstore/row_key.h"
+#include "regionstore/version_aim.h"
 #include "regionstore/wal/wal.h"
 
 #define CELLS_PER_SLICE 1024
@@ -29,6 +30,7 @@ static void finish(struct region_write *write)
 
 void region_write_refuse(struct region_write *write, const struct error *error)
 {
+    version_aim_abandon(&write->aim);
     const struct error *kept = error_keep(error, write->arena);
     for (size_t i = write->applied_count; i < write->mutation_count; i++)
         if (write->mutations[i].error == NULL)
@@ -76,6 +78,11 @@ static bool take_slice(struct region_write *write, struct slice *slice, struct e
                 return false;
             mutation->error = error_keep(error, write->arena);
         }
+        /* A Delete that needs a block ends the slice or, if it is the first, makes it wait. */
+        if (mutation->is_delete && mutation->error == NULL &&
+            !version_aim(&write->aim, mutation, write->region, write->arena,
+                         mutation == slice->first))
+            break;
         cell_count += MAX(mutation->cell_count, 1);
         bytes += mutation->encoded_bytes;
     }
@@ -93,7 +100,7 @@ static void stamp_and_measure(struct region_write *write, struct slice *slice)
     for (struct mutation *mutation = slice->first; mutation < slice->end; mutation++) {
         if (mutation->error != NULL)
             continue;
-        const int64_t stamp_ms = mutation_stamp(mutation, region, write->call_id, write->arena);
+        const int64_t stamp_ms = mutation_stamp(mutation, &region->stamps, write->call_id);
         if (stamp_ms > entry->write_time_ms)
             entry->advanced_stamp_ms = MAX(entry->advanced_stamp_ms, stamp_ms);
         slice->durability = MAX(slice->durability, durability_of(mutation, region));
@@ -134,16 +141,21 @@ static void log_and_store(struct region *region, const struct slice *slice)
 
 static void write_slice(struct task *task);
 
+/* Closing a region waits for its commits, but not for slices that have yet to start. */
+static void retain_region(struct region_write *write)
+{
+    if (!write->retains_region)
+        region_retain(write->region);
+    write->retains_region = true;
+}
+
 static void end_slice(struct region_write *write)
 {
     if (write->applied_count == write->mutation_count) {
         finish(write);
         return;
     }
-    /* Closing a region waits for its commits, but not for slices that have yet to start. */
-    if (!write->retains_region)
-        region_retain(write->region);
-    write->retains_region = true;
+    retain_region(write);
     executor_post(write->region->owner, &write->task, write_slice);
 }
 
@@ -162,6 +174,11 @@ static void write_slice(struct task *task)
     struct slice slice;
     if (!check_writable(region, &error) || !take_slice(write, &slice, &error)) {
         region_write_refuse(write, &error);
+        return;
+    }
+    if (write->aim != NULL) {
+        retain_region(write);
+        version_aim_wait(write->aim, region->owner, task, write_slice);
         return;
     }
     stamp_and_measure(write, &slice);

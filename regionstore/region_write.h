@@ -13,7 +13,7 @@ struct region_write {
     size_t mutation_count;
     /* Errors and added cells are allocated here. */
     struct arena *arena;
-    /* All mutations or none, in one WAL entry however many they are. */
+    /* All mutations or none, in one WAL entry. Not for Deletes of the latest version. */
     bool is_atomic;
     /* On the owner, when the outcomes may be told; possibly before region_write returns. */
     void (*finished)(struct region_write *write);
@@ -23,6 +23,7 @@ struct region_write {
     uint64_t call_id;
     size_t applied_count;
     uint64_t sequence_id;
+    struct version_aim *aim; /* Of the next mutation, while that waits for a block. */
     bool retains_region;
     struct task task;
 };

@@ -41,8 +41,9 @@ static bool choose_type(struct call *call, struct span method, struct error *err
     const struct client_profile *client = &call->connection->client;
     if (client->uses_client_service && client->compresses_cells)
         return error_not_implemented(error, "A compressed cell block");
-    call->type =
-        client->uses_client_service ? client_service_find(method) : service_call_find(call, method);
+    call->type = client->uses_client_service ? client_service_find(method) : NULL;
+    if (call->type == NULL)
+        call->type = service_call_find(call, method);
     return call->type != NULL ||
            error_set(error, ERROR_DO_NOT_RETRY, "The method %s.%s%s is not implemented in Dorsal",
                      client->service_name, printable(method).text,

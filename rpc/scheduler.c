@@ -53,6 +53,14 @@ void scheduler_yield(struct call *call, struct executor *executor,
         executor_post(home->executor, &call->task, rejoin_queue);
 }
 
+void scheduler_park(struct call *call, struct block_fetcher *fetcher,
+                    void (*resume)(struct call *call))
+{
+    call->resume = resume;
+    call->resume_on = loop_executor(loop_current());
+    block_fetcher_start_load(fetcher, call->connection->core->executor, &call->task, rejoin_queue);
+}
+
 void scheduler_forget(struct call *call)
 {
     set_building_bytes(call, 0);

@@ -7,11 +7,12 @@
  * too much is unsent, the connection's calls stall. While too much is half built,
  * all stall but one, the leader, which runs to its end.
  *
- * Except for scheduler_yield, everything here is for the connection's core.
+ * Except for yielding and parking, everything here is for the connection's core.
  */
 #ifndef DORSAL_RPC_SCHEDULER_H
 #define DORSAL_RPC_SCHEDULER_H
 
+#include "regionstore/cache/block_fetcher.h"
 #include "rpc/call.h"
 
 /* A slice's effort, in stored cells looked at. Copying EFFORT_BYTES counts as one more. */
@@ -23,6 +24,10 @@ void scheduler_enqueue(struct call *call);
 /* Any lcore that has the call. It rejoins its core's queue, and then resumes on the executor. */
 void scheduler_yield(struct call *call, struct executor *executor,
                      void (*resume)(struct call *call));
+
+/* As a yield to the current core, but only once the fetcher's planned block has been loaded. */
+void scheduler_park(struct call *call, struct block_fetcher *fetcher,
+                    void (*resume)(struct call *call));
 
 /* The call is ending. */
 void scheduler_forget(struct call *call);

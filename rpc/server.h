@@ -67,7 +67,8 @@ struct rpc_server *rpc_server_create(const struct rpc_server_options *options);
 
 /*
  * Before the loops run. The struct is copied, and what it points to outlives the
- * server. A name may be added twice, to give its methods different executors.
+ * server. A name may be added twice, to give its methods different executors, and
+ * ClientService may be given further methods.
  */
 void rpc_server_add_service(struct rpc_server *server, const struct rpc_service *service);
 

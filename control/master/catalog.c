@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/printable.h"
 #include "regionstore/name_messages.h"
-#include "regionstore/region_scanner.h"
+#include "regionstore/region_reader.h"
 #include "regionstore/region_write.h"
 
 #define INFO_FAMILY "info"
@@ -141,31 +141,20 @@ static bool is_column(const struct cell *cell, const char *family, const char *q
            span_equal(cell->qualifier, span_of_text(qualifier));
 }
 
-static bool read_cells(const struct region *meta, struct reader *reader, struct error *error)
+static bool read_cell(void *reader, const struct cell *cell, struct error *error)
 {
-    const struct query everything = QUERY_EVERYTHING;
-    struct region_scanner scanner;
-    region_scanner_open(&scanner, meta, &everything, region_read_point(meta), clock_wall_ms());
-    int64_t effort = INT64_MAX;
-    struct cell cell;
-    for (enum scan_step step; (step = region_scanner_next(&scanner, &cell, &effort)) != SCAN_END;) {
-        if (step != SCAN_CELL)
-            continue;
-        if (is_column(&cell, TABLE_FAMILY, "state") && !read_table_state(reader, &cell, error))
-            return false;
-        if (is_column(&cell, INFO_FAMILY, "regioninfo") && !read_region(reader, &cell, error))
-            return false;
-    }
-    return finish_entry(reader, error);
+    if (is_column(cell, TABLE_FAMILY, "state"))
+        return read_table_state(reader, cell, error);
+    return !is_column(cell, INFO_FAMILY, "regioninfo") || read_region(reader, cell, error);
 }
 
 bool catalog_read(const struct catalog *catalog, struct arena *arena, struct catalog_entry **first,
                   struct error *error)
 {
     struct reader reader = { .arena = arena };
-    rcu_reader_register();
-    const bool is_read = read_cells(catalog->meta, &reader, error);
-    rcu_reader_unregister();
+    const bool is_read =
+        region_read(catalog->meta, &QUERY_EVERYTHING, clock_wall_ms(), read_cell, &reader, error) &&
+        finish_entry(&reader, error);
     buffer_release(&reader.regions);
     *first = reader.newest;
     return is_read;

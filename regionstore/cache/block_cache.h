@@ -25,8 +25,8 @@ void block_cache_destroy(struct block_cache *cache);
  */
 void block_cache_reserve(struct block_cache *cache, int64_t bytes);
 
-/* Any thread. Reports each of its counters. */
-void block_cache_report(const struct block_cache *cache,
+/* Any thread but an lcore. Reports each of its counters. */
+void block_cache_report(struct block_cache *cache,
                         void (*report)(void *context, const char *name, uint64_t value),
                         void *context);
 

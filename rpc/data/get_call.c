@@ -43,17 +43,11 @@ static void read_slice(struct call *call)
     struct row_read *read = call->state;
     int64_t effort = SLICE_EFFORT;
     struct error error;
-    switch (row_read_continue(read, call, &effort, &error)) {
-    case READ_DONE:
+    const enum read_status status = row_read_continue(read, call, &effort, &error);
+    if (status == READ_DONE)
         reply(call, read);
-        break;
-    case READ_PAUSED:
-        scheduler_yield(call, call->connection->core->executor, read_slice);
-        break;
-    case READ_FAILED:
+    else if (!read_defer(call, status, &read->scanner, read_slice))
         call_fail(call, &error);
-        break;
-    }
 }
 
 static void run(struct call *call)

@@ -187,8 +187,7 @@ static bool begin_read(struct call *call, const struct part *part, const Pb__Act
                                             row_hash(span_of_binary(action->get->row)), error);
 }
 
-/* False if the action has paused. */
-static bool advance_action(struct call *call, struct part *part, int64_t *effort)
+static enum read_status advance_action(struct call *call, struct part *part, int64_t *effort)
 {
     struct multi *multi = call->state;
     const Pb__Action *action = part->request->action[multi->action_index];
@@ -200,7 +199,7 @@ static bool advance_action(struct call *call, struct part *part, int64_t *effort
         if (action->mutation != NULL)
             set_mutation_aside(call, part, action->mutation, outcome, effort);
         if (action->mutation != NULL || outcome->error != NULL)
-            return true;
+            return READ_DONE;
         if (!begin_read(call, part, action, &error))
             status = READ_FAILED;
     }
@@ -209,8 +208,8 @@ static bool advance_action(struct call *call, struct part *part, int64_t *effort
     if (status == READ_FAILED)
         outcome->error = error_keep(&error, &call->arena);
     outcome->cell_count = multi->read.cell_count;
-    multi->is_reading = status == READ_PAUSED;
-    return !multi->is_reading;
+    multi->is_reading = read_is_unfinished(status);
+    return status;
 }
 
 static void run_slice(struct call *call)
@@ -225,12 +224,13 @@ static void run_slice(struct call *call)
         if (multi->action_index == part->request->n_action) {
             multi->part_index++;
             multi->action_index = 0;
-        } else if (effort > 0 && advance_action(call, part, &effort)) {
-            multi->action_index++;
-        } else {
-            scheduler_yield(call, call->connection->core->executor, run_slice);
-            return;
+            continue;
         }
+        const enum read_status status =
+            effort > 0 ? advance_action(call, part, &effort) : READ_PAUSED;
+        if (read_defer(call, status, &multi->read.scanner, run_slice))
+            return;
+        multi->action_index++;
     }
     start_jobs(call);
 }

@@ -2,6 +2,33 @@
 
 #include "rpc/data/query_parse.h"
 #include "rpc/data/results.h"
+#include "rpc/scheduler.h"
+
+enum read_status read_status_after(enum scan_step step, const struct region_scanner *scanner,
+                                   struct error *error)
+{
+    switch (step) {
+    case SCAN_PAUSED:
+        return READ_PAUSED;
+    case SCAN_BLOCKED:
+        return READ_BLOCKED;
+    case SCAN_FAILED:
+        *error = *block_fetcher_error(&scanner->blocks);
+        return READ_FAILED;
+    default:
+        return READ_DONE;
+    }
+}
+
+bool read_defer(struct call *call, enum read_status status, struct region_scanner *scanner,
+                void (*resume)(struct call *call))
+{
+    if (status == READ_BLOCKED)
+        scheduler_park(call, &scanner->blocks, resume);
+    else if (status == READ_PAUSED)
+        scheduler_yield(call, loop_executor(loop_current()), resume);
+    return read_is_unfinished(status);
+}
 
 bool row_read_begin(struct row_read *read, struct call *call, struct region *region,
                     const Pb__Get *get, uint64_t hash, struct error *error)
@@ -35,19 +62,22 @@ static enum read_status gather(struct row_read *read, struct call *call, int64_t
         if (!results_check_row_size(call, read->reply_offset, error))
             return READ_FAILED;
     }
-    return step == SCAN_PAUSED ? READ_PAUSED : READ_DONE;
+    return read_status_after(step, &read->scanner, error);
 }
 
 enum read_status row_read_continue(struct row_read *read, struct call *call, int64_t *effort,
                                    struct error *error)
 {
     const enum read_status status = gather(read, call, effort, error);
-    if (status == READ_PAUSED && !read->retains_region)
-        region_retain(read->region);
-    else if (status != READ_PAUSED && read->retains_region)
+    if (read_is_unfinished(status)) {
+        if (!read->retains_region)
+            region_retain(read->region);
+        read->retains_region = true;
+        return status;
+    }
+    region_scanner_close(&read->scanner);
+    if (read->retains_region)
         region_release(read->region);
-    read->retains_region = status == READ_PAUSED;
-
     if (status == READ_FAILED)
         buffer_truncate(&call->reply_cells, read->reply_offset);
     core_count(call->connection->core, COUNT_ROWS_READ, status == READ_DONE);

@@ -18,9 +18,23 @@ struct row_read {
 
 enum read_status {
     READ_DONE,
-    READ_PAUSED, /* Continue in a later turn. */
-    READ_FAILED, /* With the error. Its cells are out of the reply again. */
+    READ_PAUSED,  /* Continue in a later turn. */
+    READ_BLOCKED, /* Continue when the scanner's block has been loaded. */
+    READ_FAILED,  /* With the error. Its cells are out of the reply again. */
 };
+
+static inline bool read_is_unfinished(enum read_status status)
+{
+    return status == READ_PAUSED || status == READ_BLOCKED;
+}
+
+/* Where a step that yields no cell leaves the read. */
+enum read_status read_status_after(enum scan_step step, const struct region_scanner *scanner,
+                                   struct error *error);
+
+/* If the read is paused or blocked, arranges for the call to resume on this core, and says so. */
+bool read_defer(struct call *call, enum read_status status, struct region_scanner *scanner,
+                void (*resume)(struct call *call));
 
 /* On the connection's core. The region is borrowed; hash is the row's row_hash. */
 bool row_read_begin(struct row_read *read, struct call *call, struct region *region,

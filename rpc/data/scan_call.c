@@ -38,10 +38,8 @@ static void fetch_slice(struct call *call)
         region_check_serving(scanner->region, &error);
     const enum read_status status =
         may_go_on ? scan_fetch_continue(&scan->fetch, call, now_ns, &error) : READ_FAILED;
-    if (status == READ_PAUSED) {
-        scheduler_yield(call, core->executor, fetch_slice);
+    if (read_defer(call, status, &scanner->cells, fetch_slice))
         return;
-    }
     if (status == READ_FAILED) {
         scan_fetch_release(&scan->fetch);
         scanner_table_discard(&core->scanners, scanner);
@@ -58,6 +56,8 @@ static void fetch_slice(struct call *call)
     if (request->close_scanner || scanner->is_close_asked || !scan->response.more_results ||
         !scan->response.more_results_in_region)
         scanner_table_close(&core->scanners, scanner, now_ns);
+    else
+        region_scanner_suspend(&scanner->cells);
     call_reply(call, packed);
 }
 
@@ -175,27 +175,30 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
         return NULL;
 
     const Pb__Scan *proto = request->scan;
-    struct scanner *scanner = scanner_table_open(&core->scanners, region, loop_now_ns(core->loop));
-    if (!query_from_scan(proto, region, &scanner->arena, &scanner->query, error)) {
-        scanner_table_discard(&core->scanners, scanner);
+    struct arena arena = { 0 };
+    struct query query;
+    if (!query_from_scan(proto, region, &arena, &query, error)) {
+        arena_release(&arena);
         return NULL;
     }
+    /* A client that reopens a scan gives its former read point, to go on seeing the same data. */
+    uint64_t read_point = region_read_point(region);
+    if (proto->mvcc_read_point > 0)
+        read_point = MIN(read_point, proto->mvcc_read_point);
+    struct scanner *scanner = scanner_table_open(&core->scanners, region, arena, &query, read_point,
+                                                 loop_wall_ms(core->loop));
     scanner->batch_cells = proto->batch_size;
     scanner->result_bytes_max = limits->result_bytes_max;
     if (proto->max_result_size > 0)
         scanner->result_bytes_max = MIN(scanner->result_bytes_max, proto->max_result_size);
 
-    /* A client that reopens a scan gives its former read point, to go on seeing the same data. */
-    uint64_t read_point = region_read_point(region);
-    if (proto->mvcc_read_point > 0)
-        read_point = MIN(read_point, proto->mvcc_read_point);
-    region_scanner_open(&scanner->cells, region, &scanner->query, read_point,
-                        loop_wall_ms(core->loop));
-
     Pb__ScanResponse *response = &((struct scan *)call->state)->response;
     response->has_ttl = response->has_mvcc_read_point = true;
     response->ttl = limits->scanner_lease_ms;
     response->mvcc_read_point = read_point;
+    /* A call that fetches nothing leaves the scanner as it is, which must be suspended. */
+    if (request->renew || request->next_call_seq != 0)
+        region_scanner_suspend(&scanner->cells);
     return scanner;
 }
 

@@ -34,53 +34,57 @@ static bool is_full(const struct scan_fetch *fetch, const struct call *call)
 
 static bool must_split_row(const struct scan_fetch *fetch, const struct call *call)
 {
-    return fetch->open_result_cells > 0 &&
-           (fetch->open_result_cells == fetch->scanner->batch_cells ||
-            (fetch->allows_partials && has_reached_size_limit(fetch, call)));
+    return fetch->open_result_cells == fetch->scanner->batch_cells ||
+           (fetch->allows_partials && has_reached_size_limit(fetch, call));
 }
 
-/*
- * To a client, an empty reply means that the region is finished, unless it is a
- * heartbeat. So the end of a slice is no reason to reply, and only the clock is.
- */
-static enum read_status end_slice(struct scan_fetch *fetch, const struct call *call,
-                                  uint64_t now_ns)
+static void end_row(struct scan_fetch *fetch, const struct call *call)
 {
-    if (fetch->heartbeat_ns == 0 || now_ns < fetch->heartbeat_ns)
-        return READ_PAUSED;
-    end_result(fetch, call, true);
-    fetch->is_heartbeat = true;
-    return READ_DONE;
+    struct scanner *scanner = fetch->scanner;
+    /* What looked like more of the row may all have been hidden. */
+    if (scanner->is_inside_row && fetch->open_result_cells == 0 && fetch->result_count > 0)
+        ((protobuf_c_boolean *)(void *)fetch->partial_flags.block)[fetch->result_count - 1] = false;
+    end_result(fetch, call, false);
+    fetch->complete_rows += scanner->is_inside_row;
+    scanner->is_inside_row = false;
+}
+
+static bool add_cell(struct scan_fetch *fetch, struct call *call, struct cell *cell,
+                     int64_t *effort, struct error *error)
+{
+    results_add_cell(call, cell, effort);
+    fetch->open_result_cells++;
+    fetch->scanner->is_inside_row = true;
+    if (!results_check_row_size(call, fetch->open_result_offset, error))
+        return false;
+    if (must_split_row(fetch, call) && region_scanner_row_may_go_on(&fetch->scanner->cells))
+        end_result(fetch, call, true);
+    return true;
 }
 
 enum read_status scan_fetch_continue(struct scan_fetch *fetch, struct call *call, uint64_t now_ns,
                                      struct error *error)
 {
-    struct scanner *scanner = fetch->scanner;
+    /*
+     * To a client, an empty reply means that the region is finished, unless it is a
+     * heartbeat. So the end of a slice is no reason to reply, and only the clock is.
+     */
+    if (fetch->heartbeat_ns != 0 && now_ns >= fetch->heartbeat_ns) {
+        end_result(fetch, call, true);
+        fetch->is_heartbeat = true;
+        return READ_DONE;
+    }
+    struct region_scanner *cells = &fetch->scanner->cells;
     int64_t effort = SLICE_EFFORT;
     while (fetch->open_result_cells > 0 || !is_full(fetch, call)) {
-        const enum scan_step step =
-            scanner->holds_cell
-                ? SCAN_CELL
-                : region_scanner_next(&scanner->cells, &scanner->held_cell, &effort);
-        scanner->holds_cell = step == SCAN_CELL && must_split_row(fetch, call);
-        if (step == SCAN_END)
-            break;
-        if (step == SCAN_PAUSED)
-            return end_slice(fetch, call, now_ns);
-        if (step == SCAN_ROW_END) {
-            end_result(fetch, call, false);
-            fetch->complete_rows += scanner->is_inside_row;
-            scanner->is_inside_row = false;
-        } else if (scanner->holds_cell) {
-            end_result(fetch, call, true);
-        } else {
-            results_add_cell(call, &scanner->held_cell, &effort);
-            fetch->open_result_cells++;
-            scanner->is_inside_row = true;
-            if (!results_check_row_size(call, fetch->open_result_offset, error))
-                return READ_FAILED;
-        }
+        struct cell cell;
+        const enum scan_step step = region_scanner_next(cells, &cell, &effort);
+        if (step == SCAN_ROW_END)
+            end_row(fetch, call);
+        else if (step != SCAN_CELL)
+            return read_status_after(step, cells, error);
+        else if (!add_cell(fetch, call, &cell, &effort, error))
+            return READ_FAILED;
     }
     return READ_DONE;
 }
@@ -91,7 +95,7 @@ void scan_fetch_report(const struct scan_fetch *fetch, struct call *call,
     response->has_more_results = response->has_more_results_in_region = true;
     response->more_results = !has_reached_row_limit(fetch);
     response->more_results_in_region =
-        fetch->results_max == 0 || !region_scanner_is_at_end(&fetch->scanner->cells);
+        fetch->results_max == 0 || region_scanner_may_go_on(&fetch->scanner->cells);
     response->has_heartbeat_message = response->heartbeat_message = fetch->is_heartbeat;
     response->has_stale = true;
 

@@ -37,16 +37,17 @@ void scanner_table_destroy(struct scanner_table *table)
 }
 
 struct scanner *scanner_table_open(struct scanner_table *table, struct region *region,
-                                   uint64_t now_ns)
+                                   struct arena arena, const struct query *query,
+                                   uint64_t read_point, int64_t wall_ms)
 {
-    struct arena arena = { 0 };
     struct scanner *scanner = ARENA_NEW(&arena, struct scanner, 1);
     scanner->arena = arena;
     scanner->id = table->next_id;
     table->next_id += 1U << SCANNER_HOME_BITS;
     scanner->region = region;
     region_retain(region);
-    scanner_table_renew(table, scanner, now_ns);
+    scanner->query = *query;
+    region_scanner_open(&scanner->cells, region, &scanner->query, read_point, wall_ms);
     LIST_INSERT_HEAD(&slot_of(table, scanner->id)->open, scanner, bucket_link);
     LIST_INSERT_HEAD(&table->open, scanner, open_link);
     counter_add(table->open_count, 1);
@@ -83,6 +84,7 @@ static void end(struct scanner_table *table, struct scanner *scanner, uint64_t c
     LIST_REMOVE(scanner, bucket_link);
     LIST_REMOVE(scanner, open_link);
     counter_subtract(table->open_count, 1);
+    region_scanner_close(&scanner->cells);
     region_release(scanner->region);
     arena_release(&scanner->arena);
 }

@@ -31,10 +31,8 @@ struct scanner {
     uint32_t batch_cells;  /* 0 for no limit. */
     size_t result_bytes_max;
     bool is_inside_row; /* Some of the current row has been returned. */
-    bool holds_cell;    /* held_cell was read to learn that its row goes on. */
-    struct cell held_cell;
     struct query query;
-    struct region_scanner cells;
+    struct region_scanner cells; /* Suspended between calls. */
 };
 
 struct scanner_table {
@@ -63,9 +61,10 @@ void scanner_table_init(struct scanner_table *table, unsigned home, uint64_t lea
 /* No scanner is open. */
 void scanner_table_destroy(struct scanner_table *table);
 
-/* A scanner with an id, its arena and the region. The caller fills in the rest. */
+/* Takes over the arena, where the query lives. The caller sets the scanner's limits. */
 struct scanner *scanner_table_open(struct scanner_table *table, struct region *region,
-                                   uint64_t now_ns);
+                                   struct arena arena, const struct query *query,
+                                   uint64_t read_point, int64_t wall_ms);
 
 /* NULL unless it is open. */
 struct scanner *scanner_table_find(const struct scanner_table *table, uint64_t id);

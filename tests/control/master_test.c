@@ -112,7 +112,7 @@ static bool put_first_row(const char *table)
     return region_write_and_wait(find(table)->regions[0], &put, 1, &error);
 }
 
-static bool has_data(const struct region *region)
+static bool has_data(struct region *region)
 {
     const struct query everything = QUERY_EVERYTHING;
     struct region_scanner scanner;
@@ -121,6 +121,7 @@ static bool has_data(const struct region *region)
     rcu_reader_register();
     region_scanner_open(&scanner, region, &everything, region_read_point(region), 0);
     const bool has_cell = region_scanner_next(&scanner, &cell, &effort) == SCAN_CELL;
+    region_scanner_close(&scanner);
     rcu_reader_unregister();
     return has_cell;
 }

@@ -170,7 +170,7 @@ static void choose_columns(struct model *model, struct read *read)
 
 static void check_random_read(struct model *model)
 {
-    const struct region *region = model->test.region;
+    struct region *region = model->test.region;
     struct read read = { .query = QUERY_EVERYTHING };
     read.read_point = model->edits[below(model, (uint32_t)model->edit_count)].sequence_id;
     read.query.max_versions = 1 + below(model, 4);
@@ -201,6 +201,7 @@ static void check_random_read(struct model *model)
     }
     struct cell extra;
     assert_false(next_cell(&read, &extra));
+    region_scanner_close(&read.scanner);
 }
 
 TEST(reads_return_what_the_model_says)

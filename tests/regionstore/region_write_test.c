@@ -89,6 +89,7 @@ static const char *values_at(const char *row, int64_t now_ms)
                             region_read_point(test.region), now_ms);
     for (struct cell cell; region_scanner_next(&scanner, &cell, &effort) == SCAN_CELL;)
         values = arena_format(&arena, "%s%.*s", values, (int)cell.value.len, cell.value.ptr);
+    region_scanner_close(&scanner);
     rcu_reader_unregister();
     return values;
 }

@@ -9,6 +9,7 @@
 #ifndef DORSAL_CELL_MATCHER_H
 #define DORSAL_CELL_MATCHER_H
 
+#include "base/buffer.h"
 #include "regionstore/query.h"
 #include "regionstore/table_schema.h"
 
@@ -27,8 +28,7 @@ struct cell_matcher {
     const struct family_schema *family;
     struct family_selection selection; /* Less the qualifiers already passed. */
     bool may_have_family_markers;
-    /* If set, the caller skips each Put that a CELL_DELETE_FAMILY_VERSION matches. */
-    bool has_family_version_markers;
+    struct buffer family_deleted_versions; /* Timestamps, in descending order. */
     int64_t family_deleted_through;
 
     bool has_column;
@@ -38,7 +38,22 @@ struct cell_matcher {
     int64_t settled_timestamp; /* The column's version that was last returned or deleted. */
 };
 
-/* The caller has set query and now_ms. */
+static inline void cell_matcher_init(struct cell_matcher *matcher, const struct query *query,
+                                     int64_t now_ms)
+{
+    *matcher = (struct cell_matcher){ .query = query, .now_ms = now_ms };
+}
+
+static inline void cell_matcher_release(struct cell_matcher *matcher)
+{
+    buffer_release(&matcher->family_deleted_versions);
+}
+
+static inline void cell_matcher_begin_row(struct cell_matcher *matcher)
+{
+    matcher->family = NULL;
+}
+
 void cell_matcher_begin_family(struct cell_matcher *matcher, const struct table_schema *schema,
                                uint16_t family, bool may_have_family_markers);
 

@@ -1,4 +1,6 @@
-#include "regionstore/cell_matcher.h"
+#include "regionstore/scan/cell_matcher.h"
+
+#include <stdlib.h>
 
 #include "base/macros.h"
 
@@ -12,7 +14,7 @@ void cell_matcher_begin_family(struct cell_matcher *matcher, const struct table_
     matcher->selection =
         selections == NULL ? (struct family_selection){ .is_selected = true } : selections[family];
     matcher->may_have_family_markers = may_have_family_markers;
-    matcher->has_family_version_markers = false;
+    buffer_truncate(&matcher->family_deleted_versions, 0);
     matcher->family_deleted_through = NO_TIMESTAMP;
     matcher->has_column = false;
 }
@@ -84,12 +86,26 @@ static enum match match_family_marker(struct cell_matcher *matcher, int64_t time
     if (!marker_applies(matcher, timestamp))
         return MATCH_SKIP;
     if (type == CELL_DELETE_FAMILY_VERSION) {
-        matcher->has_family_version_markers = true;
+        buffer_append(&matcher->family_deleted_versions, span_of(&timestamp, sizeof timestamp));
         return MATCH_SKIP;
     }
     /* All that follows in this column is older, and so is covered. */
     matcher->family_deleted_through = MAX(matcher->family_deleted_through, timestamp);
     return MATCH_NEXT_COLUMN;
+}
+
+static int compare_descending(const void *left, const void *right)
+{
+    const int64_t a = *(const int64_t *)left;
+    const int64_t b = *(const int64_t *)right;
+    return (a < b) - (a > b);
+}
+
+static bool is_family_version_deleted(const struct cell_matcher *matcher, int64_t timestamp)
+{
+    const struct span deleted = buffer_span(&matcher->family_deleted_versions);
+    return deleted.len > 0 && bsearch(&timestamp, deleted.ptr, deleted.len / sizeof timestamp,
+                                      sizeof timestamp, compare_descending) != NULL;
 }
 
 static enum match match_column_marker(struct cell_matcher *matcher, int64_t timestamp, uint8_t type)
@@ -132,7 +148,8 @@ enum match cell_matcher_match(struct cell_matcher *matcher, struct span qualifie
         return leave_column(matcher);
     if (type != CELL_PUT)
         return match_column_marker(matcher, timestamp, type);
-    if (timestamp == matcher->settled_timestamp || is_after_range(matcher->query, timestamp))
+    if (timestamp == matcher->settled_timestamp || is_after_range(matcher->query, timestamp) ||
+        is_family_version_deleted(matcher, timestamp))
         return MATCH_SKIP;
     return count_version(matcher, timestamp, is_expired);
 }

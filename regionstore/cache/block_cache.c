@@ -1,0 +1,202 @@
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/worker.h"
+#include "regionstore/cache/cached_block.h"
+
+#define BYTES_PER_BUCKET (16 * KIB)
+#define PROBATION_SHARE 10 /* One part in this many. */
+#define EVICTED_SHARE 16   /* Loaders wait rather than let more than this await its grace period. */
+#define EVICTED_BYTES_MIN (4 * MIB)
+
+static _Atomic(struct cached_block *) *bucket_of(const struct block_cache *cache, uint64_t file_id,
+                                                 uint64_t offset)
+{
+    const uint64_t mixed = (offset + (file_id << 40)) * UINT64_C(0x9e3779b97f4a7c15);
+    return &cache->buckets[(mixed >> 32) & cache->bucket_mask];
+}
+
+struct cached_block *block_cache_find(const struct block_cache *cache, uint64_t file_id,
+                                      uint64_t offset)
+{
+    struct cached_block *block =
+        atomic_load_explicit(bucket_of(cache, file_id, offset), memory_order_acquire);
+    while (block != NULL && (block->file_id != file_id || block->offset != offset))
+        block = atomic_load_explicit(&block->next_in_bucket, memory_order_acquire);
+    return block;
+}
+
+void cached_block_release(struct cached_block *block)
+{
+    if (atomic_fetch_sub(&block->references, 1) == 1)
+        free(block);
+}
+
+static void push(struct block_queue *queue, struct cached_block *block)
+{
+    STAILQ_INSERT_TAIL(&queue->blocks, block, link);
+    queue->bytes += block->bytes;
+}
+
+static struct cached_block *pop(struct block_queue *queue)
+{
+    struct cached_block *block = STAILQ_FIRST(&queue->blocks);
+    STAILQ_REMOVE_HEAD(&queue->blocks, link);
+    queue->bytes -= block->bytes;
+    return block;
+}
+
+static void reclaim(struct rcu_retired *retired)
+{
+    struct cached_block *block = CONTAINER_OF(retired, struct cached_block, retired);
+    block->cache->evicted_bytes -= block->bytes;
+    cached_block_release(block);
+}
+
+static void evict(struct block_cache *cache, struct cached_block *block)
+{
+    _Atomic(struct cached_block *) *link = bucket_of(cache, block->file_id, block->offset);
+    while (*link != block)
+        link = &(*link)->next_in_bucket;
+    *link = block->next_in_bucket;
+    cache->evicted_count++;
+    cache->evicted_bytes += block->bytes;
+    rcu_retire(&block->retired, reclaim);
+}
+
+static void make_room(struct block_cache *cache)
+{
+    const size_t reserved_bytes = (size_t)MAX(cache->reserved_bytes, 0);
+    const size_t limit_bytes = cache->limit_bytes - MIN(reserved_bytes, cache->limit_bytes);
+    /* Readers may mark blocks as fast as the hand clears them, so its patience is finite. */
+    size_t patience = cache->loaded_count - cache->evicted_count;
+    while (cache->probation.bytes + cache->established.bytes > limit_bytes) {
+        const bool takes_probation =
+            cache->probation.bytes > limit_bytes / PROBATION_SHARE || cache->established.bytes == 0;
+        struct cached_block *block = pop(takes_probation ? &cache->probation : &cache->established);
+        if (patience > 0 &&
+            atomic_exchange_explicit(&block->was_used, false, memory_order_relaxed)) {
+            push(&cache->established, block);
+            patience--;
+        } else {
+            evict(cache, block);
+        }
+    }
+}
+
+/* With the lock. */
+static struct cached_block *find_and_retain(struct block_cache *cache, uint64_t file_id,
+                                            uint64_t offset)
+{
+    struct cached_block *block = block_cache_find(cache, file_id, offset);
+    if (block != NULL)
+        block->references++;
+    return block;
+}
+
+/* Returns the block that the cache then has, which is another's if that came first. */
+static struct cached_block *insert(struct block_cache *cache, struct cached_block *block)
+{
+    pthread_mutex_lock(&cache->lock);
+    struct cached_block *earlier = find_and_retain(cache, block->file_id, block->offset);
+    if (earlier == NULL) {
+        _Atomic(struct cached_block *) *bucket = bucket_of(cache, block->file_id, block->offset);
+        block->next_in_bucket = *bucket;
+        *bucket = block;
+        push(&cache->probation, block);
+        cache->loaded_count++;
+        make_room(cache);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    if (earlier == NULL)
+        return block;
+    free(block);
+    return earlier;
+}
+
+struct cached_block *block_cache_load(struct block_cache *cache, const struct hfile *file,
+                                      struct block_handle handle, struct error *error)
+{
+    const uint64_t file_id = hfile_info(file)->id;
+    pthread_mutex_lock(&cache->lock);
+    struct cached_block *block = find_and_retain(cache, file_id, handle.offset);
+    pthread_mutex_unlock(&cache->lock);
+    if (block != NULL)
+        return block;
+
+    if (cache->evicted_bytes > MAX(cache->limit_bytes / EVICTED_SHARE, EVICTED_BYTES_MIN))
+        rcu_await_reclaimed();
+    size_t bytes;
+    block = hfile_load_block(file, handle, sizeof *block, &bytes, error);
+    if (block == NULL)
+        return NULL;
+    *block = (struct cached_block){ .file_id = file_id,
+                                    .offset = handle.offset,
+                                    .was_used = handle.kind != BLOCK_DATA,
+                                    .references = 2,
+                                    .bytes = bytes,
+                                    .cache = cache };
+    return insert(cache, block);
+}
+
+/* On a CPU that it shares with an lcore, a loader then gets a turn's misses together. */
+static void stop_preempting(void *unused)
+{
+    (void)unused;
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+}
+
+struct block_cache *block_cache_create(size_t limit_bytes, unsigned thread_count)
+{
+    struct block_cache *cache = memory_alloc_lines(1, sizeof *cache);
+    cache->limit_bytes = limit_bytes;
+    while (cache->bucket_mask < limit_bytes / BYTES_PER_BUCKET)
+        cache->bucket_mask = 2 * cache->bucket_mask + 1;
+    cache->buckets = memory_alloc(cache->bucket_mask + 1, sizeof *cache->buckets);
+    pthread_mutex_init(&cache->lock, NULL);
+    STAILQ_INIT(&cache->probation.blocks);
+    STAILQ_INIT(&cache->established.blocks);
+
+    cache->loader_count = thread_count;
+    cache->loaders = memory_alloc_lines(thread_count, sizeof *cache->loaders);
+    for (unsigned i = 0; i < thread_count; i++) {
+        cache->loaders[i].worker = worker_start(&(struct worker_options){ .name = "block-load" });
+        executor_call(worker_executor(cache->loaders[i].worker), stop_preempting, NULL);
+    }
+    return cache;
+}
+
+void block_cache_destroy(struct block_cache *cache)
+{
+    for (unsigned i = 0; i < cache->loader_count; i++)
+        worker_stop(cache->loaders[i].worker);
+    while (cache->probation.bytes > 0)
+        cached_block_release(pop(&cache->probation));
+    while (cache->established.bytes > 0)
+        cached_block_release(pop(&cache->established));
+    rcu_await_reclaimed();
+    pthread_mutex_destroy(&cache->lock);
+    free(cache->loaders);
+    free((void *)cache->buckets);
+    free(cache);
+}
+
+void block_cache_reserve(struct block_cache *cache, int64_t bytes)
+{
+    cache->reserved_bytes += bytes;
+}
+
+void block_cache_report(struct block_cache *cache,
+                        void (*report)(void *context, const char *name, uint64_t value),
+                        void *context)
+{
+    pthread_mutex_lock(&cache->lock);
+    const size_t bytes = cache->probation.bytes + cache->established.bytes;
+    const uint64_t loaded_count = cache->loaded_count;
+    const uint64_t evicted_count = cache->evicted_count;
+    pthread_mutex_unlock(&cache->lock);
+    report(context, "cache_bytes", bytes);
+    report(context, "cache_limit_bytes", cache->limit_bytes);
+    report(context, "cache_blocks_loaded", loaded_count);
+    report(context, "cache_blocks_evicted", evicted_count);
+}

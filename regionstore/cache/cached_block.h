@@ -1,0 +1,71 @@
+/* The cache as its loaders and fetchers see it. Private to regionstore/cache/. */
+#ifndef DORSAL_CACHED_BLOCK_H
+#define DORSAL_CACHED_BLOCK_H
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <sys/queue.h>
+
+#include "base/rcu.h"
+#include "regionstore/cache/block_cache.h"
+
+/* The header of a block's allocation. A hit reads only its first four fields. */
+struct cached_block {
+    alignas(16) _Atomic(struct cached_block *) next_in_bucket;
+    uint64_t file_id;
+    uint64_t offset;
+    atomic_bool was_used;
+
+    /* The cache's, which outlasts eviction by a grace period, and those of parked reads. */
+    _Atomic unsigned references;
+    size_t bytes;
+    struct block_cache *cache;
+    STAILQ_ENTRY(cached_block) link;
+    struct rcu_retired retired;
+};
+
+struct block_queue {
+    STAILQ_HEAD(, cached_block) blocks;
+    size_t bytes;
+};
+
+struct loader {
+    alignas(CACHE_LINE_BYTES) struct worker *worker;
+    _Atomic unsigned load_count; /* Queued or running. */
+};
+
+struct block_cache {
+    size_t limit_bytes;
+    size_t bucket_mask;
+    _Atomic(struct cached_block *) *buckets;
+    struct loader *loaders;
+    unsigned loader_count;
+
+    /* For changes to the buckets and the queues. No lcore takes it. */
+    alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;
+    struct block_queue probation;
+    struct block_queue established;
+    uint64_t loaded_count;
+    uint64_t evicted_count;
+
+    _Atomic int64_t reserved_bytes;
+    _Atomic size_t evicted_bytes; /* Not yet past their grace period. */
+};
+
+static inline const struct hfile_block *cached_block_content(const struct cached_block *block)
+{
+    return (const struct hfile_block *)(const void *)(block + 1);
+}
+
+/* For an RCU reader, or with the lock. NULL on a miss. */
+struct cached_block *block_cache_find(const struct block_cache *cache, uint64_t file_id,
+                                      uint64_t offset);
+
+/* Blocks. The block from the cache or else from the disk, with a reference for the caller. */
+struct cached_block *block_cache_load(struct block_cache *cache, const struct hfile *file,
+                                      struct block_handle handle, struct error *error);
+
+/* Any thread. */
+void cached_block_release(struct cached_block *block);
+
+#endif
