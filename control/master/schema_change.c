@@ -25,13 +25,13 @@ static bool check_limit(size_t amount, size_t limit, const char *what, struct er
 }
 
 static bool check_split_keys(struct span table, const ProtobufCBinaryData *keys, size_t count,
-                             struct error *error)
+                             size_t *total_bytes, struct error *error)
 {
     if (!check_limit(count + 1, TABLE_REGIONS_MAX, "regions in a table", error))
         return false;
     /* A region's name is a row of meta. */
     const size_t key_bytes_max = ROW_BYTES_MAX - REGION_NAME_EXTRA_BYTES - table.len;
-    size_t total_bytes = 0;
+    *total_bytes = 0;
     struct span previous = { 0 };
     for (size_t i = 0; i < count; i++) {
         const struct span key = span_of_binary(keys[i]);
@@ -41,14 +41,15 @@ static bool check_split_keys(struct span table, const ProtobufCBinaryData *keys,
                              printable(key).text);
         if (!check_limit(key.len, key_bytes_max, "bytes in a split key", error))
             return false;
-        total_bytes += key.len;
+        *total_bytes += key.len;
         previous = key;
     }
-    return check_limit(total_bytes, SPLIT_KEYS_BYTES_MAX, "bytes of split keys in a table", error);
+    return true;
 }
 
+/* The counts start as those of the new table. */
 static bool check_room(const struct master *master, const Pb__TableSchema *descriptor,
-                       size_t regions, struct error *error)
+                       size_t regions, size_t key_bytes, struct error *error)
 {
     size_t descriptor_bytes = protobuf_c_message_get_packed_size(&descriptor->base);
     if (!check_limit(descriptor_bytes, DESCRIPTOR_BYTES_MAX, "bytes in a descriptor", error))
@@ -59,9 +60,13 @@ static bool check_room(const struct master *master, const Pb__TableSchema *descr
         regions += table->region_count;
         stores += table->region_count * table->regions[0]->schema->family_count;
         descriptor_bytes += table->descriptor.len;
+        for (size_t j = 0; j < table->region_count; j++)
+            key_bytes += table->regions[j]->info.start_key.len;
     }
     return check_limit(regions, SERVER_REGIONS_MAX, "regions on a server", error) &&
            check_limit(stores, SERVER_STORES_MAX, "stores (regions times families) on a server",
+                       error) &&
+           check_limit(key_bytes, SERVER_SPLIT_KEY_BYTES_MAX, "bytes of split keys on a server",
                        error) &&
            check_limit(descriptor_bytes, SERVER_DESCRIPTOR_BYTES_MAX,
                        "bytes of descriptors on a server", error);
@@ -116,8 +121,9 @@ static bool create_table(struct master *master, const Pb__TableSchema *descripto
     if (table_set_find(&master->tables, name) != NULL)
         return error_set(error, ERROR_TABLE_EXISTS, "%.*s", (int)name.len, name.ptr);
     const size_t region_count = split_key_count + 1;
-    if (!check_split_keys(name, split_keys, split_key_count, error) ||
-        !check_room(master, descriptor, region_count, error))
+    size_t key_bytes;
+    if (!check_split_keys(name, split_keys, split_key_count, &key_bytes, error) ||
+        !check_room(master, descriptor, region_count, key_bytes, error))
         return false;
     struct table_schema *schema = table_schema_parse(descriptor, error);
     if (schema == NULL)

@@ -11,8 +11,8 @@
 #include "control/master/master.h"
 
 #define TABLE_REGIONS_MAX 4096
-#define SPLIT_KEYS_BYTES_MAX MIB
 #define SERVER_REGIONS_MAX 16384
+#define SERVER_SPLIT_KEY_BYTES_MAX (4 * MIB)
 #define SERVER_STORES_MAX 131072 /* A store is one family of one region. */
 #define SERVER_DESCRIPTOR_BYTES_MAX (64 * MIB)
 

@@ -91,13 +91,22 @@ def test_illegal_table_name_is_refused(shared: Dorsald, qualifier: bytes) -> Non
     ([b""], "empty"), ([b"a", b"a"], "repeated"), ([b"b", b"a"], "out of order"),
     ([b"k" * 32767], "bytes in a split key"),
     ([b"%04d" % i for i in range(4096)], "4096 regions in a table"),
-    ([b"%032000d" % i for i in range(40)], "bytes of split keys"),
+    ([b"%032000d" % i for i in range(132)], "bytes of split keys"),
 ])
 def test_bad_split_keys_are_refused_and_leave_nothing(shared: Dorsald, keys: list[bytes],
                                                       cause: str) -> None:
     with pytest.raises(RpcError, match=f"DoNotRetryIOException.*{cause}"):
         ask(shared, "CreateTable", table_schema=schema(name("bad")), split_keys=keys)
     assert not (shared.data_dir / "data/default/bad").exists()
+
+
+def test_oversized_schema_is_refused(shared: Dorsald) -> None:
+    wide = schema(name("bad"), column_families=[{"name": b"%d" % i} for i in range(1024)])
+    with pytest.raises(RpcError, match="131072 stores"):
+        ask(shared, "CreateTable", table_schema=wide, split_keys=[b"%03d" % i for i in range(127)])
+    long = schema(name("bad"), attributes=[{"first": b"note", "second": bytes(1 << 20)}])
+    with pytest.raises(RpcError, match="1048576 bytes in a descriptor"):
+        ask(shared, "CreateTable", table_schema=long)
 
 
 @pytest.mark.parametrize("method, table, exception", [
