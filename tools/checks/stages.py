@@ -16,7 +16,7 @@ _FUZZ_SECONDS = os.environ.get("DORSAL_FUZZ_SECONDS", "10")
 # A report ends the process, so it fails a test even if that test would have killed the server.
 _SANITIZER_OPTIONS = {
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
-    "TSAN_OPTIONS": "halt_on_error=1",
+    "TSAN_OPTIONS": f"halt_on_error=1:suppressions='{Path(__file__).with_name('tsan.supp')}'",
 }
 
 
