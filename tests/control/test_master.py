@@ -57,6 +57,8 @@ def server(tmp_path: Path) -> Iterator[Dorsald]:
     ("log", []), ("logs", ["logs"]), ("logs|logs.2", ["logs", "logs.2"]),
     ("default:l.*", ["logs", "logs.2"]), (r"\Qlogs.\E\d", ["logs.2"]), ("(?i)LOGS", ["logs"]),
     (".{7}", ["таблица"]), (r"[\[l]ogs", ["logs"]), ("", []), (".*meta", []),
+    (r"\p{Lower}+\.\p{Digit}", ["logs.2"]), (r"l[\p{Alnum}.]+", ["logs", "logs.2"]),
+    (r"\P{Alpha}+", ["таблица"]), (r"\Q\p{Digit}[[", []),
 ])
 def test_expression_must_match_the_whole_name(shared: Dorsald, expression: str,
                                               expected: list[str]) -> None:
@@ -65,6 +67,8 @@ def test_expression_must_match_the_whole_name(shared: Dorsald, expression: str,
 
 @pytest.mark.parametrize("expression, cause", [
     ("(", "cannot be compiled"), ("(a|aa)*(?=b)", "too costly"), ("[a-z&&[^l]]+", "&&"),
+    (r"(?iU)\w+", "flag U"), ("logs\\", "cannot be compiled"),
+    pytest.param("a?" * 20000, "longer than", id="long"),
 ])
 def test_unusable_expression_is_refused(shared: Dorsald, expression: str, cause: str) -> None:
     with pytest.raises(RpcError, match=f"DoNotRetryIOException.*{cause}"):
