@@ -1,0 +1,154 @@
+"""No client can make the server's memory grow without bound, or shut other clients out."""
+
+import re
+import select
+import socket
+from pathlib import Path
+from typing import Callable
+
+import pytest
+
+from harness.dorsald import Dorsald
+from support.messages import pb
+from support.rpc_connection import TIMEOUT_S, Call, Reply, delimited, framed, varint
+from support.rpc_table import Table, columns, connect, create_table, next_rows
+from support.stats import wait_for_stats
+
+Start = Callable[..., Dorsald]
+MIB = 1 << 20
+BIG_ROWS = [b"big%d" % number for number in range(8)]
+BIG = {b"f:%d" % number: bytes(MIB // 4) for number in range(4)}
+SMALL = {b"f:q": b"value"}
+
+
+def peak_resident_mib(server: Dorsald) -> int:
+    status = Path(f"/proc/{server.pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) // 1024
+
+
+def loaded_table(server: Dorsald) -> Table:
+    table = create_table(server, "t")
+    with connect(server) as connection:
+        connection.call(table.put(b"small", SMALL))
+        for row in BIG_ROWS:
+            connection.call(table.put(row, BIG))
+    return table
+
+
+def big_reads(table: Table) -> list[Call]:
+    gets = [{"index": index, "get": {"row": row}} for index, row in enumerate(BIG_ROWS)]
+    return [table.get(BIG_ROWS[0]),
+            table.open_scanner(b"big", len(BIG_ROWS), close_scanner=True),
+            Call("Multi", pb.MultiRequest(regionAction=[{"region": table.region(b"big"),
+                                                         "action": gets}]))]
+
+
+@pytest.mark.plain_build_only
+@pytest.mark.parametrize("kind", range(4), ids=["Get", "Scan", "Multi", "unknown method"])
+def test_a_client_that_never_reads_cannot_grow_the_server(start: Start, kind: int) -> None:
+    server = start(lcores=2)
+    table = loaded_table(server)
+    call = [*big_reads(table), Call("NoSuchMethod", pb.Scan())][kind]
+    before_mib = peak_resident_mib(server)
+    with connect(server) as deaf, connect(server) as first, connect(server) as second:
+        calls = deaf.encode(call) * 1000
+        deaf.socket.settimeout(0.5)
+        with pytest.raises(socket.timeout):
+            for _ in range(10_000):
+                deaf.socket.sendall(calls)
+        for other in (first, second) * 20:
+            assert columns(other.call(table.get(BIG_ROWS[1])).cells) == BIG
+        assert peak_resident_mib(server) - before_mib < 128
+
+
+def test_a_client_that_reads_late_gets_every_reply(start: Start) -> None:
+    server = start(lcores=2)
+    table = loaded_table(server)
+    with connect(server) as connection:
+        replies = connection.pipeline(big_reads(table) * 6)
+    assert [len(reply.checked().cells) for reply in replies] == [4, 32, 32] * 6
+
+
+def test_a_client_that_never_reads_is_dropped_in_the_end(start: Start) -> None:
+    server = start(settings={"dorsal.connection.stall.timeout.ms": 200})
+    table = loaded_table(server)
+    with connect(server) as deaf:
+        deaf.send(big_reads(table) * 20)
+        wait_for_stats(server, connections_dropped=1, connections_open=0, calls_open=0)
+
+
+def field(number: int, content: bytes) -> bytes:
+    return varint(number << 3 | 2) + varint(len(content)) + content
+
+
+REGION = field(1, pb.RegionSpecifier(type="REGION_NAME", value=b"any").SerializeToString())
+FAMILY = field(1, b"f")
+SWELLING_REQUESTS = {
+    # Protobuf merges a message that is repeated, and a careless decoder copies it each time.
+    "Scan": lambda: REGION + field(2, field(1, FAMILY)) * 10_000,
+    "Get": lambda: REGION + field(2, field(1, b"row") + field(2, FAMILY)) * 10_000,
+    # Each empty mutation is four bytes on the wire, and two whole structs in memory.
+    "Multi": lambda: field(1, REGION + field(3, field(2, b"")) * 8_000_000),
+}
+
+
+@pytest.mark.plain_build_only
+@pytest.mark.parametrize("method", SWELLING_REQUESTS)
+def test_decoding_a_request_stays_within_its_allowance(start: Start, method: str) -> None:
+    server = start()
+    request = SWELLING_REQUESTS[method]()
+    before_mib = peak_resident_mib(server)
+    with connect(server) as connection:
+        header = pb.RequestHeader(call_id=0, method_name=method, request_param=True)
+        connection.socket.sendall(framed(delimited(header) + varint(len(request)) + request))
+        assert connection.receive().exception
+    allowance = min(128 * len(request), 1024 * MIB)  # As in base/protobuf.c.
+    assert peak_resident_mib(server) - before_mib < 16 + (allowance + 3 * len(request)) / MIB
+
+
+def check_some_are_shed(replies: list[Reply]) -> None:
+    failures = [reply.exception for reply in replies if reply.exception]
+    assert 0 < len(failures) < len(replies)
+    assert all("hbase.CallQueueTooBigException" in failure for failure in failures)
+
+
+@pytest.mark.parametrize("setting, limit", [("length", 8), ("size", 4000)])
+def test_calls_beyond_a_queue_limit_are_refused_and_write_nothing(start: Start, setting: str,
+                                                                  limit: int) -> None:
+    server = start(settings={f"hbase.ipc.server.max.callqueue.{setting}": limit})
+    table = create_table(server, "t")
+    rows = [b"%03d" % number for number in range(200)]
+    with connect(server) as connection:
+        replies = connection.pipeline([table.put(row, SMALL) for row in rows])
+        check_some_are_shed(replies)
+        served = [row for row, reply in zip(rows, replies) if not reply.exception]
+        assert list(table.read_all(connection)) == served
+    assert server.telemetry()["calls_shed"] == len(rows) - len(served)
+
+
+def test_large_calls_share_the_limit_and_leave_room_for_small_ones(start: Start) -> None:
+    server = start(lcores=2, settings={"hbase.ipc.server.max.callqueue.size": 3 * MIB // 2})
+    table = loaded_table(server)
+    with connect(server) as first, connect(server) as second, connect(server) as other:
+        frames = {each: each.encode(table.put(b"new", BIG)) for each in (first, second)}
+        for connection, frame in frames.items():
+            connection.socket.sendall(frame[:-1])
+        assert select.select([first.socket, second.socket], [], [], TIMEOUT_S)[0], "no refusal"
+        assert columns(other.call(table.get(b"small")).cells) == SMALL
+
+        for connection, frame in frames.items():
+            connection.socket.sendall(frame[-1:])
+        check_some_are_shed([first.receive(), second.receive(), other.call(table.get(b"small"))])
+        first.call(table.put(b"new", BIG))
+        second.call(table.put(b"new", BIG))
+
+
+def test_scanners_beyond_the_limit_are_refused_until_one_closes(start: Start) -> None:
+    server = start(settings={"dorsal.scanners.max": 3})
+    table = loaded_table(server)
+    with connect(server) as connection:
+        replies = connection.pipeline([table.open_scanner(b"", 1)] * 4)
+        check_some_are_shed(replies)
+        opened = next(reply.response.scanner_id for reply in replies if not reply.exception)
+        connection.call(next_rows(opened, 0, close_scanner=True))
+        connection.call(table.open_scanner(b"", 1))
