@@ -18,9 +18,11 @@ const char *const NIC_COUNTER_NAMES[NIC_COUNTERS] = {
     [NIC_COUNT_HANDED_OVER] = "nic_frames_handed_over",
 };
 
-static void hand_over(struct nic_core *to, struct rte_mbuf *frame, void (*run)(struct task *task))
+static void hand_over(struct nic_core *from, struct nic_core *to, struct rte_mbuf *frame,
+                      void (*run)(struct task *task))
 {
     struct nic_handover *handover = rte_mbuf_to_priv(frame);
+    handover->from = from;
     handover->to = to;
     executor_post(loop_executor(to->loop), &handover->task, run);
 }
@@ -74,6 +76,7 @@ static void stage(struct nic_core *core, struct rte_mbuf *frame)
 static void stage_handed_over(struct task *task)
 {
     struct nic_handover *handover = CONTAINER_OF(task, struct nic_handover, task);
+    counter_add(&handover->from->relayed_frames, 1);
     stage(handover->to, frame_of(handover));
 }
 
@@ -107,10 +110,12 @@ static void send_reserved(struct ethernet_device *device, size_t bytes)
     set_length(frame, bytes);
     if (device->finishes_tcp_checksums)
         request_tcp_checksum(frame);
-    if (core->sender == core)
+    if (core->sender == core) {
         stage(core, frame);
-    else
-        hand_over(core->sender, frame, stage_handed_over);
+    } else {
+        core->frames_given_to_sender++;
+        hand_over(core, core->sender, frame, stage_handed_over);
+    }
 }
 
 static void flush(struct loop_poller *poller)
@@ -130,8 +135,12 @@ static void flush(struct loop_poller *poller)
             drop_staged(core);
         }
     }
-    /* What the port left counts against the next turn, which is how it pushes back on TCP. */
-    core->frames_this_turn = core->staged_count;
+    if (atomic_load_explicit(&core->backlog_frames, memory_order_relaxed) != core->staged_count)
+        atomic_store_explicit(&core->backlog_frames, core->staged_count, memory_order_relaxed);
+    /* What has not left yet counts against the next turn, which is how a port holds TCP back. */
+    core->frames_this_turn =
+        atomic_load_explicit(&core->sender->backlog_frames, memory_order_relaxed) +
+        (unsigned)(core->frames_given_to_sender - counter_read(&core->relayed_frames));
 }
 
 static unsigned checksum_flag(const struct rte_mbuf *frame)
@@ -158,7 +167,7 @@ static void copy_to_other_cores(struct nic_core *core, const struct rte_mbuf *fr
             i == core->index ? NULL
                              : rte_pktmbuf_copy(frame, frame->pool, 0, ETHERNET_FRAME_BYTES_MIN);
         if (copy != NULL)
-            hand_over(&core->all[i], copy, receive_handed_over);
+            hand_over(core, &core->all[i], copy, receive_handed_over);
     }
 }
 
@@ -167,7 +176,7 @@ static void receive(struct nic_core *core, struct rte_mbuf *frame)
     const int verdict = ip_stack_receive(core->stack, bytes_of(frame), checksum_flag(frame));
     if (verdict >= 0) {
         counter_add(&core->counters[NIC_COUNT_HANDED_OVER], 1);
-        hand_over(&core->all[verdict], frame, receive_handed_over);
+        hand_over(core, &core->all[verdict], frame, receive_handed_over);
         return;
     }
     if (verdict == FRAME_FOR_ALL_CORES)
@@ -237,6 +246,7 @@ void nic_core_destroy(struct nic_core *core)
 {
     /* No loop runs any more, so this thread may use any queue. */
     core->sender = core;
+    core->frames_this_turn = 0;
     ip_stack_destroy(core->stack);
     if (core->staged_count > 0)
         send_staged(core);

@@ -12,7 +12,7 @@
 #include "dataplane/nic/ip_stack.h"
 #include "dataplane/nic/ports.h"
 
-#define NIC_STAGED_FRAMES_MAX 1024
+#define NIC_STAGED_FRAMES_MAX 2048
 
 enum nic_counter {
     NIC_COUNT_RECEIVED,
@@ -27,13 +27,18 @@ extern const char *const NIC_COUNTER_NAMES[NIC_COUNTERS];
 /* The private area of each mbuf. */
 struct nic_handover {
     struct task task;
+    struct nic_core *from;
     struct nic_core *to;
 };
 
-/* Other threads use only loop, and read the counters. */
+/* Other threads use only the first four fields, and read the counters. */
 struct nic_core {
     struct loop *loop;
     struct ip_stack *stack;
+
+    /* Frames of this core's that its sender has taken, and frames that this core's port has not. */
+    alignas(CACHE_LINE_BYTES) struct counter relayed_frames;
+    alignas(CACHE_LINE_BYTES) _Atomic unsigned backlog_frames;
 
     alignas(CACHE_LINE_BYTES) struct loop_poller poller;
     struct ethernet_device device;
@@ -43,6 +48,7 @@ struct nic_core {
     const struct port_queue *send_queue;
     struct nic_core *sender; /* The core that polls that queue. */
     struct rte_mbuf *reserved;
+    uint64_t frames_given_to_sender;
     unsigned frames_this_turn;
     bool has_more_to_send;
     uint64_t stalled_since_ns;
