@@ -184,7 +184,7 @@ static void receive_in_syn_received(struct tcp_connection *connection, struct tc
         /* The other half of a simultaneous open. A SYN's window is never scaled. */
         segment->flags = TCP_ACK;
         segment->sequence++;
-        segment->window >>= connection->sender.window_scale;
+        segment->window = (uint16_t)(segment->window >> connection->sender.window_scale);
         tcp_owe_ack(connection);
     }
     if ((segment->flags & TCP_SYN) ||

@@ -114,8 +114,8 @@ def memifs(directory: Path, role: str, count: int) -> list[str]:
 
 
 def memif_sender(directory: Path, ports: int, lcores: int) -> list[str]:
-    return echo_program.command(memifs(directory, "client", ports), "192.0.2.2/24", "none", "send",
-                            "192.0.2.1:7", 32, 5000, 10, lcores=lcores)
+    return echo_program.command(memifs(directory, "client", ports), "192.0.2.2/24", "none",
+                                "send", "192.0.2.1:7", 32, 5000, 10, lcores=lcores)
 
 
 @pytest.mark.parametrize("ports, server_lcores, client_lcores",
@@ -123,14 +123,14 @@ def memif_sender(directory: Path, ports: int, lcores: int) -> list[str]:
 def test_memif_joins_any_numbers_of_lcores(short_dir: Path, ports: int, server_lcores: int,
                                            client_lcores: int) -> None:
     with echo_program.serving(echo_program.command(memifs(short_dir, "server", ports), *SERVE,
-                                           lcores=server_lcores)) as served:
+                                                   lcores=server_lcores)) as served:
         echo_program.send(memif_sender(short_dir, ports, client_lcores))
     assert served.counters["tcp_accepted"] == 32
 
 
 def test_like_ends_need_no_handover_and_the_server_outlives_its_clients(short_dir: Path) -> None:
     with echo_program.serving(echo_program.command(memifs(short_dir, "server", 2), *SERVE,
-                                           lcores=2)) as served:
+                                                   lcores=2)) as served:
         for _ in range(3):
             assert echo_program.send(memif_sender(short_dir, 2, 2))["nic_frames_handed_over"] == 0
     assert served.counters["tcp_accepted"] == 3 * 32

@@ -10,6 +10,7 @@ from typing import Iterator
 import pytest
 
 import echo_program
+from echo_program import PORT
 from harness.veth import CLIENT_IP, NIC_ADDRESS, SERVER_IP, VethNetwork, veth_network
 
 KERNEL_ECHO = (sys.executable, str(Path(__file__).with_name("kernel_echo.py")))
@@ -26,26 +27,25 @@ def vdevs(network: VethNetwork, kind: str) -> list[str]:
 
 def dorsal_serving(network: VethNetwork, kind: str, lcores: int = 2,
                    gateway: str = "none") -> AbstractContextManager[echo_program.Served]:
-    return echo_program.serving(echo_program.command(vdevs(network, kind), NIC_ADDRESS, gateway, "serve",
-                                             echo_program.PORT, lcores=lcores,
-                                             namespace=network.server))
+    return echo_program.serving(echo_program.command(
+        vdevs(network, kind), NIC_ADDRESS, gateway, "serve", PORT, lcores=lcores,
+        namespace=network.server))
 
 
 def dorsal_sender(network: VethNetwork, kind: str, connections: int, size: int,
                   host: str = CLIENT_IP, gateway: str = "none") -> list[str]:
     return echo_program.command(vdevs(network, kind), NIC_ADDRESS, gateway, "send",
-                            f"{host}:{echo_program.PORT}", connections, size, 1, lcores=3,
-                            namespace=network.server)
+                                f"{host}:{PORT}", connections, size, 1, lcores=3,
+                                namespace=network.server)
 
 
 def linux_sends(network: VethNetwork, connections: int, size: int) -> None:
-    network.client.run(*KERNEL_ECHO, "send", SERVER_IP,
-                       *map(str, (echo_program.PORT, connections, size)))
+    network.client.run(*KERNEL_ECHO, "send", SERVER_IP, *map(str, (PORT, connections, size)))
 
 
 @contextmanager
 def linux_serving(network: VethNetwork, host: str = CLIENT_IP) -> Iterator[None]:
-    with subprocess.Popen(network.client.command(*KERNEL_ECHO, "serve", host, str(echo_program.PORT)),
+    with subprocess.Popen(network.client.command(*KERNEL_ECHO, "serve", host, str(PORT)),
                           stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout and process.stdout.readline() == b"ready\n"
@@ -124,8 +124,8 @@ def test_a_closed_port_refuses_in_both_directions() -> None:
     with veth_network(queues=2) as network:
         dorsal = echo_program.run(dorsal_sender(network, "af_packet", connections=1, size=1))
         with dorsal_serving(network, "af_packet"):
-            linux = echo_program.run(network.client.command(*KERNEL_ECHO, "send", SERVER_IP, "9", "1",
-                                                        "1"))
+            linux = echo_program.run(
+                network.client.command(*KERNEL_ECHO, "send", SERVER_IP, "9", "1", "1"))
     assert "Connection refused" in dorsal.stderr
     assert "ConnectionRefusedError" in linux.stderr
 
@@ -136,7 +136,7 @@ def test_a_port_with_checksum_offload_and_rss_serves_linux() -> None:
         # The TAP is the whole link here, so both ends are in the client's namespace.
         network.client.run("ip", "link", "delete", "c0")
         with echo_program.serving(echo_program.command(
-                ["net_tap0,iface=t0"], NIC_ADDRESS, "none", "serve", echo_program.PORT, lcores=2,
+                ["net_tap0,iface=t0"], NIC_ADDRESS, "none", "serve", PORT, lcores=2,
                 namespace=network.client), may_warn=True) as served:
             network.client.run("ip", "address", "add", f"{CLIENT_IP}/24", "dev", "t0")
             linux_sends(network, connections=16, size=100_000)
