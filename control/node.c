@@ -225,6 +225,7 @@ bool node_run(struct eal_arguments eal, const struct command_line *line, struct 
                          .started_ns = clock_monotonic_ns(),
                          .cpu_count = machine_cpu_count() };
     start_threads(&node);
+    stats_register();
     const bool has_eal = eal_start(eal, error);
     const bool is_assembled = has_eal && assemble(&node, error);
     if (is_assembled) {

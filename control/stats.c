@@ -42,14 +42,18 @@ static int answer(const char *command, const char *parameters, struct rte_tel_da
     return is_offered ? 0 : -1;
 }
 
+void stats_register(void)
+{
+    if (rte_telemetry_register_cmd("/dorsal/stats", answer,
+                                   "Returns the counters of all cores. Takes no parameters") != 0)
+        log_warning("cannot add /dorsal/stats to the telemetry socket");
+}
+
 void stats_offer(const struct stats_sources *sources)
 {
     pthread_mutex_lock(&offer_lock);
     offered = *sources;
     pthread_mutex_unlock(&offer_lock);
-    if (rte_telemetry_register_cmd("/dorsal/stats", answer,
-                                   "Returns the counters of all cores. Takes no parameters") != 0)
-        log_warning("cannot add /dorsal/stats to the telemetry socket");
 }
 
 void stats_withdraw(void)

@@ -14,7 +14,10 @@ struct stats_sources {
     uint64_t started_ns;
 };
 
-/* After eal_start. The struct is copied; what it points to lasts until stats_withdraw. */
+/* Before eal_start makes the threads that look commands up. */
+void stats_register(void);
+
+/* The struct is copied; what it points to lasts until stats_withdraw. */
 void stats_offer(const struct stats_sources *sources);
 
 /* Waits for a request that is being answered. Later ones get no counters. */
