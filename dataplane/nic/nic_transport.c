@@ -76,16 +76,16 @@ struct transport *nic_transport_create(struct loop_group *loops, const struct ni
     return &transport->transport;
 }
 
-void nic_transport_read_counters(const struct transport *base,
+void nic_transport_read_counters(const struct transport *transport,
                                  void (*visit)(void *context, const char *name, uint64_t value),
                                  void *context)
 {
-    const struct nic_transport *transport = nic_transport_of(base);
+    const struct nic_transport *nic = nic_transport_of(transport);
     uint64_t nic_sums[NIC_COUNTERS] = { 0 };
     uint64_t ip_sums[IP_COUNTERS] = { 0 };
     uint64_t tcp_sums[TCP_COUNTERS] = { 0 };
-    for (unsigned each = 0; each < transport->core_count; each++) {
-        const struct nic_core *core = &transport->cores[each];
+    for (unsigned each = 0; each < nic->core_count; each++) {
+        const struct nic_core *core = &nic->cores[each];
         for (unsigned i = 0; i < NIC_COUNTERS; i++)
             nic_sums[i] += counter_read(&core->counters[i]);
         for (unsigned i = 0; i < IP_COUNTERS; i++)

@@ -17,8 +17,7 @@
 #define KEEPALIVE_IDLE_NS (60 * NS_PER_SECOND)
 #define KEEPALIVE_INTERVAL_NS (10 * NS_PER_SECOND)
 #define KEEPALIVES_MAX 6
-#define ORPHAN_NS (60 * NS_PER_SECOND)
-#define TIME_WAIT_NS (60 * NS_PER_SECOND)
+#define LINGER_NS (60 * NS_PER_SECOND) /* In TIME-WAIT, or as an orphan that makes no progress. */
 
 static uint64_t wake_after(struct tcp_connection *connection, uint64_t delay_ns)
 {
@@ -86,8 +85,7 @@ void tcp_start_keepalive(struct tcp_connection *connection)
 
 void tcp_restart_linger(struct tcp_connection *connection)
 {
-    connection->linger_due_ns =
-        wake_after(connection, connection->state == TCP_STATE_TIME_WAIT ? TIME_WAIT_NS : ORPHAN_NS);
+    connection->linger_due_ns = wake_after(connection, LINGER_NS);
 }
 
 /* A segment from before the window takes no room, and the peer must answer it. */
