@@ -17,6 +17,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.Delete;
+import org.apache.hadoop.hbase.client.Durability;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.ResultScanner;
@@ -69,6 +70,19 @@ public class RestartTest extends Bounded {
     @Test
     public void clientsCarryOnAfterAKill() throws Throwable {
         checkClientsAcross(Server::kill);
+    }
+
+    @Test
+    public void cleanStopKeepsWritesOfEveryDurability() throws IOException {
+        Table table = clients.get(0).table(Tables.scratch());
+        for (Durability level : Durability.values()) {
+            table.put(put(rows.inRegion(1, level.name()), "a:q@1=v").setDurability(level));
+        }
+
+        Server.stop();
+        Server.start();
+
+        assertEquals(Durability.values().length, drain(table, rows.scan(1)).size());
     }
 
     @Test

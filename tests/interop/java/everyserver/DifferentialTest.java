@@ -2,16 +2,15 @@ package everyserver;
 
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertTrue;
-import static org.junit.Assert.fail;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.junit.Test;
 import support.Bounded;
 import support.RandomWorkload;
+import support.Server;
 
 /** On stock HBase itself, this shows that the workload has only one right transcript. */
 public class DifferentialTest extends Bounded {
@@ -24,13 +23,11 @@ public class DifferentialTest extends Bounded {
         assertTrue("most reads should find cells",
             expected.stream().filter(line -> line.matches(".* -> .*=v.*")).count() > 1000);
         assertEquals(expected.size(), actual.size());
-        int[] different = IntStream.range(0, expected.size())
-            .filter(i -> !expected.get(i).equals(actual.get(i))).toArray();
-        if (different.length > 0) {
-            int first = different[0];
-            fail(String.format("with seed %#x, %d lines differ from %s; the first is %d:%n"
-                + "stock: %s%nhere:  %s", RandomWorkload.SEED, different.length, stock, first + 1,
-                expected.get(first), actual.get(first)));
+        Path ours = Files.write(Server.ROOT.resolveSibling("differential"), actual);
+        for (int i = 0; i < expected.size(); i++) {
+            String where = String.format("DORSAL_SEED=%d, line %d of %s and %s",
+                RandomWorkload.SEED, i + 1, stock, ours);
+            assertEquals(where, expected.get(i), actual.get(i));
         }
     }
 }

@@ -34,7 +34,6 @@ public class WalTest extends Bounded {
         String large = "v".repeat(300_000);
 
         table.put(put(low, "a:@1= a:q@2=\\x00 b:q@3=3"));
-        table.put(put(low, "a:q@9=unlogged").setDurability(Durability.SKIP_WAL));
         table.put(put(low, "a:q@4=late").setDurability(Durability.ASYNC_WAL));
         table.put(put(low, "a:big@5=" + large).setDurability(Durability.FSYNC_WAL));
         table.put(put(high, "a:q=stamped"));

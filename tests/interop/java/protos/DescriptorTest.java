@@ -65,7 +65,7 @@ public class DescriptorTest {
     }
 
     private static boolean isDorsalsOwn(String name) {
-        return name.startsWith("Dorsal") || name.startsWith("WALKey.dorsal_");
+        return name.matches("Dorsal.*|WAL(Key|Header)\\.dorsal_.*");
     }
 
     /** Everything that some files declare, as text, by its dotted name without the package. */

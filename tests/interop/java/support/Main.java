@@ -2,6 +2,7 @@ package support;
 
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.hbase.thirdparty.com.google.common.base.Throwables;
 import org.junit.runner.Description;
 import org.junit.runner.JUnitCore;
@@ -14,6 +15,7 @@ import org.junit.runner.notification.RunListener;
 public final class Main {
     private static final Pattern TEST_CLASS = Pattern.compile("\\w+\\.\\w+Test");
     private static final int MESSAGE_LINES_MAX = 4;
+    private static final int LINE_CHARS_MAX = 2000;
 
     private Main() {
     }
@@ -73,6 +75,7 @@ public final class Main {
 
     private static String summary(Throwable thrown) {
         return thrown.toString().lines().filter(line -> !line.matches("\\s*(at .*)?"))
-            .limit(MESSAGE_LINES_MAX).collect(Collectors.joining("\n    "));
+            .limit(MESSAGE_LINES_MAX).map(line -> StringUtils.abbreviate(line, LINE_CHARS_MAX))
+            .collect(Collectors.joining("\n    "));
     }
 }
