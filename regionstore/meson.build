@@ -1,3 +1,4 @@
+subdir('hfile')
 subdir('wal')
 
 # Table descriptors, and the directory that holds them.
@@ -14,7 +15,7 @@ schema_dep = declare_dependency(
   dependencies: schema_libraries,
 )
 
-regionstore_libraries = [schema_dep, wal_dep, dependency('libmd'), dependency('libxxhash')]
+regionstore_libraries = [schema_dep, hfile_dep, wal_dep, dependency('libmd'), dependency('libxxhash')]
 regionstore_dep = declare_dependency(
   link_with: static_library(
     'regionstore',

@@ -3,6 +3,7 @@ proto_files = files(
   'client.proto',
   'cluster.proto',
   'hbase.proto',
+  'hfile.proto',
   'master.proto',
   'registry.proto',
   'rpc.proto',

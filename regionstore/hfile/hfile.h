@@ -9,6 +9,8 @@
 #include "base/cell.h"
 #include "base/file_system.h"
 
+#define HFILE_INDEX_LEVELS_MAX 16
+
 /* What a store records in a file about the file as a whole. */
 struct hfile_origin {
     uint64_t max_sequence_id;
@@ -32,6 +34,8 @@ struct hfile_info {
     int64_t min_timestamp;
     int64_t max_timestamp;
     int64_t earliest_put_timestamp;
+    bool has_tags;           /* Some cell has. */
+    bool has_family_markers; /* Of either type. True also if the file does not say. */
     bool was_made_for_bulk_load;
     struct hfile_origin origin;
 };
@@ -41,7 +45,7 @@ struct hfile;
 /* These three block. Errors name the file; one that uses what Dorsal lacks is refused by name. */
 struct hfile *hfile_open(struct file_system *fs, const char *path, struct error *error);
 void hfile_close(struct hfile *file);
-/* The row of the middle block's index key, in the arena. */
+/* The row of the middle block's index key, in the arena. Empty if there are no cells. */
 bool hfile_middle_row(const struct hfile *file, struct arena *arena, struct span *row,
                       struct error *error);
 

@@ -19,6 +19,12 @@ struct hfile_cursor {
     /* The rest is the cursor's own. */
     const struct hfile *file;
     struct block_source *source;
+    const struct hfile_block *leaf;  /* The lowest index, which may be the root; or NULL. */
+    const struct hfile_block *block; /* Has the cell; or NULL. */
+    const uint8_t *next_cell;
+    const uint8_t *row_end; /* Within the block. */
+    uint32_t row_slot;
+    uint32_t index_slots[HFILE_INDEX_LEVELS_MAX]; /* The way to the block, from the leaf up. */
 };
 
 void hfile_cursor_init(struct hfile_cursor *cursor, const struct hfile *file,

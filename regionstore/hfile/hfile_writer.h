@@ -12,7 +12,7 @@ struct hfile_writer_options {
     bool frames_zstd_in_blocks; /* As HBase's Java codecs do; Hadoop's native one writes bare
                                    frames. */
     int64_t created_ms;
-    uint32_t index_block_bytes; /* 0 for 128 KiB. */
+    uint32_t index_block_bytes; /* Of index blocks and bloom chunks. 0 for 128 KiB. */
 };
 
 struct hfile_writer;
@@ -21,7 +21,7 @@ struct hfile_writer *hfile_writer_create(struct file_system *fs, const char *pat
                                          const struct hfile_writer_options *options,
                                          struct error *error);
 
-/* Cells come in order, and are copied. */
+/* Cells are copied. One that is out of order is an error; after any error, abandon the writer. */
 bool hfile_writer_add(struct hfile_writer *writer, const struct cell *cell, uint64_t sequence_id,
                       struct error *error);
 

@@ -1,0 +1,35 @@
+hfile_libraries = [
+  base_dep,
+  dependency('libisal'),
+  dependency('liblz4'),
+  dependency('libzstd'),
+  dependency('snappy'),
+  dependency('zlib'),
+]
+
+hfile_dep = declare_dependency(
+  link_with: static_library(
+    'hfile',
+    'block.c',
+    'block_codec.c',
+    'block_decoder.c',
+    'block_draft.c',
+    'block_encoder.c',
+    'block_frame.c',
+    'block_loader.c',
+    'block_writer.c',
+    'bloom_reader.c',
+    'bloom_writer.c',
+    'file_info.c',
+    'hfile.c',
+    'hfile_cursor.c',
+    'hfile_stream.c',
+    'hfile_writer.c',
+    'index_entries.c',
+    'index_writer.c',
+    'trailer.c',
+    implicit_include_directories: false,
+    dependencies: hfile_libraries,
+  ),
+  dependencies: hfile_libraries,
+)
