@@ -36,6 +36,12 @@ enum {
     ACTION_RESULT = 2,
     ACTION_EXCEPTION = 3
 };
+enum {
+    SCAN_CELLS_PER_RESULT = 1,
+    SCAN_SCANNER_ID = 2,
+    SCAN_MORE_RESULTS = 3,
+    SCAN_MORE_RESULTS_IN_REGION = 8,
+};
 
 static bool malformed(const char *method, struct error *error)
 {
@@ -200,4 +206,25 @@ bool client_read_multi(const struct client_reply *reply, size_t count, struct er
     return acknowledged.count == count ||
            error_set(error, ERROR_IO, "the server acknowledged %zu of a Multi's %zu Puts",
                      acknowledged.count, count);
+}
+
+bool client_read_scan(const struct client_reply *reply, struct client_scan_page *page,
+                      struct error *error)
+{
+    *page = (struct client_scan_page){ .is_open = true, .cells = reply->cells };
+    struct span message = reply->message;
+    for (struct wire_field field; message.len > 0;) {
+        if (!wire_take_field(&message, &field))
+            return malformed("Scan", error);
+        if (field.tag == WIRE_VARINT(SCAN_CELLS_PER_RESULT)) {
+            page->row_count++;
+            page->cell_count += field.number;
+        } else if (field.tag == WIRE_VARINT(SCAN_SCANNER_ID)) {
+            page->scanner_id = field.number;
+        } else if (field.tag == WIRE_VARINT(SCAN_MORE_RESULTS) ||
+                   field.tag == WIRE_VARINT(SCAN_MORE_RESULTS_IN_REGION)) {
+            page->is_open &= field.number != 0;
+        }
+    }
+    return true;
 }

@@ -20,4 +20,15 @@ bool client_read_put(const struct client_reply *reply, struct error *error);
 /* True if it acknowledged each of count Puts, once. Otherwise the error is the first fault. */
 bool client_read_multi(const struct client_reply *reply, size_t count, struct error *error);
 
+struct client_scan_page {
+    uint64_t scanner_id;
+    bool is_open; /* Otherwise the server has closed the scanner, at the end of its rows. */
+    size_t row_count;
+    uint64_t cell_count;
+    struct span cells; /* For cell_decode. */
+};
+
+bool client_read_scan(const struct client_reply *reply, struct client_scan_page *page,
+                      struct error *error);
+
 #endif

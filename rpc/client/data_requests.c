@@ -4,7 +4,7 @@
 #include "base/proto/client.pb-c.h"
 #include "base/wire.h"
 
-/* GetRequest, MutateRequest and RegionAction all start with the region. */
+/* GetRequest, MutateRequest, ScanRequest and RegionAction all start with the region. */
 enum {
     REQUEST_REGION = 1,
     REQUEST_GET = 2,
@@ -50,6 +50,27 @@ enum {
     ACTION_INDEX = 1,
     ACTION_MUTATION = 2
 };
+enum {
+    REQUEST_SCAN = 2,
+    REQUEST_SCANNER_ID = 3,
+    REQUEST_NUMBER_OF_ROWS = 4,
+    REQUEST_CLOSE_SCANNER = 5,
+    REQUEST_NEXT_CALL_SEQ = 6,
+    REQUEST_HANDLES_PARTIALS = 7,
+    REQUEST_HANDLES_HEARTBEATS = 8,
+    REQUEST_TRACK_METRICS = 9,
+};
+enum {
+    SCAN_START_ROW = 3,
+    SCAN_STOP_ROW = 4,
+    SCAN_TIME_RANGE = 6,
+    SCAN_MAX_VERSIONS = 7,
+    SCAN_CACHE_BLOCKS = 8,
+    SCAN_MAX_RESULT_SIZE = 10,
+    SCAN_CACHING = 17,
+};
+
+#define SCAN_RESULT_BYTES (2 * MIB)
 
 /* A field numbered below 16 that holds a number below 128. */
 #define SMALL_FIELD_BYTES ((size_t)2)
@@ -72,13 +93,23 @@ static uint8_t *put_region_field(uint8_t *out, struct span name)
     return wire_put_bytes_field(out, REGION_VALUE, name);
 }
 
+static size_t all_time_bytes(void)
+{
+    return SMALL_FIELD_BYTES + wire_varint_field_bytes(TIME_RANGE_TO, TIMESTAMP_LATEST);
+}
+
+static uint8_t *put_all_time_field(uint8_t *out, unsigned field)
+{
+    out = wire_begin_bytes_field(out, field, all_time_bytes());
+    out = wire_put_varint_field(out, TIME_RANGE_FROM, 0);
+    return wire_put_varint_field(out, TIME_RANGE_TO, TIMESTAMP_LATEST);
+}
+
 bool client_start_get(struct client_connection *connection, struct client_call *call,
                       struct span region_name, struct span row, struct error *error)
 {
-    const size_t range_bytes =
-        SMALL_FIELD_BYTES + wire_varint_field_bytes(TIME_RANGE_TO, TIMESTAMP_LATEST);
     const size_t get_bytes = wire_bytes_field_bytes(GET_ROW, row.len) +
-                             wire_bytes_field_bytes(GET_TIME_RANGE, range_bytes) +
+                             wire_bytes_field_bytes(GET_TIME_RANGE, all_time_bytes()) +
                              3 * SMALL_FIELD_BYTES;
     const size_t request_bytes =
         region_field_bytes(region_name) + wire_bytes_field_bytes(REQUEST_GET, get_bytes);
@@ -90,9 +121,7 @@ bool client_start_get(struct client_connection *connection, struct client_call *
     out = put_region_field(out, region_name);
     out = wire_begin_bytes_field(out, REQUEST_GET, get_bytes);
     out = wire_put_bytes_field(out, GET_ROW, row);
-    out = wire_begin_bytes_field(out, GET_TIME_RANGE, range_bytes);
-    out = wire_put_varint_field(out, TIME_RANGE_FROM, 0);
-    out = wire_put_varint_field(out, TIME_RANGE_TO, TIMESTAMP_LATEST);
+    out = put_all_time_field(out, GET_TIME_RANGE);
     out = wire_put_varint_field(out, GET_MAX_VERSIONS, 1);
     out = wire_put_varint_field(out, GET_CACHE_BLOCKS, true);
     wire_put_varint_field(out, GET_QUERY_METRICS_ENABLED, false);
@@ -211,5 +240,66 @@ bool client_start_multi(struct client_connection *connection, struct client_call
     }
     for (size_t i = 0; i < count; i++)
         out = cell_encode(out, &puts[i].cell);
+    return true;
+}
+
+static size_t fetch_fields_bytes(void)
+{
+    return wire_varint_field_bytes(REQUEST_NUMBER_OF_ROWS, INT32_MAX) + 4 * SMALL_FIELD_BYTES;
+}
+
+static uint8_t *put_fetch_fields(uint8_t *out)
+{
+    out = wire_put_varint_field(out, REQUEST_NUMBER_OF_ROWS, INT32_MAX);
+    out = wire_put_varint_field(out, REQUEST_CLOSE_SCANNER, false);
+    out = wire_put_varint_field(out, REQUEST_HANDLES_PARTIALS, true);
+    out = wire_put_varint_field(out, REQUEST_HANDLES_HEARTBEATS, true);
+    return wire_put_varint_field(out, REQUEST_TRACK_METRICS, false);
+}
+
+bool client_start_scan(struct client_connection *connection, struct client_call *call,
+                       const struct client_scan *scan, struct error *error)
+{
+    const size_t scan_bytes = wire_bytes_field_bytes(SCAN_START_ROW, scan->start_row.len) +
+                              wire_bytes_field_bytes(SCAN_STOP_ROW, scan->stop_row.len) +
+                              wire_bytes_field_bytes(SCAN_TIME_RANGE, all_time_bytes()) +
+                              2 * SMALL_FIELD_BYTES +
+                              wire_varint_field_bytes(SCAN_MAX_RESULT_SIZE, SCAN_RESULT_BYTES) +
+                              wire_varint_field_bytes(SCAN_CACHING, INT32_MAX);
+    const size_t request_bytes = region_field_bytes(scan->region_name) +
+                                 wire_bytes_field_bytes(REQUEST_SCAN, scan_bytes) +
+                                 fetch_fields_bytes();
+    uint8_t *out =
+        client_call_begin(connection, call, SPAN_LITERAL("Scan"), request_bytes, 0, error);
+    if (out == NULL)
+        return false;
+
+    out = put_region_field(out, scan->region_name);
+    out = wire_begin_bytes_field(out, REQUEST_SCAN, scan_bytes);
+    out = wire_put_bytes_field(out, SCAN_START_ROW, scan->start_row);
+    out = wire_put_bytes_field(out, SCAN_STOP_ROW, scan->stop_row);
+    out = put_all_time_field(out, SCAN_TIME_RANGE);
+    out = wire_put_varint_field(out, SCAN_MAX_VERSIONS, 1);
+    out = wire_put_varint_field(out, SCAN_CACHE_BLOCKS, scan->caches_blocks);
+    out = wire_put_varint_field(out, SCAN_MAX_RESULT_SIZE, SCAN_RESULT_BYTES);
+    out = wire_put_varint_field(out, SCAN_CACHING, INT32_MAX);
+    put_fetch_fields(out);
+    return true;
+}
+
+bool client_continue_scan(struct client_connection *connection, struct client_call *call,
+                          uint64_t scanner_id, uint64_t call_sequence, struct error *error)
+{
+    const size_t request_bytes = wire_varint_field_bytes(REQUEST_SCANNER_ID, scanner_id) +
+                                 wire_varint_field_bytes(REQUEST_NEXT_CALL_SEQ, call_sequence) +
+                                 fetch_fields_bytes();
+    uint8_t *out =
+        client_call_begin(connection, call, SPAN_LITERAL("Scan"), request_bytes, 0, error);
+    if (out == NULL)
+        return false;
+
+    out = wire_put_varint_field(out, REQUEST_SCANNER_ID, scanner_id);
+    out = wire_put_varint_field(out, REQUEST_NEXT_CALL_SEQ, call_sequence);
+    put_fetch_fields(out);
     return true;
 }

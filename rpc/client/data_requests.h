@@ -1,6 +1,6 @@
 /*
  * Hand-written requests for ClientService's hottest calls. Each has the fields
- * that Java 2.6 sends for a default Get or Put, so a server does the same work
+ * that Java 2.6 sends for a default Get, Put or Scan, so a server does the same work
  * for either client. They return as client_call_start does, and copy their
  * arguments. data_replies.h reads the answers.
  */
@@ -29,5 +29,20 @@ bool client_start_put(struct client_connection *connection, struct client_call *
 /* A Multi call, with the cells in its cell block. Keep the Puts of a region next to each other. */
 bool client_start_multi(struct client_connection *connection, struct client_call *call,
                         const struct client_put *puts, size_t count, struct error *error);
+
+struct client_scan {
+    struct span region_name;
+    struct span start_row;
+    struct span stop_row; /* Excluded; empty for the end of the table. */
+    bool caches_blocks;
+};
+
+/* Opens a scanner, and asks for as many rows as fit in 2 MiB. */
+bool client_start_scan(struct client_connection *connection, struct client_call *call,
+                       const struct client_scan *scan, struct error *error);
+
+/* Asks for as many again. call_sequence counts a scanner's calls of this function, from 0. */
+bool client_continue_scan(struct client_connection *connection, struct client_call *call,
+                          uint64_t scanner_id, uint64_t call_sequence, struct error *error);
 
 #endif

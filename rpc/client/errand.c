@@ -60,6 +60,14 @@ const char *client_errand_address(struct client_errand *errand, const Pb__Server
     return arena_format(&errand->arena, "%s:%u", server->host_name, server->port);
 }
 
+Pb__RegionSpecifier client_region_specifier(struct span name)
+{
+    Pb__RegionSpecifier region = PB__REGION_SPECIFIER__INIT;
+    region.type = PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME;
+    region.value = binary_of_span(name);
+    return region;
+}
+
 void client_errand_release(struct client_errand *errand)
 {
     hang_up(errand);

@@ -55,6 +55,9 @@ PRINTF_LIKE(2) void client_errand_fail(struct client_errand *errand, const char 
 /* HOST:PORT, in the errand's arena. */
 const char *client_errand_address(struct client_errand *errand, const Pb__ServerName *server);
 
+/* It borrows the name. */
+Pb__RegionSpecifier client_region_specifier(struct span name);
+
 /* Frees what an errand holds, results included, and abandons its call. A zeroed one holds nothing.
  */
 void client_errand_release(struct client_errand *errand);

@@ -7,6 +7,7 @@ client_dep = declare_dependency(
     'data_requests.c',
     'errand.c',
     'region_lookup.c',
+    'region_upkeep.c',
     'reply.c',
     'table_creation.c',
     implicit_include_directories: false,

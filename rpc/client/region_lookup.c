@@ -116,9 +116,7 @@ static void ask_for_page(struct client_region_lookup *lookup, struct span after)
 {
     static const struct client_method method = { CLIENT_DATA_SERVICE, "Scan",
                                                  &pb__scan_response__descriptor };
-    Pb__RegionSpecifier region = PB__REGION_SPECIFIER__INIT;
-    region.type = PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME;
-    region.value = binary_of_span(META_REGION_NAME);
+    Pb__RegionSpecifier region = client_region_specifier(META_REGION_NAME);
 
     Pb__Column column = PB__COLUMN__INIT;
     column.family = binary_of_span(META_FAMILY);

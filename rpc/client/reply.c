@@ -36,14 +36,24 @@ static struct span first_line(struct span text)
     return end == NULL ? text : span_of(text.ptr, (size_t)(end - text.ptr));
 }
 
+static enum error_kind kind_of(struct span java_class)
+{
+    static const enum error_kind known[] = { ERROR_REGION_TOO_BUSY, ERROR_NOT_SERVING_REGION };
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (span_equal(java_class, span_of_text(error_java_class(known[i]))))
+            return known[i];
+    return ERROR_IO;
+}
+
 bool client_exception_describe(const struct client_exception *exception, struct error *error)
 {
+    const enum error_kind kind = kind_of(exception->java_class);
     /* The text is usually a Java stack trace, which starts with the class too. */
     const struct span line = first_line(exception->text);
     if (span_starts_with(line, exception->java_class))
-        return error_set(error, ERROR_IO, "%s%s", printable(exception->java_class).text,
+        return error_set(error, kind, "%s%s", printable(exception->java_class).text,
                          printable(span_after(line, exception->java_class.len)).text);
-    return error_set(error, ERROR_IO, "%s: %s", printable(exception->java_class).text,
+    return error_set(error, kind, "%s: %s", printable(exception->java_class).text,
                      printable(line).text);
 }
 

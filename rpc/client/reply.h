@@ -33,7 +33,10 @@ bool client_reply_parse(struct span frame, struct client_reply *reply);
 /* ExceptionResponse, NameBytesPair and GenericExceptionMessage number the two fields alike. */
 bool client_exception_parse(struct span message, struct client_exception *exception);
 
-/* Sets the error to the class and the first line of the text. Always false. */
+/*
+ * Sets the error to the class and the first line of the text. Its kind is ERROR_REGION_TOO_BUSY or
+ * ERROR_NOT_SERVING_REGION for those classes, and otherwise ERROR_IO. Always false.
+ */
 bool client_exception_describe(const struct client_exception *exception, struct error *error);
 
 #endif

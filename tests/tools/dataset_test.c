@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "tests/support/unit.h"
 
@@ -25,6 +26,19 @@ TEST(key_is_the_hash_in_hex)
         snprintf(expected, sizeof expected, "%016" PRIx64, dataset_hash(row));
         assert_span_equal(dataset_key(dataset_hash(row), key), span_of_text(expected));
     }
+}
+
+TEST(sorted_hashes_are_those_of_all_rows_in_rising_order)
+{
+    const struct dataset many = { .row_count = 100000 };
+    uint64_t *hashes = dataset_sorted_hashes(&many);
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < many.row_count; i++) {
+        assert_true(i == 0 || hashes[i - 1] < hashes[i]);
+        sum += hashes[i] - dataset_hash(i);
+    }
+    assert_int_equal(sum, 0);
+    free(hashes);
 }
 
 TEST(check_accepts_the_rows_own_cell_and_only_once)

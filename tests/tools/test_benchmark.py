@@ -27,7 +27,9 @@ def cells_of(line: str) -> list[str]:
     ("memory", 299, None, ["-", "under 300 MiB", "met"]),
     ("memory", 300, 30000, ["100.0x", "under 300 MiB", "short"]),
     ("xdp-get1", 200, 100, ["2.0x", "none", "-"]),
-    ("xdp-get1", None, 100, ["-", "none", "skipped"]),
+    ("scan16", 800, 100, ["8.0x", "8x", "met"]),
+    ("budget", 641, None, ["-", "under 640 MiB", "short"]),
+    ("load", None, 100, ["-", "5x", "failed"]),
 ])
 def test_row_is_judged_against_its_target(name: str, dorsal: float | None, stock: float | None,
                                           ending: list[str]) -> None:
@@ -51,7 +53,8 @@ def test_small_run_gives_dorsal_a_figure_in_every_row() -> None:
     if len(os.sched_getaffinity(0)) < 2:
         raise Unavailable("the benchmark needs two CPUs")
     printed = subprocess.run([sys.executable, "-m", "benchmark", "--dorsal-only", "--runs=1",
-                              "--table-rows=1000", "--seconds=0.3"], cwd=ROOT / "tools",
+                              "--table-rows=1000", "--large-rows=10000", "--wal-mib=1",
+                              "--seconds=0.1"], cwd=ROOT / "tools",
                              check=True, stdout=subprocess.PIPE, text=True).stdout
     lines = [cells_of(line) for line in printed.splitlines()[2:] if line.startswith("|")]
     assert [line[0] for line in lines] == [row.work.label for row in ROWS]

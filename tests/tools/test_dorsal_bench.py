@@ -11,6 +11,7 @@ from typing import Iterator
 import pytest
 
 from benchmark.client import BenchmarkError, Client, memif_vdev
+from benchmark.method import Table
 from harness import veth
 from harness.dorsald import Dorsald
 from harness.machine import LOOPBACK, built, free_ports
@@ -68,6 +69,53 @@ def test_missing_row_fails_the_run(client: Client) -> None:
     client.run("load", "--table=short", "--rows=10")
     with pytest.raises(BenchmarkError, match=r"row \w{16} is missing"):
         client.run("get", "--table=short", "--rows=20", *BRIEFLY, "--in-flight=8")
+
+
+def test_scans_cross_regions_and_replies(client: Client) -> None:
+    table = ("--table=scanned", "--rows=3001", "--value-bytes=3000")
+    client.run("load", *table, "--regions=3", "--connections=4")
+    ranges = client.run("scan", *table, *BRIEFLY, "--scan-rows=400")
+    assert ranges["rows"] == 400 * ranges["calls"] > 0
+    whole = client.run("full-scan", *table, "--connections=2")
+    assert (whole["calls"], whole["rows"]) == (2, 3001)
+
+
+@pytest.mark.parametrize("wrong, complaint", [
+    ("--rows=11", "is missing from a scan|foreign cell"),
+    ("--rows=9", "returned 10 rows where 9 were left"),
+    ("--salt=1", "wrong value"),
+])
+def test_scan_notices_a_missing_extra_or_wrong_row(client: Client, wrong: str,
+                                                   complaint: str) -> None:
+    client.run("load", "--table=ten", "--rows=10")
+    with pytest.raises(BenchmarkError, match=complaint):
+        client.run("full-scan", "--table=ten", "--rows=10", "--connections=1", wrong)
+
+
+def test_flushes_add_store_files_and_a_compaction_joins_them(client: Client) -> None:
+    table = Table(client, "upkept", 100)
+    for flushes in (1, 2):
+        table.run("load")
+        table.run("flush")
+        assert len(table.store_files()) == flushes
+    flushed = set(table.store_files())
+    table.run("compact")
+    assert len(set(table.store_files()) - flushed) == 1
+
+
+def test_wait_row_does_not_retry_a_wrong_answer(client: Client) -> None:
+    client.run("load", "--table=awaited", "--rows=10")
+    client.run("wait-row", "--table=awaited", "--rows=10")
+    with pytest.raises(BenchmarkError, match=r"dorsal-bench: row \w{16} is missing"):
+        client.run("wait-row", "--table=awaited", "--rows=11")
+
+
+def test_load_sends_refused_writes_again(tmp_path: Path) -> None:
+    impatient = {"hbase.hregion.memstore.block.multiplier": 1, "hbase.busy.wait.duration": 1}
+    with Dorsald(tmp_path, settings=impatient) as server:
+        table = Table(Client(server), "busy", 50_000)
+        assert table.run("load", "--flush-mib=1")["retries"] > 0
+        assert table.run("full-scan")["rows"] == table.rows
 
 
 def test_missing_table_is_named(client: Client) -> None:
@@ -145,7 +193,7 @@ def test_closed_port_is_named(command: str) -> None:
 
 @pytest.mark.parametrize("arguments, complaint", [
     ("", "no command"),
-    ("scan", "unknown command 'scan'"),
+    ("erase", "unknown command 'erase'"),
     ("get put", "'put' follows the command"),
     ("get --bogus", "unknown option '--bogus'"),
     ("get -xy", "unknown option '-x'"),
@@ -158,7 +206,7 @@ def test_closed_port_is_named(command: str) -> None:
     ("get --server=127.0.0.1", "is not HOST:PORT"),
     ("get --nic-address=192.0.2.2", "is not IP/PREFIX"),
     ("get --gateway=192.0.2.1", "--gateway needs --nic-address"),
-    ("load --rate=5", "--rate is for get, put and multi"),
+    ("load --rate=5", "--rate is for get, put, multi and scan"),
     ("multi --value-bytes=1000000", "over 1 GiB would be in flight"),
     ("--no-pci -- get", "EAL options need --nic-address"),
 ])

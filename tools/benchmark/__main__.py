@@ -9,13 +9,16 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Sequence
 
-from benchmark import dorsal, stock, table
-from benchmark.client import BenchmarkError
-from benchmark.method import Plan
-from benchmark.rows import ROWS, Row, Transport, Work
+from benchmark import table
+from benchmark.dorsal import Dorsal
+from benchmark.method import Budget, Plan, Subject
+from benchmark.rows import PEAK_OF_TENTH, PEAK_OF_WHOLE, ROWS, Row, Transport
+from benchmark.scenes import Scenes
+from benchmark.stock import Stock
 from harness.machine import ROOT, Unavailable
-from harness.server import ServerError
 from harness.stock_hbase import stock_jars
+
+_SCAN_RATE_WITHOUT_STOCK = 3000
 
 
 def _positive(parse: Callable[[str], float]) -> Callable[[str], float]:
@@ -53,34 +56,52 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("-D", dest="settings", action="append", default=[], type=_setting,
                         metavar="KEY=VALUE", help="a setting for dorsald")
     parser.add_argument("--table-rows", type=_positive(int), default=1_000_000, metavar="N",
-                        help="rows to load (%(default)s)")
+                        help="rows of the small table (%(default)s)")
+    parser.add_argument("--large-rows", type=_positive(int), default=20_000_000, metavar="N",
+                        help="rows of the large table (%(default)s)")
+    parser.add_argument("--wal-mib", type=_positive(int), default=256, metavar="N",
+                        help="how much WAL the restart replays (%(default)s)")
+    parser.add_argument("--cache-mib", type=_positive(int), default=1024, metavar="N",
+                        help="each server's block cache (%(default)s)")
+    parser.add_argument("--memstore-mib", type=_positive(int), default=1024, metavar="N",
+                        help="each server's limit for all memstores (%(default)s)")
     parser.add_argument("--runs", type=_positive(int), default=3, metavar="N",
                         help="runs of which each figure is the median (%(default)s)")
     parser.add_argument("--seconds", type=_positive(float), default=2, metavar="S",
                         help="the length of a run (%(default)s)")
-    parser.add_argument("--warm-up-limit", type=_positive(float), default=45, metavar="S",
+    parser.add_argument("--warm-up-limit", type=_positive(float), default=30, metavar="S",
                         help="the longest that stock HBase warms up for one load (%(default)s)")
     return parser.parse_args()
 
 
-def _compare(plan: Plan, rows: Sequence[Row], with_stock: bool) -> str:
+def _compare(plan: Plan, rows: Sequence[Row], with_stock: bool) -> bool:
+    """Prints the table. False if any measurement failed."""
     notes = [table.describe_hardware(), table.describe_plan(plan)]
-    ours: dict[Transport, dict[Work, float]] = {}
-    for transport in dict.fromkeys(row.transport for row in rows):
+    stock = Stock(plan)
+    scan_rate = None
+    if with_stock:
+        # It goes first, since its top rate sets the pace of Dorsal's scans too.
+        scenes = Scenes(stock, {row.work for row in rows} - {PEAK_OF_TENTH, PEAK_OF_WHOLE}, None)
+        scenes.play()
+        scan_rate = scenes.scan_rate
+
+    ours = {row.transport: Dorsal(plan, row.transport) for row in rows}
+    skipped: set[Transport] = set()
+    for transport, dorsal in ours.items():
         works = [row.work for row in rows if row.transport is transport]
         try:
-            ours[transport] = dorsal.measure(plan, transport, works)
+            Scenes(dorsal, works, scan_rate or _SCAN_RATE_WITHOUT_STOCK).play()
         except Unavailable as lack:
-            ours[transport] = {}
+            skipped.add(transport)
             notes.append(f"Skipped {transport.value}: {lack}.")
 
-    theirs = stock.measure(plan, [row.work for row in rows]) if with_stock else stock.StockResult()
-    notes += [f"Stock HBase had not levelled off after {plan.warm_up_limit_s:g} s of "
-              f"\"{work.label}\", so that figure may understate it."
-              for work in theirs.still_warming]
-    outcomes = [table.Outcome(row, ours[row.transport].get(row.work), theirs.figures.get(row.work))
+    outcomes = [table.Outcome(row, ours[row.transport].figures.get(row.work),
+                              stock.figures.get(row.work), row.transport in skipped)
                 for row in rows]
-    return "\n\n".join([table.render(outcomes), *notes])
+    subjects: list[Subject] = [*ours.values(), stock]
+    remarks = "\n".join(f"- {note}" for subject in subjects for note in subject.notes)
+    print("\n\n".join([table.render(outcomes), *notes, remarks]).strip())
+    return not any(subject.has_failed for subject in subjects)
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -95,9 +116,12 @@ def _run(arguments: argparse.Namespace) -> None:
     rows = [row for row in ROWS if row.name in arguments.rows or not arguments.rows]
     # The system's temporary directory may be in memory, where a WAL would cost too little.
     with tempfile.TemporaryDirectory(prefix="bench-", dir=ROOT / "build") as scratch:
-        plan = Plan(Path(scratch), server_cpu, load_cpu, arguments.table_rows, arguments.runs,
+        plan = Plan(Path(scratch), server_cpu, load_cpu, arguments.table_rows,
+                    arguments.large_rows, arguments.wal_mib,
+                    Budget(arguments.cache_mib, arguments.memstore_mib), arguments.runs,
                     arguments.seconds, arguments.warm_up_limit, dict(arguments.settings))
-        print(_compare(plan, rows, with_stock=not arguments.dorsal_only))
+        if not _compare(plan, rows, with_stock=not arguments.dorsal_only):
+            sys.exit("tools/bench: some measurements failed")
 
 
 def main() -> None:
@@ -106,7 +130,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _run(arguments)
-    except (BenchmarkError, ServerError, Unavailable) as error:
+    except Unavailable as error:
         sys.exit(f"tools/bench: {error}")
     except KeyboardInterrupt:
         sys.exit("tools/bench: interrupted")

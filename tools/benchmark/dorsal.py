@@ -1,56 +1,54 @@
-"""Dorsal's figures, from a fresh dorsald for each transport."""
+"""Dorsal as a subject, over one of its transports."""
 
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Collection, Iterator
+from typing import Iterator
 
 from benchmark import method, process
 from benchmark.client import Client, memif_vdev
-from benchmark.method import Plan
-from benchmark.rows import LOADS_IN_ORDER, MEMORY, START, Transport, Work
+from benchmark.method import MIB, SHARED_SETTINGS, Budget, Plan, Subject, Table
+from benchmark.rows import Transport, Work
 from harness import veth
 from harness.dorsald import Dorsald
 
 
-def measure(plan: Plan, transport: Transport, works: Collection[Work]) -> dict[Work, float]:
-    """Raises Unavailable if the machine cannot provide the transport."""
-    method.progress(f"Dorsal on {transport.value}")
-    figures = {}
-    if START in works:
-        figures[START] = method.median_of(START, [_time_start(plan) for _ in range(plan.runs)])
-    if set(works) == {START}:
-        return figures
-    with _prepare(plan, transport) as client, client.server:
-        figures[MEMORY] = method.load_table(plan, client)
-        for work in filter(works.__contains__, LOADS_IN_ORDER):
-            runs = [method.run_once(plan, client, work, plan.run_s) for _ in range(plan.runs)]
-            figures[work] = method.median_of(work, runs)
-        process.require_pinned(client.server.pid, {plan.server_cpu})
-    return figures
+class Dorsal(Subject):
+    def __init__(self, plan: Plan, transport: Transport) -> None:
+        super().__init__(plan, f"Dorsal on {transport.value}")
+        self._transport = transport
 
+    @contextmanager
+    def prepare(self, directory: Path, budget: Budget) -> Iterator[Client]:
+        """Raises Unavailable if the machine cannot provide the transport."""
+        total_mib = budget.cache_mib + budget.memstore_mib
+        settings = {**SHARED_SETTINGS, "dorsal.memory.budget": total_mib * MIB,
+                    "dorsal.memstore.fraction": budget.memstore_mib / total_mib,
+                    **self.plan.dorsal_settings}
+        with ExitStack() as stack:
+            vdevs = []
+            memif_socket = network = None
+            if self._transport is Transport.MEMIF:
+                # Not in directory, since the path of a Unix socket holds only 107 bytes.
+                memif_socket = Path(stack.enter_context(tempfile.TemporaryDirectory()), "memif")
+                vdevs = [memif_vdev("server", memif_socket)]
+            elif self._transport is Transport.AF_XDP:
+                network = stack.enter_context(veth.veth_network())
+                vdevs = network.af_xdp_vdevs()
+            server = Dorsald(directory, cpus=[self.plan.server_cpu], settings=settings,
+                             namespace=network.server if network else None, vdevs=vdevs,
+                             nic_address=veth.NIC_ADDRESS if vdevs else None)
+            stack.callback(server.kill)
+            yield Client(server, memif_socket, network.client if network else None)
 
-def _time_start(plan: Plan) -> float:
-    with _prepare(plan, Transport.SOCKETS) as client:
-        return method.time_start(client.server)
+    @contextmanager
+    def on_one_core(self, client: Client) -> Iterator[None]:
+        yield
+        process.require_pinned(client.server.pid, {self.plan.server_cpu})
 
+    def unleash(self, client: Client) -> None:
+        """Dorsal never leaves its core."""
 
-@contextmanager
-def _prepare(plan: Plan, transport: Transport) -> Iterator[Client]:
-    """A dorsald with an empty directory, not yet started, and the client that reaches it."""
-    with ExitStack() as stack:
-        directory = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=plan.scratch)))
-        vdevs = []
-        memif_socket = network = None
-        if transport is Transport.MEMIF:
-            # Not in the scratch directory, since the path of a Unix socket holds only 107 bytes.
-            memif_socket = Path(stack.enter_context(tempfile.TemporaryDirectory()), "memif")
-            vdevs = [memif_vdev("server", memif_socket)]
-        elif transport is Transport.AF_XDP:
-            network = stack.enter_context(veth.veth_network())
-            vdevs = network.af_xdp_vdevs()
-        server = Dorsald(directory, cpus=[plan.server_cpu], settings=plan.dorsal_settings,
-                         namespace=network.server if network else None, vdevs=vdevs,
-                         nic_address=veth.NIC_ADDRESS if vdevs else None)
-        stack.callback(server.kill)
-        yield Client(server, memif_socket, network.client if network else None)
+    def warm_up(self, table: Table, work: Work) -> None:
+        """One run fills the block cache."""
+        method.run_once(self.plan, table, work, self.plan.run_s)

@@ -15,8 +15,11 @@ _IDLE_SHARE = 0.1
 
 
 def resident_mib(pid: int) -> float:
-    [kib] = re.findall(r"^VmRSS:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE)
-    return int(kib) / 1024
+    return _status_mib(pid, "VmRSS")
+
+
+def peak_resident_mib(pid: int) -> float:
+    return _status_mib(pid, "VmHWM")
 
 
 def pin(pid: int, cpus: set[int]) -> None:
@@ -44,6 +47,14 @@ def wait_until_idle(pid: int, limit_s: float) -> None:
         is_idle = _cpu_seconds(pid) - before_s < _IDLE_SHARE * _IDLE_PERIOD_S
         if is_idle or time.monotonic() > deadline:
             return
+
+
+def _status_mib(pid: int, name: str) -> float:
+    found = re.search(rf"^{name}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text(),
+                      re.MULTILINE)
+    if found is None:
+        raise BenchmarkError("the server has died")
+    return int(found[1]) / 1024
 
 
 def _cpu_seconds(pid: int) -> float:

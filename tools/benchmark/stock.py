@@ -1,61 +1,78 @@
-"""Stock HBase's figures, from one JVM that is tuned for a single core and warmed for each load."""
+"""Stock HBase as a subject: tuned for a single core, and warmed for each load."""
 
 import time
-from dataclasses import dataclass, field
-from typing import Collection, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Iterator, Sequence
 
 from benchmark import method, process
 from benchmark.client import Client
-from benchmark.method import Plan
-from benchmark.rows import LOADS_IN_ORDER, MEMORY, START, Quantity, Work
+from benchmark.method import SHARED_SETTINGS, Budget, Plan, Subject, Table
+from benchmark.rows import Quantity, Work
 from harness.stock_hbase import StockHBase
 
-JVM_FLAGS = ("-Xms4g", "-Xmx4g", "-XX:+UseParallelGC", "-XX:+UseTransparentHugePages",
-             "-XX:ActiveProcessorCount=1")
+JVM_FLAGS = ("-XX:+UseParallelGC", "-XX:+UseTransparentHugePages", "-XX:ActiveProcessorCount=1")
 SETTINGS = {
     "hbase.regionserver.handler.count": 2,
     "hbase.ipc.server.max.callqueue.length": 4096,
     "hbase.netty.worker.count": 1,
     "hbase.wal.provider": "filesystem",
-    # Writes are then neither refused nor delayed while one core catches up with its flushes.
-    "hbase.hregion.memstore.block.multiplier": 8,
-    "hbase.hstore.blockingStoreFiles": 100,
+    "hbase.regionserver.throughput.controller":
+        "org.apache.hadoop.hbase.regionserver.throttle.NoLimitThroughputController",
+    # Replaced files then leave a table's directory at once, so its size is that of the data.
+    "hbase.hfile.compaction.discharger.interval": 250,
 }
 
-_WARM_UP_ROUND_S = 3
+_HEAP_MIB_MIN = 4096
+# HBase's fractions are of the heap less one survivor space, an eighth of the young third.
+_USABLE_HEAP_SHARE = 23 / 24
+_WARM_UP_ROUND_S = 2
 _WARM_UP_ROUNDS_MIN = 6
 _RECENT_ROUNDS = 3
 _SIGNIFICANT_GAIN = 1.03
-_PAUSE_LIMIT_S = 3
-_SETTLING_LIMIT_S = 8
+_PAUSE_LIMIT_S = 2
 
 
-@dataclass
-class StockResult:
-    figures: dict[Work, float] = field(default_factory=dict)
-    still_warming: list[Work] = field(default_factory=list)
+class Stock(Subject):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan, "Stock HBase")
 
+    @contextmanager
+    def prepare(self, directory: Path, budget: Budget) -> Iterator[Client]:
+        heap_mib = max(2 * (budget.cache_mib + budget.memstore_mib), _HEAP_MIB_MIN)
+        usable_mib = heap_mib * _USABLE_HEAP_SHARE
+        settings = {**SHARED_SETTINGS, **SETTINGS,
+                    "hfile.block.cache.size": budget.cache_mib / usable_mib,
+                    "hbase.regionserver.global.memstore.size": budget.memstore_mib / usable_mib}
+        server = StockHBase(directory, settings=settings, cpus=[self.plan.server_cpu],
+                            jvm_flags=(f"-Xms{heap_mib}m", f"-Xmx{heap_mib}m", *JVM_FLAGS))
+        try:
+            yield Client(server)
+        finally:
+            server.kill()
 
-def measure(plan: Plan, works: Collection[Work]) -> StockResult:
-    method.progress("Stock HBase on kernel sockets")
-    server = StockHBase(plan.scratch / "stock", settings=SETTINGS, jvm_flags=JVM_FLAGS,
-                        cpus=[plan.server_cpu])
-    client = Client(server)
-    result = StockResult()
-    try:
-        result.figures[START] = method.median_of(START, [method.time_start(server)])
-        if set(works) == {START}:
-            return result
-        process.pin(server.pid, {plan.server_cpu, plan.load_cpu})
-        result.figures[MEMORY] = method.load_table(plan, client)
-        for work in filter(works.__contains__, LOADS_IN_ORDER):
-            if not _warm_up(plan, client, work):
-                result.still_warming.append(work)
-            runs = [_run_pinned(plan, client, work) for _ in range(plan.runs)]
-            result.figures[work] = method.median_of(work, runs)
-    finally:
-        server.stop()
-    return result
+    @contextmanager
+    def on_one_core(self, client: Client) -> Iterator[None]:
+        process.pin(client.server.pid, {self.plan.server_cpu})
+        yield
+        process.require_pinned(client.server.pid, {self.plan.server_cpu})
+        self.unleash(client)
+
+    def unleash(self, client: Client) -> None:
+        process.pin(client.server.pid, {self.plan.server_cpu, self.plan.load_cpu})
+
+    def warm_up(self, table: Table, work: Work) -> None:
+        """The JIT compiler has both cores, and the pauses."""
+        deadline = time.monotonic() + self.plan.warm_up_limit_s
+        figures: list[float] = []
+        while not has_levelled_off(work.quantity, figures) and time.monotonic() < deadline:
+            figures.append(method.run_once(self.plan, table, work, _WARM_UP_ROUND_S))
+            process.wait_until_idle(table.client.server.pid, _PAUSE_LIMIT_S)
+        listed = ", ".join(f"{figure:,.0f}" for figure in figures)
+        method.progress(f"  warming up for {work.label}: {listed}")
+        if not has_levelled_off(work.quantity, figures):
+            self.note(f"\"{work.label}\" had not levelled off after "
+                      f"{self.plan.warm_up_limit_s:g} s, so that figure may understate it")
 
 
 def has_levelled_off(quantity: Quantity, figures: Sequence[float]) -> bool:
@@ -64,26 +81,3 @@ def has_levelled_off(quantity: Quantity, figures: Sequence[float]) -> bool:
     return len(figures) >= _WARM_UP_ROUNDS_MIN and all(
         any(quantity.advantage(figure, old) < _SIGNIFICANT_GAIN for old in earlier)
         for figure in recent)
-
-
-def _warm_up(plan: Plan, client: Client, work: Work) -> bool:
-    """False if the time ran out first. The JIT compiler has both cores, and the pauses."""
-    deadline = time.monotonic() + plan.warm_up_limit_s
-    figures: list[float] = []
-    while not has_levelled_off(work.quantity, figures) and time.monotonic() < deadline:
-        figures.append(method.run_once(plan, client, work, _WARM_UP_ROUND_S))
-        process.wait_until_idle(client.server.pid, _PAUSE_LIMIT_S)
-    listed = ", ".join(f"{figure:,.0f}" for figure in figures)
-    method.progress(f"  warming up for {work.label}: {listed}")
-    return has_levelled_off(work.quantity, figures)
-
-
-def _run_pinned(plan: Plan, client: Client, work: Work) -> float:
-    pid = client.server.pid
-    # Flushes and compactions that earlier runs caused are not charged to this one.
-    process.wait_until_idle(pid, _SETTLING_LIMIT_S)
-    process.pin(pid, {plan.server_cpu})
-    figure = method.run_once(plan, client, work, plan.run_s)
-    process.require_pinned(pid, {plan.server_cpu})
-    process.pin(pid, {plan.server_cpu, plan.load_cpu})
-    return figure

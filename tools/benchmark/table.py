@@ -19,8 +19,9 @@ _HEADINGS = ("Work", "Dorsal's transport", "Dorsal", "Stock's transport", "Stock
 @dataclass(frozen=True)
 class Outcome:
     row: Row
-    dorsal: float | None  # None if the row was skipped.
-    stock: float | None  # None if stock HBase was not run.
+    dorsal: float | None  # None if the row was skipped, or failed.
+    stock: float | None  # None if stock HBase was not run, or failed.
+    was_skipped: bool = False
 
     @property
     def ratio(self) -> float | None:
@@ -31,7 +32,7 @@ class Outcome:
     @property
     def verdict(self) -> str:
         if self.dorsal is None:
-            return "skipped"
+            return "skipped" if self.was_skipped else "failed"
         if self.row.under is not None:
             return "met" if self.dorsal < self.row.under else "short"
         if self.row.least_ratio is not None and self.ratio is not None:
@@ -54,9 +55,13 @@ def describe_hardware() -> str:
 def describe_plan(plan: Plan) -> str:
     settings = "".join(f" Dorsal ran with `{key}={value}`."
                        for key, value in plan.dorsal_settings.items())
-    return (f"Load: {plan.table_rows:,} rows of one {VALUE_BYTES}-byte value, uniform keys, "
-            f"{CONNECTIONS} connections; the median of {plan.runs} × {plan.run_s:g} s, with the "
-            f"server on CPU {plan.server_cpu} and the load on CPU {plan.load_cpu}.{settings}")
+    return (f"Load: rows of one {VALUE_BYTES}-byte value, {plan.table_rows:,} in the small table "
+            f"and {plan.large_rows:,} in the large one; uniform keys, {CONNECTIONS} connections; "
+            f"the median of {plan.runs} × {plan.run_s:g} s, with the server on CPU "
+            f"{plan.server_cpu} and the load on CPU {plan.load_cpu}. Each server has "
+            f"{plan.budget.cache_mib:,} MiB of block cache and {plan.budget.memstore_mib:,} MiB "
+            "for memstores. Dorsal syncs the files that it flushes and compacts; stock HBase, on "
+            f"a local disk, does not.{settings}")
 
 
 def _cells(outcome: Outcome) -> Sequence[str]:
@@ -75,6 +80,7 @@ def _cells(outcome: Outcome) -> Sequence[str]:
 
 
 def _figure(quantity: Quantity, figure: float | None) -> str:
-    formats = {Quantity.RATE: "{:,.0f}/s", Quantity.P99: "{:,.1f} µs",
-               Quantity.MEMORY: "{:,.0f} MiB", Quantity.START: "{:.3f} s"}
+    formats = {Quantity.RATE: "{:,.0f}/s", Quantity.SCAN_RATE: "{:,.0f}/s",
+               Quantity.P99: "{:,.1f} µs", Quantity.MEMORY: "{:,.0f} MiB",
+               Quantity.START: "{:.3f} s"}
     return _ABSENT if figure is None else formats[quantity].format(figure)

@@ -1,11 +1,51 @@
 #include "tools/dorsal-bench/dataset.h"
 
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "base/printable.h"
 #include "base/random.h"
 
 uint64_t dataset_hash(uint32_t row_number)
 {
     return random_next(&(struct random){ row_number });
+}
+
+/* Each pass of the radix sort orders by this many bits, and its counts fit the first-level cache.
+ */
+#define DIGIT_BITS 12
+#define DIGIT_COUNT (1U << DIGIT_BITS)
+
+static void sort_by_digit(const uint64_t *from, uint64_t *to, uint32_t count, unsigned shift)
+{
+    uint32_t starts[DIGIT_COUNT + 1] = { 0 };
+    for (uint32_t i = 0; i < count; i++)
+        starts[(from[i] >> shift) % DIGIT_COUNT + 1]++;
+    for (uint32_t digit = 1; digit < DIGIT_COUNT; digit++)
+        starts[digit] += starts[digit - 1];
+    for (uint32_t i = 0; i < count; i++)
+        to[starts[(from[i] >> shift) % DIGIT_COUNT]++] = from[i];
+}
+
+/* Hashes are uniform, so the top two digits leave each one near its place. */
+uint64_t *dataset_sorted_hashes(const struct dataset *dataset)
+{
+    const uint32_t count = dataset->row_count;
+    uint64_t *hashes = memory_alloc(count, sizeof *hashes);
+    uint64_t *spare = memory_alloc(count, sizeof *spare);
+    for (uint32_t i = 0; i < count; i++)
+        hashes[i] = dataset_hash(i);
+    sort_by_digit(hashes, spare, count, 64 - 2 * DIGIT_BITS);
+    sort_by_digit(spare, hashes, count, 64 - DIGIT_BITS);
+    free(spare);
+    for (uint32_t i = 1; i < count; i++) {
+        const uint64_t hash = hashes[i];
+        uint32_t place = i;
+        for (; place > 0 && hashes[place - 1] > hash; place--)
+            hashes[place] = hashes[place - 1];
+        hashes[place] = hash;
+    }
+    return hashes;
 }
 
 /* Gives each of the eight nibbles a byte, and turns them all into digits at once. */

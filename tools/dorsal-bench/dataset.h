@@ -22,6 +22,9 @@ struct dataset {
 /* One to one, and keys sort as their hashes do. */
 uint64_t dataset_hash(uint32_t row_number);
 
+/* Those of all rows, in the order of a scan. The caller frees them. */
+uint64_t *dataset_sorted_hashes(const struct dataset *dataset);
+
 struct span dataset_key(uint64_t hash, uint8_t key[DATASET_KEY_BYTES]);
 
 /* The room that dataset_cell and dataset_check need. */

@@ -12,8 +12,9 @@
 struct slot {
     struct workload_call work;
     struct generator *generator;
-    struct client_connection *connection;
-    uint64_t due_ns; /* Or IDLE. */
+    uint64_t due_ns;           /* Or IDLE. */
+    uint64_t waiting_since_ns; /* As due_ns, but renewed by each reply of a long scan. */
+    bool awaits_retry;
     STAILQ_ENTRY(slot) link;
 };
 
@@ -38,6 +39,7 @@ struct generator {
     uint64_t next_due_ns; /* and when the next is due. */
     struct task pacer;
     struct loop_timer watchdog;
+    struct error last_refusal;
     struct measurement measurement;
 };
 
@@ -55,13 +57,34 @@ static void finish(struct generator *generator, const struct error *failure)
     generator->done(generator->context, failure);
 }
 
-static void start_call(struct generator *generator, struct slot *slot, uint64_t due_ns)
+static void send_call(struct generator *generator, struct slot *slot)
 {
     struct error error;
-    slot->due_ns = due_ns;
-    generator->busy_count++;
-    if (!workload_start_call(&generator->workload, slot->connection, &slot->work, &error))
+    slot->awaits_retry = false;
+    if (!workload_send(&generator->workload, &slot->work, &error))
         finish(generator, &error);
+}
+
+static void start_call(struct generator *generator, struct slot *slot, uint64_t due_ns)
+{
+    slot->due_ns = slot->waiting_since_ns = due_ns;
+    generator->busy_count++;
+    workload_choose(&generator->workload, &slot->work);
+    send_call(generator, slot);
+}
+
+static void retry_or_fail(struct generator *generator, struct slot *slot,
+                          const struct error *failure)
+{
+    slot->awaits_retry =
+        command_writes(generator->options->command) &&
+        (failure->kind == ERROR_REGION_TOO_BUSY || failure->kind == ERROR_NOT_SERVING_REGION);
+    if (slot->awaits_retry) {
+        generator->measurement.retries++;
+        generator->last_refusal = *failure;
+    } else {
+        finish(generator, failure);
+    }
 }
 
 static void record(struct generator *generator, const struct slot *slot, uint64_t now_ns)
@@ -87,9 +110,14 @@ static void answered(struct client_call *call, const struct client_reply *reply,
     struct slot *slot = CONTAINER_OF(call, struct slot, work.call);
     struct generator *generator = slot->generator;
     struct error error;
+    bool is_complete = false;
     if (failure != NULL ||
-        !workload_check_reply(&generator->workload, &slot->work, reply, &error)) {
-        finish(generator, failure != NULL ? failure : &error);
+        !workload_check_reply(&generator->workload, &slot->work, reply, &is_complete, &error)) {
+        retry_or_fail(generator, slot, failure != NULL ? failure : &error);
+        return;
+    }
+    if (!is_complete) {
+        slot->waiting_since_ns = generator->network->received_ns;
         return;
     }
     const uint64_t now_ns = generator->network->received_ns;
@@ -137,18 +165,22 @@ static void pace(struct task *task)
 }
 
 /* Calls age from when they were due, so this also ends a run that falls ever further behind. */
-static void check_for_timeouts(struct loop_timer *timer)
+static void watch_calls(struct loop_timer *timer)
 {
     struct generator *generator = CONTAINER_OF(timer, struct generator, watchdog);
     const uint64_t now_ns = loop_now_ns(generator->network->loop);
     const uint64_t timeout_ns = generator->options->timeout_ns;
     for (size_t i = 0; i < generator->slot_count && !generator->is_done; i++) {
-        const uint64_t due_ns = generator->slots[i].due_ns;
-        if (due_ns != IDLE && due_ns + timeout_ns < now_ns) {
+        struct slot *slot = &generator->slots[i];
+        if (slot->due_ns != IDLE && slot->waiting_since_ns + timeout_ns < now_ns) {
             struct error error;
-            error_format(&error, ERROR_IO, "a call had no reply %g s after it was due",
-                         (double)timeout_ns / NS_PER_SECOND);
+            error_format(&error, ERROR_IO, "a call had no reply %g s after it was due%s%s",
+                         (double)timeout_ns / NS_PER_SECOND,
+                         generator->measurement.retries == 0 ? "" : "; last refusal: ",
+                         generator->last_refusal.message);
             finish(generator, &error);
+        } else if (slot->awaits_retry) {
+            send_call(generator, slot);
         }
     }
 }
@@ -183,7 +215,7 @@ static void make_slots(struct generator *generator)
         struct slot *slot = &generator->slots[i];
         slot->work.call.done = answered;
         slot->generator = generator;
-        slot->connection = generator->connections[i % options->connection_count];
+        slot->work.connection = generator->connections[i % options->connection_count];
         slot->due_ns = IDLE;
         STAILQ_INSERT_TAIL(&generator->idle_slots, slot, link);
     }
@@ -193,7 +225,7 @@ static void open_window(struct generator *generator)
 {
     const struct options *options = generator->options;
     generator->start_ns = generator->next_due_ns = clock_monotonic_ns();
-    if (options->command == COMMAND_LOAD) {
+    if (command_covers_table(options->command)) {
         generator->window_start_ns = generator->start_ns;
         generator->window_end_ns = UINT64_MAX;
     } else {
@@ -223,7 +255,7 @@ struct generator *generator_start(const struct options *options, struct network 
     }
     make_slots(generator);
     open_window(generator);
-    generator->watchdog.expired = check_for_timeouts;
+    generator->watchdog.expired = watch_calls;
     generator->watchdog.period_ns = WATCHDOG_PERIOD_NS;
     loop_add_timer(network->loop, &generator->watchdog);
 

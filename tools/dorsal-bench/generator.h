@@ -7,6 +7,9 @@
  * from when it was due, so a stall shows in every call that it delayed. There
  * the calls that are due within the window count, however late they end.
  *
+ * A write that finds its region busy or closed is sent again within 100 ms, HBase's
+ * shortest pause, and keeps its due time.
+ *
  * Either way the run ends only when every call has been answered and checked.
  */
 #ifndef DORSAL_BENCH_GENERATOR_H
@@ -19,6 +22,7 @@
 
 struct measurement {
     uint64_t rows;
+    uint64_t retries;
     uint64_t elapsed_ns;
     struct histogram latency_ns; /* Of each call. */
 };

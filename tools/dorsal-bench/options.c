@@ -16,34 +16,43 @@ const char options_help[] =
     "Usage: dorsal-bench [EAL options --] COMMAND [OPTION]...\n"
     "Puts load on an HBase server and checks every reply. A missing, foreign or damaged\n"
     "cell, an unacknowledged write, an exception or a timeout ends the run with status 1.\n"
+    "A write to a busy or closed region is sent again, until --timeout.\n"
     "\n"
     "Commands:\n"
-    "  load    create the table unless it exists, and write each row once, in Multis\n"
-    "  get     Gets of uniformly random rows\n"
-    "  put     Puts to uniformly random rows\n"
-    "  multi   Multis of such Puts\n"
-    "  wait    retry until the server answers a scan of hbase:meta, and say when it did\n"
+    "  load       create the table unless it exists, and write each row once, in Multis\n"
+    "  get        Gets of uniformly random rows\n"
+    "  put        Puts to uniformly random rows\n"
+    "  multi      Multis of such Puts\n"
+    "  scan       range scans from uniformly random rows\n"
+    "  full-scan  read each row once, in as many ranges as calls may be in flight\n"
+    "  settle     wait until the table's compactions have ended, and say when they did\n"
+    "  flush      flush the table, and settle\n"
+    "  compact    ask for a major compaction of the table, and settle\n"
+    "  wait       retry until the server answers a scan of hbase:meta, and say when it did\n"
+    "  wait-row   the same for a Get of the row that load wrote last\n"
     "\n"
     "The server:\n"
     "  --server HOST:PORT       a master or RegionServer to ask first (127.0.0.1:16020)\n"
     "  --nic-address IP/PREFIX  use the EAL's ports and Dorsal's TCP, not kernel sockets\n"
     "  --gateway IP             the router, with --nic-address\n"
-    "  --timeout SECONDS        the longest wait for a reply, and for the set-up (30)\n"
+    "  --timeout SECONDS        the longest wait for a reply, the set-up or settle (30)\n"
     "\n"
-    "The table, whose regions must be on one server. Give get what load was given:\n"
+    "The table, whose regions must be on one server. Give a read what load was given:\n"
     "  --table NAME             (bench)\n"
     "  --rows N                 each has a 16-byte key and one cell (1000000)\n"
     "  --value-bytes N          (100)\n"
     "  --salt N                 values are a function of the row and of this (0)\n"
     "  --regions N              how many, if load creates the table (1)\n"
+    "  --flush-mib N            its MEMSTORE_FLUSHSIZE, likewise (the server's)\n"
     "\n"
     "The load:\n"
     "  --connections N          (32)\n"
     "  --in-flight N            the most calls in flight on each connection (1)\n"
     "  --batch N                Puts in each Multi (100)\n"
+    "  --scan-rows N            rows in each range scan (29)\n"
     "  --rate N                 start N calls a second, and time each from when it was due;\n"
     "                           without it, every reply starts the next call\n"
-    "  --duration SECONDS       how long get, put and multi measure (10)\n"
+    "  --duration SECONDS       how long get, put, multi and scan measure (10)\n"
     "  --warm-up SECONDS        how long they run before that (1)\n"
     "  --seed N                 for the choice of rows (1)\n"
     "\n"
@@ -58,8 +67,10 @@ const char options_help[] =
     "      get --nic-address 192.0.2.2/24 --server 192.0.2.1:16020 --rate 5000\n";
 
 static const char *const command_names[] = {
-    [COMMAND_LOAD] = "load",   [COMMAND_GET] = "get",   [COMMAND_PUT] = "put",
-    [COMMAND_MULTI] = "multi", [COMMAND_WAIT] = "wait",
+    [COMMAND_LOAD] = "load",   [COMMAND_GET] = "get",           [COMMAND_PUT] = "put",
+    [COMMAND_MULTI] = "multi", [COMMAND_SCAN] = "scan",         [COMMAND_FULL_SCAN] = "full-scan",
+    [COMMAND_FLUSH] = "flush", [COMMAND_COMPACT] = "compact",   [COMMAND_SETTLE] = "settle",
+    [COMMAND_WAIT] = "wait",   [COMMAND_WAIT_ROW] = "wait-row",
 };
 
 /* One of the four pointers is set. */
@@ -78,7 +89,17 @@ const char *command_name(enum command command)
     return command_names[command];
 }
 
-uint32_t options_rows_per_call(const struct options *options)
+bool command_covers_table(enum command command)
+{
+    return command == COMMAND_LOAD || command == COMMAND_FULL_SCAN;
+}
+
+bool command_writes(enum command command)
+{
+    return command == COMMAND_LOAD || command == COMMAND_PUT || command == COMMAND_MULTI;
+}
+
+uint32_t options_puts_per_call(const struct options *options)
 {
     const bool is_batched = options->command == COMMAND_LOAD || options->command == COMMAND_MULTI;
     return is_batched ? options->batch_rows : 1;
@@ -140,9 +161,11 @@ static bool parse_flags(int argc, char **argv, struct options *options, struct e
         { "value-bytes", .number = &options->dataset.value_bytes, .most = 64 * MIB },
         { "salt", .number = &options->dataset.salt, .most = UINT32_MAX },
         { "regions", .number = &options->region_count, .least = 1, .most = 10000 },
+        { "flush-mib", .number = &options->flush_mib, .least = 1, .most = MIB },
         { "connections", .number = &options->connection_count, .least = 1, .most = 10000 },
         { "in-flight", .number = &options->in_flight, .least = 1, .most = 10000 },
         { "batch", .number = &options->batch_rows, .least = 1, .most = CLIENT_MULTI_PUTS_MAX },
+        { "scan-rows", .number = &options->scan_rows, .least = 1, .most = UINT32_MAX },
         { "rate", .number = &options->calls_per_second, .least = 1, .most = 100000000 },
         { "duration", .nanoseconds = &options->duration_ns, .least = 10 },
         { "warm-up", .nanoseconds = &options->warm_up_ns },
@@ -196,7 +219,7 @@ static bool check_together(const struct options *options, struct error *error)
     if (calls > CALLS_IN_FLIGHT_MAX)
         return error_set(error, ERROR_IO, "--connections times --in-flight is over %d",
                          CALLS_IN_FLIGHT_MAX);
-    if (calls * options_rows_per_call(options) * dataset_room_bytes(&options->dataset) >
+    if (calls * options_puts_per_call(options) * dataset_room_bytes(&options->dataset) >
         BYTES_IN_FLIGHT_MAX)
         return error_set(error, ERROR_IO,
                          "over 1 GiB would be in flight; lower --connections, --in-flight, "
@@ -205,8 +228,9 @@ static bool check_together(const struct options *options, struct error *error)
         return error_set(error, ERROR_IO, "--gateway needs --nic-address");
     if (options->calls_per_second == 0)
         return true;
-    if (options->command == COMMAND_LOAD || options->command == COMMAND_WAIT)
-        return error_set(error, ERROR_IO, "--rate is for get, put and multi");
+    if (options->command != COMMAND_GET && options->command != COMMAND_PUT &&
+        options->command != COMMAND_MULTI && options->command != COMMAND_SCAN)
+        return error_set(error, ERROR_IO, "--rate is for get, put, multi and scan");
     return options->duration_ns >= NS_PER_SECOND / options->calls_per_second ||
            error_set(error, ERROR_IO, "--duration is too short for one call at that --rate");
 }
@@ -221,6 +245,7 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
         .connection_count = 32,
         .in_flight = 1,
         .batch_rows = 100,
+        .scan_rows = 29,
         .seed = 1,
         .duration_ns = 10 * NS_PER_SECOND,
         .warm_up_ns = NS_PER_SECOND,

@@ -9,7 +9,13 @@ enum command {
     COMMAND_GET,
     COMMAND_PUT,
     COMMAND_MULTI,
-    COMMAND_WAIT
+    COMMAND_SCAN,
+    COMMAND_FULL_SCAN,
+    COMMAND_FLUSH,
+    COMMAND_COMPACT,
+    COMMAND_SETTLE,
+    COMMAND_WAIT,
+    COMMAND_WAIT_ROW,
 };
 
 struct options {
@@ -20,9 +26,11 @@ struct options {
     const char *gateway;
     struct dataset dataset;
     uint32_t region_count;
+    uint32_t flush_mib; /* 0 for the server's. */
     uint32_t connection_count;
     uint32_t in_flight; /* On each connection. */
     uint32_t batch_rows;
+    uint32_t scan_rows;
     uint32_t calls_per_second; /* 0 for a closed loop. */
     uint32_t seed;
     uint64_t duration_ns;
@@ -39,7 +47,12 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
 
 const char *command_name(enum command command);
 
-/* How many rows one call of the command reads or writes. */
-uint32_t options_rows_per_call(const struct options *options);
+/* Whether it goes through the table once, rather than running for a time. */
+bool command_covers_table(enum command command);
+
+bool command_writes(enum command command);
+
+/* How many rows a call holds in memory: those of a Multi, and otherwise one. */
+uint32_t options_puts_per_call(const struct options *options);
 
 #endif

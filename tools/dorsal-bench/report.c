@@ -28,13 +28,17 @@ void report_measurement(const struct options *options, const struct measurement 
     const double row_rate = (double)measurement->rows / seconds;
     if (options->wants_json) {
         printf("{\"command\": \"%s\", \"seconds\": %.6f, \"calls\": %" PRIu64 ", \"rows\": %" PRIu64
+               ", \"retries\": %" PRIu64
                ", \"calls_per_second\": %.1f, \"rows_per_second\": %.1f, \"latency_us\": {",
-               command, seconds, calls, measurement->rows, call_rate, row_rate);
+               command, seconds, calls, measurement->rows, measurement->retries, call_rate,
+               row_rate);
         print_quantiles(&measurement->latency_ns, "%s\"%s\": %.3f");
         printf("}}\n");
         return;
     }
     printf("%s: %" PRIu64 " calls in %.2f s, every reply checked\n", command, calls, seconds);
+    if (measurement->retries > 0)
+        printf("  refused  %" PRIu64 " times, and sent again\n", measurement->retries);
     printf("  rate     %.0f calls/s, %.0f rows/s\n  latency  ", call_rate, row_rate);
     print_quantiles(&measurement->latency_ns, "%s%s %.1f us");
     printf("\n");
@@ -43,10 +47,10 @@ void report_measurement(const struct options *options, const struct measurement 
 void report_wait(const struct options *options, uint64_t start_ns, uint64_t answered_ns)
 {
     const double seconds = (double)(answered_ns - start_ns) / NS_PER_SECOND;
+    const char *command = command_name(options->command);
     if (options->wants_json)
-        printf("{\"command\": \"wait\", \"seconds\": %.6f, \"answered_monotonic_ns\": %" PRIu64
-               "}\n",
-               seconds, answered_ns);
+        printf("{\"command\": \"%s\", \"seconds\": %.6f, \"answered_monotonic_ns\": %" PRIu64 "}\n",
+               command, seconds, answered_ns);
     else
-        printf("wait: %s answered after %.3f s\n", options->server, seconds);
+        printf("%s: %s was ready after %.3f s\n", command, options->server, seconds);
 }

@@ -1,6 +1,8 @@
 #include "tools/dorsal-bench/run.h"
 
 #include "base/clock.h"
+#include "rpc/client/region_upkeep.h"
+#include "tools/dorsal-bench/first_read.h"
 #include "tools/dorsal-bench/report.h"
 #include "tools/dorsal-bench/table_plan.h"
 
@@ -35,6 +37,8 @@ struct run {
     bool has_created;
     struct arena plan_arena;
     struct client_table_creation creation;
+    struct client_region_upkeep upkeep;
+    struct first_read first_read;
     struct generator *generator;
 };
 
@@ -81,12 +85,55 @@ static void created(struct client_errand *errand, const struct error *failure)
         look_up_after(run, 0);
 }
 
+static void retry_lookup(struct run *run, const struct error *reason)
+{
+    run->error = *reason;
+    look_up_after(run, (clock_monotonic_ns() - run->start_ns) / WAIT_PAUSE_DIVISOR);
+}
+
+static void first_read_ended(struct client_errand *errand, const struct error *failure)
+{
+    struct run *run = CONTAINER_OF(errand, struct run, first_read.errand);
+    if (run->first_read.was_answered)
+        end_run(run, failure);
+    else if (run->stage != STAGE_ENDED)
+        retry_lookup(run, failure);
+}
+
+static void settled(struct client_errand *errand, const struct error *failure)
+{
+    end_run(CONTAINER_OF(errand, struct run, upkeep.errand), failure);
+}
+
+static void start_command(struct run *run)
+{
+    const struct options *options = run->options;
+    switch (options->command) {
+    case COMMAND_SETTLE:
+        client_region_upkeep_start(&run->upkeep, &run->lookup, CLIENT_UPKEEP_WAIT_ONLY, settled);
+        break;
+    case COMMAND_FLUSH:
+        client_region_upkeep_start(&run->upkeep, &run->lookup, CLIENT_UPKEEP_FLUSH, settled);
+        break;
+    case COMMAND_COMPACT:
+        client_region_upkeep_start(&run->upkeep, &run->lookup, CLIENT_UPKEEP_MAJOR_COMPACTION,
+                                   settled);
+        break;
+    case COMMAND_WAIT_ROW:
+        client_errand_release(&run->first_read.errand);
+        first_read_start(&run->first_read, &run->lookup, &options->dataset, first_read_ended);
+        break;
+    default:
+        run->stage = STAGE_GENERATING;
+        run->generator = generator_start(options, &run->network, &run->lookup, end_run, run);
+    }
+}
+
 static void use_table(struct run *run)
 {
     const struct options *options = run->options;
     if (run->lookup.region_count > 0) {
-        run->stage = STAGE_GENERATING;
-        run->generator = generator_start(options, &run->network, &run->lookup, end_run, run);
+        start_command(run);
     } else if (options->command == COMMAND_LOAD && !run->has_created) {
         run->has_created = true;
         client_table_creation_start(&run->creation, &run->cluster,
@@ -102,17 +149,15 @@ static void use_table(struct run *run)
 static void looked_up(struct client_errand *errand, const struct error *failure)
 {
     struct run *run = CONTAINER_OF(errand, struct run, lookup.errand);
-    const bool is_waiting = run->options->command == COMMAND_WAIT;
+    const enum command command = run->options->command;
     if (run->stage == STAGE_ENDED)
         return;
-    if (is_waiting && failure != NULL) {
-        run->error = *failure;
-        look_up_after(run, (clock_monotonic_ns() - run->start_ns) / WAIT_PAUSE_DIVISOR);
-    } else if (is_waiting || failure != NULL) {
+    if (failure != NULL && (command == COMMAND_WAIT || command == COMMAND_WAIT_ROW))
+        retry_lookup(run, failure);
+    else if (failure != NULL || command == COMMAND_WAIT)
         end_run(run, failure);
-    } else {
+    else
         use_table(run);
-    }
 }
 
 static void look_up(struct task *task)
@@ -129,7 +174,8 @@ static bool report(const struct run *run, struct error *error)
         return false;
     }
     if (run->generator == NULL) {
-        report_wait(run->options, run->start_ns, run->end_ns);
+        const uint64_t quiet_ns = run->upkeep.quiet_ms * NS_PER_MS;
+        report_wait(run->options, run->start_ns, MAX(run->end_ns - quiet_ns, run->start_ns));
         return true;
     }
     const struct measurement *measurement = generator_measurement(run->generator);
@@ -160,6 +206,8 @@ bool run_command(const struct options *options, struct loop_group *loops,
     const bool has_succeeded = report(&run, error);
     if (run.generator != NULL)
         generator_destroy(run.generator);
+    client_errand_release(&run.first_read.errand);
+    client_errand_release(&run.upkeep.errand);
     client_errand_release(&run.creation.errand);
     client_errand_release(&run.lookup.errand);
     arena_release(&run.plan_arena);

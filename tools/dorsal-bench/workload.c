@@ -4,10 +4,15 @@
 
 #include "rpc/client/data_replies.h"
 
+static bool is_scan(const struct options *options)
+{
+    return options->command == COMMAND_SCAN || options->command == COMMAND_FULL_SCAN;
+}
+
 void workload_init(struct workload *workload, const struct options *options,
                    const struct client_region_lookup *table)
 {
-    const size_t rows = options_rows_per_call(options);
+    const size_t rows = options_puts_per_call(options);
     *workload = (struct workload){
         .options = options,
         .table = table,
@@ -16,30 +21,69 @@ void workload_init(struct workload *workload, const struct options *options,
         .puts = memory_alloc(rows, sizeof *workload->puts),
         .room = memory_alloc(rows, dataset_room_bytes(&options->dataset)),
     };
+    if (is_scan(options))
+        workload->scan_table = (struct scan_table){
+            .dataset = &options->dataset,
+            .regions = table,
+            .sorted_hashes = dataset_sorted_hashes(&options->dataset),
+            .caches_blocks = options->command == COMMAND_SCAN,
+            .room = workload->room,
+        };
 }
 
 void workload_release(struct workload *workload)
 {
+    free(workload->scan_table.sorted_hashes);
     free(workload->hashes);
     free(workload->puts);
     free(workload->room);
 }
 
-static uint64_t next_hash(struct workload *workload)
+/* Returns the first of the call's rows. */
+static uint32_t cover(struct workload *workload, struct workload_call *call, uint32_t rows_max)
 {
-    if (workload->options->command == COMMAND_LOAD)
-        return dataset_hash(workload->rows_loaded++);
-    return dataset_hash(random_below(&workload->random, workload->options->dataset.row_count));
+    const uint32_t first = workload->rows_covered;
+    call->row_count = MIN(rows_max, workload->options->dataset.row_count - first);
+    workload->rows_covered += call->row_count;
+    return first;
 }
 
-static bool start_get(struct workload *workload, struct client_connection *connection,
-                      struct workload_call *call, struct error *error)
+void workload_choose(struct workload *workload, struct workload_call *call)
+{
+    const struct options *options = workload->options;
+    const uint32_t table_rows = options->dataset.row_count;
+    if (options->command == COMMAND_LOAD) {
+        call->first_row = cover(workload, call, options->batch_rows);
+    } else if (options->command == COMMAND_FULL_SCAN) {
+        const uint32_t part_count = options->connection_count * options->in_flight;
+        call->scan.next_rank = cover(workload, call, (table_rows - 1) / part_count + 1);
+    } else if (options->command == COMMAND_SCAN) {
+        call->row_count = MIN(options->scan_rows, table_rows);
+        call->scan.next_rank = random_below(&workload->random, table_rows - call->row_count + 1);
+    } else {
+        call->row_count = options_puts_per_call(options);
+        call->seed = random_next(&workload->random);
+    }
+    call->scan.end_rank = call->scan.next_rank + call->row_count;
+}
+
+static void fill_hashes(struct workload *workload, const struct workload_call *call)
+{
+    const struct options *options = workload->options;
+    struct random random = { call->seed };
+    for (uint32_t i = 0; i < call->row_count; i++)
+        workload->hashes[i] = dataset_hash(options->command == COMMAND_LOAD
+                                               ? call->first_row + i
+                                               : random_below(&random, options->dataset.row_count));
+}
+
+static bool send_get(struct workload *workload, struct workload_call *call, struct error *error)
 {
     uint8_t key[DATASET_KEY_BYTES];
-    call->hash = next_hash(workload);
+    call->hash = workload->hashes[0];
     const struct span row = dataset_key(call->hash, key);
-    return client_start_get(connection, &call->call, client_region_of(workload->table, row)->name,
-                            row, error);
+    return client_start_get(call->connection, &call->call,
+                            client_region_of(workload->table, row)->name, row, error);
 }
 
 static int compare_hashes(const void *left, const void *right)
@@ -53,8 +97,6 @@ static void prepare_puts(struct workload *workload, size_t count)
 {
     const struct dataset *dataset = &workload->options->dataset;
     const size_t room_bytes = dataset_room_bytes(dataset);
-    for (size_t i = 0; i < count; i++)
-        workload->hashes[i] = next_hash(workload);
     /* Sorting brings the Puts of each region together. */
     if (workload->table->region_count > 1)
         qsort(workload->hashes, count, sizeof *workload->hashes, compare_hashes);
@@ -65,25 +107,29 @@ static void prepare_puts(struct workload *workload, size_t count)
     }
 }
 
-bool workload_start_call(struct workload *workload, struct client_connection *connection,
-                         struct workload_call *call, struct error *error)
+bool workload_send(struct workload *workload, struct workload_call *call, struct error *error)
 {
     const struct options *options = workload->options;
-    call->row_count = options_rows_per_call(options);
+    if (is_scan(options))
+        return scan_open(&workload->scan_table, &call->scan, call->connection, &call->call, error);
+    fill_hashes(workload, call);
     if (options->command == COMMAND_GET)
-        return start_get(workload, connection, call, error);
-    if (options->command == COMMAND_LOAD)
-        call->row_count = MIN(call->row_count, options->dataset.row_count - workload->rows_loaded);
+        return send_get(workload, call, error);
     prepare_puts(workload, call->row_count);
     if (options->command == COMMAND_PUT)
-        return client_start_put(connection, &call->call, workload->puts, error);
-    return client_start_multi(connection, &call->call, workload->puts, call->row_count, error);
+        return client_start_put(call->connection, &call->call, workload->puts, error);
+    return client_start_multi(call->connection, &call->call, workload->puts, call->row_count,
+                              error);
 }
 
-bool workload_check_reply(struct workload *workload, const struct workload_call *call,
-                          const struct client_reply *reply, struct error *error)
+bool workload_check_reply(struct workload *workload, struct workload_call *call,
+                          const struct client_reply *reply, bool *is_complete, struct error *error)
 {
     const struct options *options = workload->options;
+    if (is_scan(options))
+        return scan_advance(&workload->scan_table, &call->scan, call->connection, &call->call,
+                            reply, is_complete, error);
+    *is_complete = true;
     if (options->command == COMMAND_PUT)
         return client_read_put(reply, error);
     if (options->command != COMMAND_GET)

@@ -4,14 +4,15 @@
 
 #include "base/random.h"
 #include "rpc/client/data_requests.h"
-#include "rpc/client/region_lookup.h"
 #include "tools/dorsal-bench/options.h"
+#include "tools/dorsal-bench/scan.h"
 
 struct workload {
     const struct options *options;
     const struct client_region_lookup *table;
     struct random random;
-    uint32_t rows_loaded;
+    uint32_t rows_covered; /* By the calls of a command that goes through the table once. */
+    struct scan_table scan_table;
 
     /* Scratch space for one call. */
     uint64_t *hashes;
@@ -19,26 +20,34 @@ struct workload {
     uint8_t *room;
 };
 
+/* A scan counts as one call, however many it takes. */
 struct workload_call {
     struct client_call call;
-    uint64_t hash; /* Of a Get's row. */
+    struct client_connection *connection;
     uint32_t row_count;
+    uint32_t first_row; /* Of a load. */
+    uint64_t seed;      /* The rows of any other call follow from it. */
+    uint64_t hash;      /* Of a Get's row. */
+    struct scan scan;
 };
 
 void workload_init(struct workload *workload, const struct options *options,
                    const struct client_region_lookup *table);
 void workload_release(struct workload *workload);
 
-/* Only a load ever runs out of calls. */
 static inline bool workload_is_exhausted(const struct workload *workload)
 {
-    return workload->rows_loaded == workload->options->dataset.row_count;
+    return workload->rows_covered == workload->options->dataset.row_count;
 }
 
-bool workload_start_call(struct workload *workload, struct client_connection *connection,
-                         struct workload_call *call, struct error *error);
+/* Chooses the rows of the next call. */
+void workload_choose(struct workload *workload, struct workload_call *call);
 
-bool workload_check_reply(struct workload *workload, const struct workload_call *call,
-                          const struct client_reply *reply, struct error *error);
+/* Starts the chosen call. Sent again, a write has the same rows. */
+bool workload_send(struct workload *workload, struct workload_call *call, struct error *error);
+
+/* Unless it sets is_complete, the call is in flight again. */
+bool workload_check_reply(struct workload *workload, struct workload_call *call,
+                          const struct client_reply *reply, bool *is_complete, struct error *error);
 
 #endif

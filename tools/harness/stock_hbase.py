@@ -1,5 +1,6 @@
 """Standalone HBase on loopback: the oracle of the tests and the peer in benchmarks."""
 
+import shutil
 import time
 from pathlib import Path
 from typing import Iterable, Mapping, Sequence
@@ -37,6 +38,8 @@ class StockHBase(Server):
                         "org.apache.hadoop.hbase.master.HMaster", "start"]
 
     def launch(self) -> None:
+        # The znodes of a killed run would hold this one up until their session expired.
+        shutil.rmtree(self.directory / "tmp" / "zookeeper", ignore_errors=True)
         self._spawn(self.command)
 
     def wait_until_ready(self) -> None:

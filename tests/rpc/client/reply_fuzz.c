@@ -14,6 +14,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct cell cells[2];
     size_t count;
     client_read_get(&reply, cells, COUNT_OF(cells), &count, &error);
+    struct client_scan_page page;
+    client_read_scan(&reply, &page, &error);
     client_read_put(&reply, &error);
     client_read_multi(&reply, reply.call_id % (CLIENT_MULTI_PUTS_MAX + 1), &error);
     return 0;
