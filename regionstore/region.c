@@ -1,14 +1,13 @@
 #include "regionstore/region.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-#include "base/cell_codec.h"
-#include "base/latch.h"
 #include "base/printable.h"
 #include "regionstore/memstore/memstore.h"
-#include "regionstore/row_key.h"
 #include "regionstore/wal/wal.h"
+
+#define COMMIT_POLL_US 200
 
 struct region *region_create(const struct region_options *options)
 {
@@ -26,6 +25,10 @@ struct region *region_create(const struct region_options *options)
     region->owner = options->owner;
     region->wal = options->wal;
     region->cell_bytes_max = options->cell_bytes_max;
+    region->keeper = options->keeper;
+    region->flush_bytes = options->flush_bytes;
+    region->active_wal_file = NO_WAL_FILE;
+    atomic_init(&region->backlog.oldest_wal_file, NO_WAL_FILE);
     /* To a client, a read point of 0 means "none", so even an empty region's is higher. */
     region->last_sequence_id = 1;
     atomic_init(&region->read_point, 1);
@@ -41,8 +44,12 @@ void region_retain(struct region *region)
 static void reclaim(struct rcu_retired *retired)
 {
     struct region *region = CONTAINER_OF(retired, struct region, retired);
-    memstore_destroy(region_current_view(region)->active);
-    free(region->view);
+    struct region_view *view = region->view;
+    memstore_destroy(view->active);
+    if (view->frozen != NULL)
+        memstore_destroy(view->frozen);
+    region_view_destroy(view);
+    free(region->kept);
     row_stamps_release(&region->stamps);
     arena_release(&region->names);
     free(region->schema);
@@ -55,39 +62,19 @@ void region_release(struct region *region)
         rcu_retire(&region->retired, reclaim);
 }
 
-static bool replay_cell(struct region *region, const struct wal_entry *entry,
-                        const struct cell *cell, int64_t now_ms, struct error *error)
+void region_note_edits(struct region *region, int64_t now_ms)
 {
-    const int family = region_find_family(region, cell->family, error);
-    if (family < 0 || !region_check_row(region, cell->row, ERROR_IO, error))
-        return false;
-    if (cell->timestamp < 0 || (cell->type != CELL_PUT && !cell_type_is_delete(cell->type)))
-        return error_set(error, ERROR_IO, "a cell has a bad timestamp or type");
-
-    const uint64_t hash = row_hash(cell->row);
-    memstore_add(region_current_view(region)->active,
-                 memstore_claim_row(region_current_view(region)->active, cell->row, hash), cell,
-                 (uint16_t)family, entry->sequence_id);
-    if (cell->timestamp > entry->write_time_ms && cell->timestamp <= entry->advanced_stamp_ms)
-        row_stamps_restore(&region->stamps, hash, cell->timestamp, now_ms);
-    return true;
-}
-
-bool region_replay(struct region *region, const struct wal_entry *entry, int64_t now_ms,
-                   struct error *error)
-{
-    struct span cells = entry->cells;
-    for (uint32_t i = 0; i < entry->cell_count; i++) {
-        struct cell cell;
-        if (!cell_decode(&cells, &cell))
-            return error_set(error, ERROR_IO, "edit %" PRIu64 " has a malformed cell",
-                             entry->sequence_id);
-        if (!replay_cell(region, entry, &cell, now_ms, error))
-            return false;
-    }
-    region->last_sequence_id = MAX(region->last_sequence_id, entry->sequence_id);
-    atomic_store(&region->read_point, region->last_sequence_id);
-    return true;
+    struct region_backlog *backlog = &region->backlog;
+    const uint64_t noted_bytes = counter_read(&backlog->active_bytes);
+    const uint64_t bytes = region_current_view(region)->active->chunks.total_bytes;
+    /* The size moves a chunk at a time, so most writes end here. */
+    if (bytes == noted_bytes)
+        return;
+    if (noted_bytes == 0)
+        atomic_store(&backlog->active_since_ms, now_ms);
+    counter_add(&backlog->active_bytes, bytes - noted_bytes);
+    if (region->keeper != NULL)
+        region->keeper->memstore_grew(region->keeper, region);
 }
 
 void region_open(struct region *region)
@@ -95,30 +82,39 @@ void region_open(struct region *region)
     atomic_store(&region->is_serving, true);
 }
 
+bool region_await_commits(const struct region *region, uint64_t sequence_id, struct error *error)
+{
+    while (atomic_load(&region->read_point) < sequence_id) {
+        if (wal_is_stalled(region->wal))
+            return error_set(error, ERROR_DISK_FULL, "the WAL of %s waits for room on a full disk",
+                             printable(region->info.name).text);
+        usleep(COMMIT_POLL_US);
+    }
+    return true;
+}
+
 struct closing {
-    struct task task;
     struct region *region;
-    struct latch drained;
+    uint64_t last_sequence_id;
 };
 
-static void end_close(struct task *task)
+static void stop_serving(void *argument)
 {
-    latch_open(&CONTAINER_OF(task, struct closing, task)->drained);
+    struct closing *closing = argument;
+    atomic_store(&closing->region->is_serving, false);
+    write_gate_drain(closing->region);
+    closing->last_sequence_id = closing->region->last_sequence_id;
 }
 
-static void begin_close(struct task *task)
-{
-    struct region *region = CONTAINER_OF(task, struct closing, task)->region;
-    atomic_store(&region->is_serving, false);
-    wal_await(region->wal, DURABILITY_SYNC_WAL, task, end_close);
-}
-
-void region_close(struct region *region)
+bool region_close(struct region *region, struct error *error)
 {
     struct closing closing = { .region = region };
-    latch_init(&closing.drained);
-    executor_post(region->owner, &closing.task, begin_close);
-    latch_await(&closing.drained);
+    executor_call(region->owner, stop_serving, &closing);
+    if (!region_await_commits(region, closing.last_sequence_id, error))
+        return false;
+    /* The last commit still uses the region after it has moved the read point. */
+    executor_call(region->owner, stop_serving, &closing);
+    return true;
 }
 
 bool region_check_serving(const struct region *region, struct error *error)

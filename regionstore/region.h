@@ -10,6 +10,7 @@
 
 #include <stdalign.h>
 
+#include "base/counter.h"
 #include "base/executor.h"
 #include "base/rcu.h"
 #include "regionstore/memory_budget.h"
@@ -18,7 +19,9 @@
 #include "regionstore/region_view.h"
 #include "regionstore/row_stamps.h"
 #include "regionstore/table_schema.h"
-#include "regionstore/wal/wal_entry.h"
+#include "regionstore/write_gate.h"
+
+#define NO_WAL_FILE UINT64_MAX
 
 struct region_options {
     const struct region_info *info;    /* Copied. */
@@ -26,8 +29,22 @@ struct region_options {
     struct memory_budget *budget;      /* Outlives the region. */
     struct block_cache *cache;         /* Likewise. */
     struct executor *owner;
-    struct wal *wal;       /* A group of that same owner. */
-    size_t cell_bytes_max; /* hbase.server.keyvalue.maxsize; 0 for no limit. */
+    struct wal *wal;              /* A group of that same owner. */
+    size_t cell_bytes_max;        /* hbase.server.keyvalue.maxsize; 0 for no limit. */
+    struct region_keeper *keeper; /* Outlives the region. NULL if nothing will ever flush it. */
+    uint64_t flush_bytes;
+};
+
+/* What a region has yet to flush or compact. Any thread reads it. */
+struct region_backlog {
+    /* The owner sets these. A memstore without edits counts as 0 bytes. */
+    struct counter active_bytes;
+    struct counter frozen_bytes;
+    struct counter delayed_writes;
+    _Atomic int64_t active_since_ms;
+    _Atomic uint64_t oldest_wal_file; /* No unflushed edit is in a file with a lower number. */
+
+    _Atomic unsigned file_pressure;
 };
 
 struct region {
@@ -37,8 +54,11 @@ struct region {
     struct block_cache *cache;
     struct memory_budget *budget;
     struct executor *owner;
-    struct wal *wal;
+    struct wal *wal; /* The store sets it later, but before the region first serves. */
     size_t cell_bytes_max;
+    struct region_keeper *keeper;
+    uint64_t flush_bytes;
+    struct kept_region *kept; /* The store's own state, which is freed with the region. */
     struct arena names;
 
     atomic_bool is_serving;
@@ -49,7 +69,11 @@ struct region {
 
     /* The owner's. */
     alignas(CACHE_LINE_BYTES) uint64_t last_sequence_id;
+    size_t pending_slices;    /* Applied, and not yet committed. */
+    uint64_t active_wal_file; /* As oldest_wal_file, for the active memstore alone. */
     struct row_stamps stamps;
+    struct write_gate gate;
+    struct region_backlog backlog;
 
     alignas(CACHE_LINE_BYTES) _Atomic unsigned references;
     struct read_points read_points;
@@ -69,18 +93,17 @@ static inline const struct region_view *region_current_view(const struct region 
 void region_retain(struct region *region);
 void region_release(struct region *region);
 
-/*
- * Recovery, on one thread, before the region first serves. Entries may come in
- * any order, and the budget does not stop them. now_ms is the wall clock.
- */
-bool region_replay(struct region *region, const struct wal_entry *entry, int64_t now_ms,
-                   struct error *error);
+/* The owner's, or recovery's: after cells were added to the active memstore. */
+void region_note_edits(struct region *region, int64_t now_ms);
 
 /* Any thread. A region may be opened again after a close, with all that it held. */
 void region_open(struct region *region);
 
-/* From a worker. Refuses calls from now on, and waits until the pending writes have committed. */
-void region_close(struct region *region);
+/* From a worker. Refuses calls from now on, and then is as region_await_commits for them all. */
+bool region_close(struct region *region, struct error *error);
+
+/* From a worker. Waits for the read point to reach that id. Fails if the WAL's disk is full. */
+bool region_await_commits(const struct region *region, uint64_t sequence_id, struct error *error);
 
 /* False, with a NotServingRegionException, once the region is closed. */
 bool region_check_serving(const struct region *region, struct error *error);

@@ -17,7 +17,8 @@
 struct slice {
     struct mutation *first;
     struct mutation *end;
-    struct wal_entry entry;
+    struct wal_entry entry; /* Without the cells that skip the WAL. */
+    size_t stored_bytes;
     enum durability durability;
 };
 
@@ -44,11 +45,14 @@ static bool check_writable(const struct region *region, struct error *error)
         return false;
     if (region->schema->is_read_only)
         return error_set(error, ERROR_DO_NOT_RETRY, "region is read only");
-    if (memory_budget_is_spent(region->budget))
-        return error_set(error, ERROR_REGION_TOO_BUSY,
-                         "Over memstore limit: dorsal.memory.budget of %zu bytes is spent, "
-                         "regionName=%s",
-                         region->budget->limit_bytes, printable(region->info.name).text);
+    /* Meta stays writable for as long as it can, since deleting a table makes room. */
+    if (wal_is_stalled(region->wal) ||
+        (region->keeper != NULL && !region->info.is_meta &&
+         atomic_load_explicit(&region->keeper->is_disk_full, memory_order_relaxed)))
+        return error_set(error, ERROR_DISK_FULL,
+                         "The disk is full, or has less free than dorsal.disk.reserve, so writes "
+                         "are refused until there is room, regionName=%s",
+                         printable(region->info.name).text);
     return true;
 }
 
@@ -103,7 +107,11 @@ static void stamp_and_measure(struct region_write *write, struct slice *slice)
         const int64_t stamp_ms = mutation_stamp(mutation, &region->stamps, write->call_id);
         if (stamp_ms > entry->write_time_ms)
             entry->advanced_stamp_ms = MAX(entry->advanced_stamp_ms, stamp_ms);
-        slice->durability = MAX(slice->durability, durability_of(mutation, region));
+        mutation->durability = durability_of(mutation, region);
+        slice->durability = MAX(slice->durability, mutation->durability);
+        slice->stored_bytes += mutation->encoded_bytes;
+        if (mutation->durability == DURABILITY_SKIP_WAL)
+            continue;
         entry->cell_count += mutation->cell_count;
         entry->cells.len += mutation->encoded_bytes;
     }
@@ -117,10 +125,23 @@ static void prefetch_rows(const struct memstore *memstore, const struct mutation
             memstore_prefetch(memstore, first[i].row_hash, stage);
 }
 
+/* Returns where the entry's cells go. */
+static uint8_t *begin_entry(struct region *region, const struct wal_entry *entry)
+{
+    if (entry->cell_count == 0)
+        return NULL;
+    if (region->active_wal_file == NO_WAL_FILE) {
+        region->active_wal_file = wal_file_number(region->wal);
+        if (region->backlog.oldest_wal_file == NO_WAL_FILE)
+            region->backlog.oldest_wal_file = region->active_wal_file;
+    }
+    return wal_append(region->wal, entry);
+}
+
 /* The cells enter the memstore now, but stay above the read point until they commit. */
 static void log_and_store(struct region *region, const struct slice *slice)
 {
-    uint8_t *logged = wal_append(region->wal, &slice->entry);
+    uint8_t *logged = begin_entry(region, &slice->entry);
     for (const struct mutation *mutation = slice->first; mutation < slice->end; mutation++) {
         if ((mutation - slice->first) % ROWS_PER_PREFETCH == 0)
             prefetch_rows(region_current_view(region)->active, mutation,
@@ -132,7 +153,8 @@ static void log_and_store(struct region *region, const struct slice *slice)
         for (uint32_t i = 0; i < mutation->cell_count; i++) {
             const struct cell *cell = &mutation->cells[i];
             const int family = table_schema_find_family(region->schema, cell->family);
-            logged = cell_encode(logged, cell);
+            if (mutation->durability != DURABILITY_SKIP_WAL)
+                logged = cell_encode(logged, cell);
             memstore_add(region_current_view(region)->active, row, cell, (uint16_t)family,
                          slice->entry.sequence_id);
         }
@@ -162,13 +184,16 @@ static void end_slice(struct region_write *write)
 static void commit(struct task *task)
 {
     struct region_write *write = CONTAINER_OF(task, struct region_write, task);
-    atomic_store_explicit(&write->region->read_point, write->sequence_id, memory_order_release);
+    struct region *region = write->region;
+    /* A bulk load may have taken an id after the last slice's. */
+    const uint64_t committed =
+        --region->pending_slices == 0 ? region->last_sequence_id : write->sequence_id;
+    atomic_store_explicit(&region->read_point, committed, memory_order_release);
     end_slice(write);
 }
 
-static void write_slice(struct task *task)
+void region_write_proceed(struct region_write *write)
 {
-    struct region_write *write = CONTAINER_OF(task, struct region_write, task);
     struct region *region = write->region;
     struct error error;
     struct slice slice;
@@ -178,24 +203,35 @@ static void write_slice(struct task *task)
     }
     if (write->aim != NULL) {
         retain_region(write);
-        version_aim_wait(write->aim, region->owner, task, write_slice);
+        version_aim_wait(write->aim, region->owner, &write->task, write_slice);
         return;
     }
     stamp_and_measure(write, &slice);
-    if (slice.entry.cell_count == 0) {
+    if (slice.stored_bytes == 0) {
         end_slice(write);
         return;
     }
 
-    const bool has_pending_writes =
-        atomic_load_explicit(&region->read_point, memory_order_relaxed) != region->last_sequence_id;
+    const bool has_pending_writes = region->pending_slices++ > 0;
     write->sequence_id = slice.entry.sequence_id = ++region->last_sequence_id;
     log_and_store(region, &slice);
+    region_note_edits(region, slice.entry.write_time_ms);
+    write_gate_charge(&region->gate, slice.stored_bytes);
     if (slice.durability >= DURABILITY_SYNC_WAL || has_pending_writes ||
         wal_is_backlogged(region->wal))
-        wal_await(region->wal, slice.durability, task, commit);
+        wal_await(region->wal, slice.durability, &write->task, commit);
     else
-        commit(task);
+        commit(&write->task);
+}
+
+static void write_slice(struct task *task)
+{
+    struct region_write *write = CONTAINER_OF(task, struct region_write, task);
+    struct error error;
+    if (!check_writable(write->region, &error))
+        region_write_refuse(write, &error);
+    else if (write_gate_admits(write->region, write))
+        region_write_proceed(write);
 }
 
 void region_write(struct region *region, struct region_write *write, int64_t now_ms)

@@ -24,6 +24,7 @@ struct region_write {
     size_t applied_count;
     uint64_t sequence_id;
     struct version_aim *aim; /* Of the next mutation, while that waits for a block. */
+    uint64_t held_since_ns;
     bool retains_region;
     struct task task;
 };
@@ -33,6 +34,9 @@ struct region_write {
  * now_ms is the wall clock.
  */
 void region_write(struct region *region, struct region_write *write, int64_t now_ms);
+
+/* For the gate: applies the next slice of a write that it held. */
+void region_write_proceed(struct region_write *write);
 
 /* Finishes a write by giving the error to every mutation that has not been applied. */
 void region_write_refuse(struct region_write *write, const struct error *error);

@@ -90,6 +90,14 @@ void row_stamps_restore(struct row_stamps *stamps, uint64_t hash, int64_t stamp_
     slot->deleted_by_call = call_id;
 }
 
+void row_stamps_visit(const struct row_stamps *stamps, int64_t after_ms,
+                      void (*visit)(void *context, uint64_t hash, int64_t stamp_ms), void *context)
+{
+    for (size_t i = 0; stamps->latest_ms > after_ms && i < stamps->slot_count; i++)
+        if (stamps->slots[i].stamp_ms > after_ms)
+            visit(context, stamps->slots[i].hash, stamps->slots[i].stamp_ms);
+}
+
 void row_stamps_release(struct row_stamps *stamps)
 {
     if (stamps->slots != NULL)

@@ -35,6 +35,10 @@ int64_t row_stamps_next(struct row_stamps *stamps, uint64_t hash, uint64_t call_
 /* Recovery: a former process gave the row this stamp, which may still lie ahead. */
 void row_stamps_restore(struct row_stamps *stamps, uint64_t hash, int64_t stamp_ms, int64_t now_ms);
 
+/* Calls back with each row whose stamp is after that time. */
+void row_stamps_visit(const struct row_stamps *stamps, int64_t after_ms,
+                      void (*visit)(void *context, uint64_t hash, int64_t stamp_ms), void *context);
+
 void row_stamps_release(struct row_stamps *stamps);
 
 #endif

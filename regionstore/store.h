@@ -11,6 +11,7 @@
 #define DORSAL_STORE_H
 
 #include "base/file_system.h"
+#include "regionstore/files/bulk_load.h"
 #include "regionstore/region.h"
 #include "regionstore/store_settings.h"
 
@@ -93,12 +94,6 @@ enum compaction_state store_compaction_state(struct store *store, struct region 
 
 /* Any thread but an RCU reader. The region's files, each retained. Free the array with free(). */
 struct store_file **store_list_files(struct store *store, struct region *region, size_t *count);
-
-/* An HFile under the region's .tmp directory, checked to fit the family and the region. */
-struct staged_file {
-    uint16_t family;
-    const char *path;
-};
 
 /* Bulk load: flushes, and then adds the files, for readers and across a crash, all or none. */
 bool store_add_files(struct store *store, struct region *region, const struct staged_file *files,

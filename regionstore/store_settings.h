@@ -13,12 +13,12 @@ struct store_settings {
     int64_t cache_threads;       /* dorsal.cache.threads: they read blocks from disk. */
     int64_t cell_bytes_max;      /* hbase.server.keyvalue.maxsize; 0 or less for no limit. */
 
-    int64_t flush_bytes;       /* hbase.hregion.memstore.flush.size */
-    int64_t flush_interval_ms; /* hbase.regionserver.optionalcacheflushinterval; 0 for never. */
+    int64_t flush_bytes;        /* hbase.hregion.memstore.flush.size */
+    int64_t flush_interval_ms;  /* hbase.regionserver.optionalcacheflushinterval; 0 for never. */
+    bool frames_zstd_in_blocks; /* hbase.io.compress.zstd.codec names one of HBase's Java codecs. */
 
     int64_t block_multiplier;    /* hbase.hregion.memstore.block.multiplier */
     int64_t blocking_file_count; /* hbase.hstore.blockingStoreFiles */
-    int64_t blocking_wait_ms;    /* hbase.hstore.blockingWaitTime */
     int64_t busy_wait_ms;        /* hbase.busy.wait.duration */
 
     int64_t compaction_threads;   /* hbase.regionserver.thread.compaction.small */
@@ -57,7 +57,6 @@ static inline struct store_settings store_settings_default(void)
         .flush_interval_ms = hour_ms,
         .block_multiplier = 4,
         .blocking_file_count = 16,
-        .blocking_wait_ms = 90 * second_ms,
         .busy_wait_ms = 10 * second_ms,
         .compaction_threads = 1,
         .compaction_check_ms = 10 * second_ms,

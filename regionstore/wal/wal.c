@@ -11,8 +11,8 @@
 #include <stdlib.h>
 
 #include "base/worker.h"
-#include "regionstore/wal/wal_file.h"
 #include "regionstore/wal/wal_format.h"
+#include "regionstore/wal/wal_series.h"
 
 #define BACKLOG_BYTES (2 * MIB)
 
@@ -29,13 +29,13 @@ struct wal {
     /* Fixed at opening. */
     struct executor *owner;
     struct worker *writer;
-    struct wal_file *file;
+    struct wal_series *series;
     bool always_syncs;
 
     /* The owner's. */
     alignas(CACHE_LINE_BYTES) struct batch filling;
     bool is_busy;         /* The relay is under way. */
-    atomic_bool was_used; /* Also read by wal_close. */
+    atomic_bool was_used; /* Also read by wal_finish. */
     bool is_closing;
     sem_t drained;
 
@@ -77,9 +77,9 @@ static void write_batch(struct task *relay)
     struct wal *wal = CONTAINER_OF(relay, struct wal, relay);
     const struct buffer *entries = &wal->submitted.entries;
     if (buffer_length(entries) > 0)
-        wal_file_write(wal->file, entries->block + entries->start, buffer_length(entries));
+        wal_series_write(wal->series, entries->block + entries->start, buffer_length(entries));
     if (wal->submitted.needs_sync)
-        wal_file_sync(wal->file);
+        wal_series_sync(wal->series);
     executor_post(wal->owner, relay, complete);
 }
 
@@ -116,15 +116,35 @@ bool wal_is_backlogged(const struct wal *wal)
     return buffer_length(&wal->filling.entries) >= BACKLOG_BYTES;
 }
 
+bool wal_is_stalled(const struct wal *wal)
+{
+    return wal_series_is_stalled(wal->series);
+}
+
+uint64_t wal_file_number(const struct wal *wal)
+{
+    return wal_series_file_number(wal->series);
+}
+
+void wal_sync(struct wal *wal)
+{
+    wal_series_sync(wal->series);
+}
+
+bool wal_archive(struct wal *wal, uint64_t needed_number, struct error *error)
+{
+    return wal_series_archive(wal->series, needed_number, error);
+}
+
 struct wal *wal_open(const struct wal_options *options, struct error *error)
 {
-    struct wal_file *file = wal_file_create(options, error);
-    if (file == NULL)
+    struct wal_series *series = wal_series_create(options, error);
+    if (series == NULL)
         return NULL;
     struct wal *wal = memory_alloc_lines(1, sizeof *wal);
     wal->owner = options->owner;
     wal->writer = worker_start(&(struct worker_options){ .name = "wal-write" });
-    wal->file = file;
+    wal->series = series;
     wal->always_syncs = options->always_syncs;
     sem_init(&wal->drained, 0, 0);
     return wal;
@@ -137,15 +157,24 @@ static void begin_draining(void *argument)
     start_relay(wal);
 }
 
-void wal_close(struct wal *wal)
+void wal_finish(struct wal *wal)
 {
+    wal_series_lose_patience(wal->series);
     if (atomic_load_explicit(&wal->was_used, memory_order_relaxed)) {
         executor_call(wal->owner, begin_draining, wal);
         while (sem_wait(&wal->drained) != 0)
             continue; /* A signal interrupted the wait. */
     }
     worker_stop(wal->writer);
-    wal_file_close(wal->file);
+    wal->writer = NULL;
+    wal_series_finish(wal->series);
+}
+
+void wal_close(struct wal *wal)
+{
+    if (wal->writer != NULL)
+        wal_finish(wal);
+    wal_series_destroy(wal->series);
     buffer_release(&wal->filling.entries);
     buffer_release(&wal->submitted.entries);
     sem_destroy(&wal->drained);

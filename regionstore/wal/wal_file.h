@@ -1,27 +1,38 @@
 /*
- * The file that a WAL group writes. One thread at a time calls these, and they
- * block. The file has a thread of its own that syncs what has been written
- * within a second, and sleeps while nothing is.
+ * One WAL file that is being written. Its calls block. One thread at a time
+ * writes, and one at a time syncs.
  *
- * Once the file exists, a failed write or sync ends the process: the kernel may
- * have dropped the data, so trying again could report a success that is false.
+ * A failed write or sync ends the process, unless it is a write to a full disk:
+ * the kernel may have dropped data, so trying again could report a false success.
  */
 #ifndef DORSAL_WAL_FILE_H
 #define DORSAL_WAL_FILE_H
 
-#include "regionstore/wal/wal.h"
+#include "base/file_system.h"
 
-struct wal_file;
+struct wal_file {
+    struct file_system *fs;
+    struct file *file;
+    char *path;
+    uint64_t bytes;
+    bool has_entries; /* Of a write that succeeded. */
+    bool is_cut;      /* A write met a full disk, so nothing may follow it. */
+};
 
-struct wal_file *wal_file_create(const struct wal_options *options, struct error *error);
+/* Writes the header. A failure leaves no file. */
+struct wal_file *wal_file_create(struct file_system *fs, const char *path, struct error *error);
 
-/* Seals whole entries in place, and writes them in one call. */
-void wal_file_write(struct wal_file *file, uint8_t *entries, size_t bytes);
+/* Seals whole entries in place, and writes them in one call. False if the file is cut. */
+bool wal_file_write(struct wal_file *file, uint8_t *entries, size_t bytes);
 
-/* Afterwards the file's name and all that was written survive a power loss. */
 void wal_file_sync(struct wal_file *file);
 
-/* Writes the trailer and syncs, or deletes a file that has no entries. */
-void wal_file_close(struct wal_file *file);
+/*
+ * Writes the trailer, syncs, and returns the path, to free(). A file that has no
+ * entries is deleted instead, and the result is NULL.
+ */
+char *wal_file_close(struct wal_file *file);
+
+__attribute__((noreturn)) void wal_stop_process(const struct error *cause);
 
 #endif

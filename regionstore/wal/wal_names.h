@@ -11,6 +11,7 @@
 #include "base/arena.h"
 
 #define WAL_DIRECTORY "WALs"
+#define OLD_WAL_DIRECTORY "oldWALs"
 
 /* group is as in struct wal_options. */
 const char *wal_file_name(const char *server_name, int group, int64_t now_ms, struct arena *arena);

@@ -318,9 +318,10 @@ static struct finding replay_next(struct reader *reader)
     if (found.kind != SOUND || reader->has_failed)
         return found;
     reader->summary->entry_count++;
-    if (reader->is_sealed || !is_stock_marker(&entry))
-        reader->has_failed =
-            !reader->options->handle(reader->options->context, &entry, reader->error);
+    const struct wal_replay_options *options = reader->options;
+    wal_entry_handler *handle =
+        reader->is_sealed || !is_stock_marker(&entry) ? options->handle : options->handle_marker;
+    reader->has_failed = handle != NULL && !handle(options->context, &entry, reader->error);
     return found;
 }
 
@@ -387,7 +388,9 @@ bool wal_read(const struct wal_replay_options *options, struct file *file, const
     };
     *summary = (struct wal_summary){ 0 };
     find_end_of_data(&reader);
-    while (reader.offset < file_bytes && !reader.has_failed)
+    if (options->handle == NULL)
+        parse_header(&reader);
+    while (options->handle != NULL && reader.offset < file_bytes && !reader.has_failed)
         move_past(&reader, reader.offset == 0 ? parse_header(&reader) : replay_next(&reader));
     free(reader.window);
     return !reader.has_failed;

@@ -10,7 +10,7 @@ struct wal_summary {
     bool has_dropped_bytes; /* A tail, or damage that was skipped. */
 };
 
-/* As wal_replay, for an open file of that many bytes. The path is for messages. */
+/* As wal_replay_file, for an open file of that many bytes. The path is for messages. */
 bool wal_read(const struct wal_replay_options *options, struct file *file, const char *path,
               uint64_t file_bytes, struct wal_summary *summary, struct error *error);
 

@@ -1,8 +1,8 @@
-/* Recovery: reads back the WALs that earlier starts left under ROOT/WALs/. */
+/* Recovery: reads back a WAL, or a file of recovered edits, which has the same form. */
 #ifndef DORSAL_WAL_REPLAY_H
 #define DORSAL_WAL_REPLAY_H
 
-#include "base/file_system.h"
+#include "regionstore/wal/former_wals.h"
 #include "regionstore/wal/wal_entry.h"
 
 /*
@@ -13,24 +13,24 @@ typedef bool wal_entry_handler(void *context, const struct wal_entry *entry, str
 
 struct wal_replay_options {
     struct file_system *file_system;
-    const char *root;
-    /* This start's name. Its directory is left alone, so its groups may be open already. */
-    const char *server_name;
-    bool is_meta;      /* Replay meta's WALs, or else all the others. */
     bool skips_errors; /* hbase.hlog.split.skip.errors */
+    /* NULL to read no further than the header, which shows whether Dorsal can read the rest. */
     wal_entry_handler *handle;
+    /* Optional. Gets HBase's entries that are not data, whose family is METAFAMILY. */
+    wal_entry_handler *handle_marker;
     void *context;
 };
 
 /*
- * Blocks, and calls the handler on this thread: files in the order of the
- * times in their names, and each file's entries as they were appended. Stock's
- * marker entries (family METAFAMILY) are left out.
- *
+ * Blocks, changes nothing, and calls the handlers on this thread for each entry in turn.
  * A cut or zeroed tail is logged and dropped. Other damage is an error that
  * names the file and the offset or, with skips_errors, is logged and skipped.
- * Intact files that hold no entry are deleted, as are empty directories.
  */
-bool wal_replay(const struct wal_replay_options *options, struct error *error);
+bool wal_replay_file(const struct wal_replay_options *options, const char *path,
+                     struct error *error);
+
+/* The same for meta's former WALs, or else for all the others, oldest first. */
+bool wal_replay_former(const struct wal_replay_options *options, const struct former_wals *former,
+                       bool is_meta, struct error *error);
 
 #endif

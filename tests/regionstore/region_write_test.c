@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/cell_codec.h"
 #include "base/clock.h"
 #include "base/latch.h"
 #include "base/worker.h"
@@ -236,41 +235,14 @@ TEST(bad_cells_are_refused_with_their_cause)
     assert_refused(mutation, ERROR_DO_NOT_RETRY, "exceeds limit");
 }
 
-TEST(a_spent_budget_refuses_writes_and_serves_reads)
-{
-    apply(put("r", "1"));
-    test.budget.limit_bytes = memory_budget_used(&test.budget);
-    assert_refused(put("r", "2"), ERROR_REGION_TOO_BUSY, "dorsal.memory.budget");
-    assert_values("r", "1");
-}
-
 TEST(a_closed_region_refuses_writes_and_keeps_its_cells)
 {
     apply(put("r", "1"));
-    region_close(test.region);
+    struct error error;
+    assert_true(region_close(test.region, &error));
     assert_refused(put("r", "2"), ERROR_NOT_SERVING_REGION, "closed");
     region_open(test.region);
     assert_values("r", "1");
-}
-
-TEST(a_delete_covers_a_replayed_put_that_was_stamped_ahead_of_the_clock)
-{
-    const int64_t now_ms = clock_wall_ms();
-    const struct cell *cell = mutation_of("r", "a", CELL_PUT, now_ms + 60000, "1").cells;
-    uint8_t encoded[64];
-    const struct wal_entry entry = {
-        .sequence_id = 9,
-        .write_time_ms = now_ms,
-        .advanced_stamp_ms = cell->timestamp,
-        .cell_count = 1,
-        .cells = span_of(encoded, (size_t)(cell_encode(encoded, cell) - encoded)),
-    };
-    struct error error;
-    assert_true(region_replay(test.region, &entry, now_ms, &error));
-    assert_int_equal(region_read_point(test.region), 9);
-    assert_values("r", "1");
-    apply(mutation_of("r", "a", CELL_DELETE_FAMILY, TIMESTAMP_LATEST, ""));
-    assert_values("r", "");
 }
 
 TEST(the_map_finds_a_region_by_the_name_that_hbase_gives_it)
@@ -300,9 +272,7 @@ int main(void)
         REGION_TEST(a_long_write_goes_in_slices_and_a_bad_mutation_fails_alone),
         REGION_TEST(an_atomic_write_with_a_bad_mutation_changes_nothing),
         REGION_TEST(bad_cells_are_refused_with_their_cause),
-        REGION_TEST(a_spent_budget_refuses_writes_and_serves_reads),
         REGION_TEST(a_closed_region_refuses_writes_and_keeps_its_cells),
-        REGION_TEST(a_delete_covers_a_replayed_put_that_was_stamped_ahead_of_the_clock),
         REGION_TEST(the_map_finds_a_region_by_the_name_that_hbase_gives_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

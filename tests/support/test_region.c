@@ -40,7 +40,9 @@ void test_region_open(struct test_region *test, const struct table_schema *schem
 
 void test_region_close(struct test_region *test)
 {
-    region_close(test->region);
+    struct error error;
+    if (!region_close(test->region, &error))
+        log_fatal("%s", error.message);
     wal_close(test->region->wal);
     region_release(test->region);
     rcu_await_reclaimed();

@@ -45,14 +45,17 @@ static bool note_entry(void *context, const struct wal_entry *entry, struct erro
     return true;
 }
 
-void sample_replay(struct wal_replay_options options, struct replayed *replayed)
+void sample_replay(struct wal_replay_options options, bool is_meta, struct replayed *replayed)
 {
     *replayed = (struct replayed){ 0 };
-    options.root = "/";
-    options.server_name = "next,1,2";
+    struct former_wals former = { .fs = options.file_system,
+                                  .root = "/",
+                                  .server_name = "next,1,2" };
     options.handle = note_entry;
     options.context = replayed;
     captured_log_begin(&replayed->log);
-    replayed->is_done = wal_replay(&options, &replayed->error);
+    replayed->is_done = former_wals_find(&former, &replayed->error) &&
+                        wal_replay_former(&options, &former, is_meta, &replayed->error);
+    former_wals_release(&former);
     captured_log_end(&replayed->log);
 }

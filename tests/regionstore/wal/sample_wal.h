@@ -18,6 +18,6 @@ struct replayed {
 };
 
 /* The root is "/", and the server is "next,1,2". The options need no more than a file system. */
-void sample_replay(struct wal_replay_options options, struct replayed *replayed);
+void sample_replay(struct wal_replay_options options, bool is_meta, struct replayed *replayed);
 
 #endif

@@ -100,7 +100,7 @@ static void put_file(struct file_system *fs, const char *directory, const char *
 static struct replayed *replay_in(struct file_system *fs, bool is_meta)
 {
     static struct replayed replayed;
-    sample_replay((struct wal_replay_options){ .file_system = fs, .is_meta = is_meta }, &replayed);
+    sample_replay((struct wal_replay_options){ .file_system = fs }, is_meta, &replayed);
     return &replayed;
 }
 
@@ -110,7 +110,7 @@ static struct replayed *replay_bytes(struct span bytes, bool skips_errors)
     struct file_system *fs = memory_file_system_create();
     put_file(fs, DIRECTORY, "log.1", bytes);
     sample_replay((struct wal_replay_options){ .file_system = fs, .skips_errors = skips_errors },
-                  &replayed);
+                  false, &replayed);
     memory_file_system_destroy(fs);
     return &replayed;
 }
@@ -343,18 +343,28 @@ static bool exists(struct file_system *fs, const char *path)
     return status.kind != FILE_ABSENT;
 }
 
-TEST(only_empty_files_of_earlier_servers_are_deleted)
+TEST(former_logs_move_to_this_server_and_then_to_the_archive)
 {
     struct file_system *fs = memory_file_system_create();
     put_wal(fs, "/WALs/idle,1,1", "log.1", 0);
-    put_wal(fs, "/WALs/busy,1,1", "log.2", 0);
-    put_wal(fs, "/WALs/busy,1,1", "log.3", 1);
+    put_wal(fs, "/WALs/busy,1,1-splitting", "log.2", 1);
+    put_wal(fs, "/WALs/busy,1,1-splitting", "log.3.meta", 2);
     put_wal(fs, "/WALs/next,1,2", "log.4", 0);
-    expect_entries(replay_in(fs, false), 1, 0);
-    assert_false(exists(fs, "/WALs/idle,1,1"));
-    assert_false(exists(fs, "/WALs/busy,1,1/log.2"));
-    assert_true(exists(fs, "/WALs/busy,1,1/log.3"));
-    assert_true(exists(fs, "/WALs/next,1,2/log.4"));
+    struct former_wals former = { .fs = fs, .root = "/", .server_name = "next,1,2" };
+    struct error error;
+    require(former_wals_find(&former, &error) && former_wals_adopt(&former, &error));
+    struct file_system *after = memory_file_system_after_power_loss(fs);
+    assert_true(exists(after, "/WALs/next,1,2/log.2"));
+    assert_true(exists(after, "/WALs/busy,1,1-splitting/log.3.meta"));
+    memory_file_system_destroy(after);
+
+    require(former_wals_archive(&former, false, &error));
+    assert_true(exists(fs, "/oldWALs/log.2") && !exists(fs, "/oldWALs/log.3.meta"));
+    require(former_wals_archive(&former, true, &error));
+    require(former_wals_remove_directories(&former, &error));
+    assert_true(exists(fs, "/oldWALs/log.3.meta") && exists(fs, "/WALs/next,1,2/log.4"));
+    assert_false(exists(fs, "/WALs/idle,1,1") || exists(fs, "/WALs/busy,1,1-splitting"));
+    former_wals_release(&former);
     memory_file_system_destroy(fs);
 }
 
@@ -383,7 +393,7 @@ TEST(a_failed_read_is_an_error_and_deletes_nothing)
     for (unsigned successes = 0; successes < reads; successes++) {
         struct replayed replayed;
         memory_file_system_fail(fs, FILE_ACTION_READ, successes);
-        sample_replay((struct wal_replay_options){ .file_system = fs, .skips_errors = true },
+        sample_replay((struct wal_replay_options){ .file_system = fs, .skips_errors = true }, false,
                       &replayed);
         assert_false(replayed.is_done);
         assert_error(&replayed.error, ERROR_IO, "log.1: injected failure");
@@ -407,7 +417,7 @@ int main(void)
         cmocka_unit_test(compressed_and_encrypted_files_are_refused_by_name),
         cmocka_unit_test(entries_are_read_across_and_beyond_the_window),
         cmocka_unit_test(earlier_servers_are_replayed_oldest_first_and_meta_apart),
-        cmocka_unit_test(only_empty_files_of_earlier_servers_are_deleted),
+        cmocka_unit_test(former_logs_move_to_this_server_and_then_to_the_archive),
         cmocka_unit_test(what_was_replayed_survives_a_later_power_loss),
         cmocka_unit_test(a_failed_read_is_an_error_and_deletes_nothing),
     };

@@ -122,7 +122,7 @@ static bool is_backlogged(struct bench *bench)
 static size_t entries_in(struct file_system *fs)
 {
     struct replayed replayed;
-    sample_replay((struct wal_replay_options){ .file_system = fs }, &replayed);
+    sample_replay((struct wal_replay_options){ .file_system = fs }, false, &replayed);
     assert_true(replayed.is_done);
     assert_int_equal(replayed.altered_count, 0);
     return replayed.count;

@@ -1,0 +1,219 @@
+/* The store as a whole: its start, its stop and its counters. store_regions.c has the rest. */
+#include "regionstore/store.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/worker.h"
+#include "regionstore/cache/block_cache.h"
+#include "regionstore/upkeep/compactor.h"
+#include "regionstore/upkeep/flusher.h"
+#include "regionstore/upkeep/housekeeper.h"
+#include "regionstore/upkeep/recovery.h"
+#include "regionstore/wal/wal.h"
+#include "regionstore/wal/wal_replay.h"
+
+#define TICK_MS_MAX 250
+
+static struct compaction_settings compaction_settings_of(const struct store_settings *settings)
+{
+    return (struct compaction_settings){
+        .files_min = settings->compaction_files_min,
+        .files_max = settings->compaction_files_max,
+        .ratio = settings->compaction_ratio,
+        .small_file_bytes = settings->compaction_bytes_min > 0 ? settings->compaction_bytes_min
+                                                               : settings->flush_bytes,
+        .file_bytes_max = settings->compaction_bytes_max,
+        .blocking_files = settings->blocking_file_count,
+        .major_period_ms = settings->major_period_ms,
+        .major_jitter = settings->major_jitter,
+    };
+}
+
+static void share_memory(struct store *store)
+{
+    const struct store_settings *settings = &store->options.settings;
+    const size_t total_bytes = (size_t)settings->memory_budget_bytes;
+    store->budget.limit_bytes = (size_t)((double)total_bytes * settings->memstore_fraction);
+    store->meta_budget.limit_bytes = SIZE_MAX;
+    store->cache = block_cache_create(total_bytes - store->budget.limit_bytes,
+                                      (unsigned)settings->cache_threads);
+}
+
+struct store *store_create(const struct store_options *options)
+{
+    const struct store_settings *settings = &options->settings;
+    struct store *store = memory_alloc_lines(1, sizeof *store);
+    store->options = *options;
+    store->compaction_settings = compaction_settings_of(settings);
+    store->tick_ms =
+        (uint32_t)MIN(MIN(settings->cleaner_period_ms, settings->compaction_check_ms), TICK_MS_MAX);
+    share_memory(store);
+    store->former = (struct former_wals){ .fs = options->file_system,
+                                          .root = options->root,
+                                          .server_name = options->server_name };
+    store->groups = memory_alloc(options->owner_count + 1, sizeof *store->groups);
+    for (unsigned i = 0; i <= options->owner_count; i++)
+        store->groups[i] = (struct wal_group){ .owner = options->owners[i % options->owner_count],
+                                               .abandoned_wal_file = NO_WAL_FILE };
+
+    pthread_mutex_init(&store->lock, NULL);
+    pthread_cond_init(&store->compactions_changed, NULL);
+    sem_init(&store->flush_may_be_due, 0, 0);
+    store->sleeper = worker_start(&(struct worker_options){ .name = "store-throttle" });
+    store->keeper.sleeper = worker_executor(store->sleeper);
+    store->keeper.memstore_grew = flusher_note_growth;
+    store->keeper.block_multiplier = (uint64_t)settings->block_multiplier;
+    store->keeper.busy_wait_ns = (uint64_t)settings->busy_wait_ms * NS_PER_MS;
+    flusher_start(store);
+    compactor_start(store);
+    return store;
+}
+
+static bool find_former_wals(struct store *store, struct error *error)
+{
+    store->has_found_former = store->has_found_former || former_wals_find(&store->former, error);
+    return store->has_found_former;
+}
+
+bool store_check_logs(struct store *store, struct error *error)
+{
+    const struct wal_replay_options headers_only = { .file_system = store->options.file_system };
+    return find_former_wals(store, error) &&
+           wal_replay_former(&headers_only, &store->former, true, error) &&
+           wal_replay_former(&headers_only, &store->former, false, error);
+}
+
+bool store_recover(struct store *store, bool is_meta, struct region *const *regions, size_t count,
+                   struct error *error)
+{
+    if (!find_former_wals(store, error) ||
+        !recovery_run(store, is_meta ? RECOVER_META_WALS : RECOVER_OTHER_WALS, regions, count,
+                      error) ||
+        (!is_meta && !former_wals_adopt(&store->former, error)))
+        return false;
+    pthread_mutex_lock(&store->lock);
+    store->has_replayed[is_meta] = true;
+    pthread_mutex_unlock(&store->lock);
+    return true;
+}
+
+bool store_begin_writing(struct store *store, struct error *error)
+{
+    if (!find_former_wals(store, error))
+        return false;
+    const struct former_wals *former = &store->former;
+    const struct store_settings *settings = &store->options.settings;
+    struct wal_options options = {
+        .file_system = store->options.file_system,
+        .root = store->options.root,
+        .server_name = store->options.server_name,
+        .always_syncs = settings->wal_always_syncs,
+        .roll_bytes = (uint64_t)settings->wal_roll_bytes,
+        .roll_period_ms = (uint64_t)settings->wal_roll_period_ms,
+        .newest_former_ms =
+            former->count > 0 ? (int64_t)former->wals[former->count - 1].time_ms : 0,
+    };
+    for (unsigned i = 0; i <= store->options.owner_count; i++) {
+        options.group = i == store->options.owner_count ? WAL_GROUP_META : (int)i;
+        options.owner = store->groups[i].owner;
+        store->groups[i].wal = wal_open(&options, error);
+        if (store->groups[i].wal == NULL)
+            return false;
+    }
+    housekeeper_start(store);
+    return true;
+}
+
+struct region_totals {
+    uint64_t files;
+    uint64_t file_bytes;
+    uint64_t delayed_writes;
+    uint64_t compactions_waiting;
+};
+
+static struct region_totals add_up_regions(struct store *store)
+{
+    struct region_totals totals = { 0 };
+    pthread_mutex_lock(&store->lock);
+    const struct kept_region *kept;
+    LIST_FOREACH (kept, &store->regions, link) {
+        totals.files += counter_read(&kept->file_count);
+        totals.file_bytes += counter_read(&kept->file_bytes);
+        totals.delayed_writes += counter_read(&kept->region->backlog.delayed_writes);
+        totals.compactions_waiting += kept->compaction_ticket != 0 || kept->is_compacting;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return totals;
+}
+
+void store_report(struct store *store,
+                  void (*report)(void *context, const char *name, uint64_t value), void *context)
+{
+    static const char *const names[STORE_COUNTERS] = {
+        [COUNT_FLUSHES] = "flushes",
+        [COUNT_FLUSHED_BYTES] = "flushed_bytes",
+        [COUNT_FLUSH_FAILURES] = "flush_failures",
+        [COUNT_COMPACTIONS] = "compactions",
+        [COUNT_MAJOR_COMPACTIONS] = "major_compactions",
+        [COUNT_COMPACTED_BYTES] = "compacted_bytes",
+        [COUNT_COMPACTION_FAILURES] = "compaction_failures",
+        [COUNT_REPLAYED_CELLS] = "replayed_cells",
+    };
+    for (size_t i = 0; i < STORE_COUNTERS; i++)
+        report(context, names[i], store->counters[i]);
+    const struct region_totals totals = add_up_regions(store);
+    report(context, "memstore_bytes", memory_budget_used(&store->budget));
+    report(context, "store_files", totals.files);
+    report(context, "store_file_bytes", totals.file_bytes);
+    report(context, "compaction_queue", totals.compactions_waiting);
+    report(context, "delayed_writes", totals.delayed_writes);
+    report(context, "disk_full", store->keeper.is_disk_full);
+    block_cache_report(store->cache, report, context);
+}
+
+static void do_nothing(void *argument)
+{
+    (void)argument;
+}
+
+static void await_owners(const struct store *store)
+{
+    for (unsigned i = 0; store->last_opening_ns != 0 && i < store->options.owner_count; i++)
+        executor_call(store->options.owners[i], do_nothing, NULL);
+}
+
+void store_stop(struct store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    const bool was_stopped = store->is_stopping;
+    store->is_stopping = true;
+    pthread_mutex_unlock(&store->lock);
+    if (was_stopped)
+        return;
+    flusher_stop(store);
+    compactor_stop(store);
+    housekeeper_stop(store);
+    /* A gate's task holds its region until it has come back from the sleeper. */
+    worker_stop(store->sleeper);
+    await_owners(store);
+}
+
+void store_destroy(struct store *store)
+{
+    assert(LIST_EMPTY(&store->regions));
+    store_stop(store);
+    /* A region refunds the budget as it is reclaimed, and may retire more as it goes. */
+    rcu_await_reclaimed();
+    rcu_await_reclaimed();
+    for (unsigned i = 0; i <= store->options.owner_count; i++)
+        if (store->groups[i].wal != NULL)
+            wal_close(store->groups[i].wal);
+    block_cache_destroy(store->cache);
+    former_wals_release(&store->former);
+    sem_destroy(&store->flush_may_be_due);
+    pthread_cond_destroy(&store->compactions_changed);
+    pthread_mutex_destroy(&store->lock);
+    free(store->groups);
+    free(store);
+}

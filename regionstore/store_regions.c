@@ -1,0 +1,218 @@
+/* A region's life in the store, from loading to unloading. */
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/printable.h"
+#include "regionstore/store.h"
+#include "regionstore/upkeep/compactor.h"
+#include "regionstore/upkeep/flush.h"
+#include "regionstore/upkeep/flusher.h"
+#include "regionstore/upkeep/recovered_edits.h"
+#include "regionstore/upkeep/recovery.h"
+#include "regionstore/upkeep/saved_stamps.h"
+#include "regionstore/upkeep/view_change.h"
+
+/* Meta is outside the budget, so its memstore is kept small. */
+#define META_FLUSH_BYTES_MAX (8 * MIB)
+/* Low enough that the block multiplier cannot make it overflow. */
+#define FLUSH_BYTES_MAX (1024 * GIB)
+
+/* Among the owners with the fewest regions it deals in turn, which spreads each table. */
+static struct wal_group *claim_group(struct store *store, bool is_meta)
+{
+    const unsigned count = store->options.owner_count;
+    pthread_mutex_lock(&store->lock);
+    unsigned best = is_meta ? count : store->next_owner;
+    for (unsigned step = 1; !is_meta && step < count; step++) {
+        const unsigned owner = (store->next_owner + step) % count;
+        if (store->groups[owner].region_count < store->groups[best].region_count)
+            best = owner;
+    }
+    if (!is_meta)
+        store->next_owner = (best + 1) % count;
+    store->groups[best].region_count++;
+    pthread_mutex_unlock(&store->lock);
+    return &store->groups[best];
+}
+
+static struct kept_region *create_kept(struct store *store, const struct region_info *info,
+                                       const struct table_schema *schema)
+{
+    const struct store_settings *settings = &store->options.settings;
+    const uint64_t flush_bytes = schema->memstore_flush_bytes > 0 ? schema->memstore_flush_bytes
+                                                                  : (uint64_t)settings->flush_bytes;
+    struct kept_region *kept = memory_alloc(1, sizeof *kept + schema->family_count);
+    kept->store = store;
+    kept->group = claim_group(store, info->is_meta);
+    kept->region = region_create(&(struct region_options){
+        .info = info,
+        .schema = schema,
+        .budget = info->is_meta ? &store->meta_budget : &store->budget,
+        .cache = store->cache,
+        .owner = kept->group->owner,
+        .cell_bytes_max = info->is_meta ? 0 : (size_t)MAX(settings->cell_bytes_max, 0),
+        .keeper = &store->keeper,
+        .flush_bytes = MIN(flush_bytes, info->is_meta ? META_FLUSH_BYTES_MAX : FLUSH_BYTES_MAX),
+    });
+    kept->region->kept = kept;
+    kept->directory.fs = store->options.file_system;
+    kept->directory.root = store->options.root;
+    kept->directory.info = &kept->region->info;
+    kept->directory.schema = kept->region->schema;
+    pthread_mutex_init(&kept->flush_lock, NULL);
+    pthread_mutex_init(&kept->view_lock, NULL);
+
+    pthread_mutex_lock(&store->lock);
+    LIST_INSERT_HEAD(&store->regions, kept, link);
+    kept->is_loaded = true;
+    pthread_mutex_unlock(&store->lock);
+    return kept;
+}
+
+static bool load_files(struct kept_region *kept, struct error *error)
+{
+    struct region *region = kept->region;
+    struct store_files files = { 0 };
+    uint64_t floor;
+    if (!region_directory_read_floor(&kept->directory, &floor, error) ||
+        !region_directory_load(&kept->directory, &files, error))
+        return false;
+    region->last_sequence_id = MAX(region->last_sequence_id, floor);
+    kept->floor_sequence_id = region->last_sequence_id;
+    for (size_t i = 0; i < files.count; i++)
+        region->last_sequence_id = MAX(region->last_sequence_id, files.files[i]->max_sequence_id);
+    atomic_store(&region->read_point, region->last_sequence_id);
+    view_set_first_files(kept, run_of(&files));
+    store_files_release(&files);
+    return true;
+}
+
+struct region *store_load_region(struct store *store, const struct region_info *info,
+                                 const struct table_schema *schema, struct error *error)
+{
+    struct kept_region *kept = create_kept(store, info, schema);
+    if (load_files(kept, error) && recovered_edits_find(kept, error) &&
+        saved_stamps_restore(kept, error))
+        return kept->region;
+    store_unload_region(store, kept->region);
+    return NULL;
+}
+
+/* A region that is loaded after the start has no WAL to replay, but may have recovered edits. */
+static bool replay_remaining_edits(struct kept_region *kept, struct error *error)
+{
+    return kept->replayed_edits_file_count == kept->edits_file_count ||
+           recovery_run(kept->store, RECOVER_NO_WALS, &kept->region, 1, error);
+}
+
+bool store_open_region(struct store *store, struct region *region, struct error *error)
+{
+    struct kept_region *kept = region->kept;
+    pthread_mutex_lock(&kept->flush_lock);
+    const bool is_ready =
+        replay_remaining_edits(kept, error) && flush_prepare_directory(kept, error);
+    if (is_ready) {
+        pthread_mutex_lock(&kept->view_lock);
+        if (!kept->has_served)
+            region->wal = kept->group->wal;
+        kept->has_served = true;
+        pthread_mutex_unlock(&kept->view_lock);
+
+        pthread_mutex_lock(&store->lock);
+        kept->is_open = true;
+        if (!flusher_is_start_over(store))
+            store->last_opening_ns = clock_monotonic_ns();
+        pthread_mutex_unlock(&store->lock);
+        region_open(region);
+        compactor_consider(kept);
+    }
+    pthread_mutex_unlock(&kept->flush_lock);
+    return is_ready;
+}
+
+static bool raise_floor(struct kept_region *kept, struct error *error)
+{
+    const uint64_t sequence_id = kept->region->read_point;
+    if (sequence_id > kept->floor_sequence_id &&
+        !(flush_prepare_directory(kept, error) &&
+          region_directory_write_floor(&kept->directory, sequence_id, error)))
+        return false;
+    kept->floor_sequence_id = sequence_id;
+    return true;
+}
+
+bool store_close_region(struct store *store, struct region *region, struct error *error)
+{
+    (void)store;
+    struct kept_region *kept = region->kept;
+    const bool is_drained = !kept->has_served || region_close(region, error);
+    compactor_withdraw(kept);
+    pthread_mutex_lock(&kept->flush_lock);
+    const bool is_closed = is_drained && replay_remaining_edits(kept, error) &&
+                           flush_region(kept, error) && compactor_archive_replaced(kept, error) &&
+                           raise_floor(kept, error);
+    pthread_mutex_unlock(&kept->flush_lock);
+    return is_closed;
+}
+
+void store_unload_region(struct store *store, struct region *region)
+{
+    struct kept_region *kept = region->kept;
+    compactor_withdraw(kept);
+    pthread_mutex_lock(&kept->flush_lock);
+    pthread_mutex_lock(&store->lock);
+    LIST_REMOVE(kept, link);
+    kept->is_loaded = false;
+    kept->group->region_count--;
+    /* After a failed close or start, the logs are all that is left of some edits. */
+    const uint64_t oldest_wal_file = region->backlog.oldest_wal_file;
+    kept->group->abandoned_wal_file = MIN(kept->group->abandoned_wal_file, oldest_wal_file);
+    store->has_replayed[region->info.is_meta] &= !kept->needs_former_logs;
+    pthread_mutex_unlock(&store->lock);
+
+    const struct region_view *view = region_current_view(region);
+    view_account_for_files(store, (struct file_run){ view->files, view->file_count }, -1);
+    store_files_release(&kept->replaced);
+    buffer_release(&kept->unsaved_stamps);
+    pthread_mutex_unlock(&kept->flush_lock);
+    region_release(region);
+}
+
+bool store_flush(struct store *store, struct region *region, struct error *error)
+{
+    (void)store;
+    struct kept_region *kept = region->kept;
+    pthread_mutex_lock(&kept->flush_lock);
+    const bool is_flushed = kept->is_loaded
+                                ? flush_region(kept, error)
+                                : !region_has_edits(region) ||
+                                      error_set(error, ERROR_NOT_SERVING_REGION, "%s is closed",
+                                                printable(region->info.name).text);
+    pthread_mutex_unlock(&kept->flush_lock);
+    return is_flushed;
+}
+
+bool store_add_files(struct store *store, struct region *region, const struct staged_file *files,
+                     size_t count, struct error *error)
+{
+    (void)store;
+    struct kept_region *kept = region->kept;
+    pthread_mutex_lock(&kept->flush_lock);
+    const bool is_added =
+        region_check_serving(region, error) && flush_and_add_files(kept, files, count, error);
+    pthread_mutex_unlock(&kept->flush_lock);
+    return is_added;
+}
+
+struct store_file **store_list_files(struct store *store, struct region *region, size_t *count)
+{
+    (void)store;
+    struct region_view *view = view_copy(region->kept);
+    struct store_file **files = memory_alloc(view->file_count, sizeof *files);
+    for (*count = 0; *count < view->file_count; ++*count) {
+        files[*count] = view->files[*count];
+        store_file_retain(files[*count]);
+    }
+    region_view_destroy(view);
+    return files;
+}

@@ -1,0 +1,18 @@
+/* ROOT/oldWALs/ keeps, for a while, the WALs whose edits are all in store files. These block. */
+#ifndef DORSAL_WAL_ARCHIVE_H
+#define DORSAL_WAL_ARCHIVE_H
+
+#include "base/file_system.h"
+
+/*
+ * Moves the file there and refreshes its time. A power loss may bring it back,
+ * which does no harm: replay skips what has been flushed.
+ */
+bool wal_archive_file(struct file_system *fs, const char *root, const char *path,
+                      struct error *error);
+
+/* Deletes the files that were archived at or before that time. */
+bool wal_archive_clean(struct file_system *fs, const char *root, int64_t archived_ms,
+                       struct error *error);
+
+#endif
