@@ -1,3 +1,4 @@
+subdir('files')
 subdir('hfile')
 subdir('wal')
 
@@ -41,6 +42,7 @@ regionstore_dep = declare_dependency(
     'scan/cell_source.c',
     'scan/row_merge.c',
     'store.c',
+    'store_file.c',
     'store_regions.c',
     'upkeep/background.c',
     'upkeep/compactor.c',
@@ -54,6 +56,7 @@ regionstore_dep = declare_dependency(
     'upkeep/view_change.c',
     'version_aim.c',
     'write_gate.c',
+    files_sources,
     implicit_include_directories: false,
     dependencies: regionstore_libraries,
   ),

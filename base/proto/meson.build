@@ -2,6 +2,7 @@ proto_files = files(
   'admin.proto',
   'client.proto',
   'cluster.proto',
+  'files.proto',
   'hbase.proto',
   'hfile.proto',
   'master.proto',
