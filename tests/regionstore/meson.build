@@ -1,3 +1,4 @@
+subdir('files')
 subdir('wal')
 unit_tests += {'table_schema': [files('table_schema_test.c'), schema_dep]}
 unit_tests += {
