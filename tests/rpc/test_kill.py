@@ -4,11 +4,12 @@ import random
 from contextlib import ExitStack
 from typing import Callable, Iterator
 
+import pytest
+
 from harness.dorsald import Dorsald
 from support.rpc_connection import Call, Connection, Reply
 from support.rpc_table import Columns, Table, check_actions, connect, create_table
 
-KILLS = 50
 CONNECTIONS = 4
 CALLS_PER_CONNECTION = 24
 ROWS = [b"%04d" % number for number in range(3000)]
@@ -63,7 +64,7 @@ class Workload:
             for connection in connections * CALLS_PER_CONNECTION:
                 self.acknowledge(connection, connection.receive())
             self.send_burst(connections, CALLS_PER_CONNECTION)
-            for _ in range(self.chance.randrange(4)):
+            for _ in range(self.chance.choice([0, 0, 1, 3])):
                 self.acknowledge(connections[0], connections[0].receive())
             assert not server.has_died(), server.log()
             server.kill()
@@ -84,11 +85,13 @@ class Workload:
             assert found.get(row, {}) == self.acknowledged.get(row, {}), f"row {row!r} {when}"
 
 
-def test_acknowledged_writes_survive_fifty_kills(start: Callable[..., Dorsald]) -> None:
+# A sanitized server is slow to start, so it gets each number of lcores just once.
+@pytest.mark.parametrize("kills", [8, pytest.param(50, marks=pytest.mark.plain_build_only)])
+def test_acknowledged_writes_survive_kills(start: Callable[..., Dorsald], kills: int) -> None:
     server = start(lcores=3)
     workload = Workload(create_table(server, "t", [b"f", b"g"], split_keys=ROWS[300::300]))
     kills_amid_writes = 0
-    for kill in range(KILLS):
+    for kill in range(kills):
         workload.write_and_kill(server)
         kills_amid_writes += bool(workload.in_flight)
         server = start(lcores=1 + kill * 3 % 8)

@@ -12,11 +12,12 @@ from typing import Callable
 from checks.tally import Tally
 
 _FUZZ_SECONDS = os.environ.get("DORSAL_FUZZ_SECONDS", "10")
+_TSAN_SUPPRESSIONS = Path(__file__).with_name("tsan.supp")
 
 # A report ends the process, so it fails a test even if that test would have killed the server.
 _SANITIZER_OPTIONS = {
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
-    "TSAN_OPTIONS": f"halt_on_error=1:suppressions='{Path(__file__).with_name('tsan.supp')}'",
+    "TSAN_OPTIONS": f"halt_on_error=1:atexit_sleep_ms=0:suppressions='{_TSAN_SUPPRESSIONS}'",
 }
 
 
