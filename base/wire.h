@@ -29,6 +29,12 @@ static inline uint8_t *put_varint(uint8_t *out, uint64_t value)
 
 static inline bool span_take_varint(struct span *in, uint64_t *out)
 {
+    /* Tags and most lengths are one byte. */
+    if (in->len > 0 && in->ptr[0] < 0x80) {
+        *out = in->ptr[0];
+        *in = span_after(*in, 1);
+        return true;
+    }
     uint64_t value = 0;
     for (size_t i = 0; i < in->len && i < VARINT_BYTES_MAX; i++) {
         value |= (uint64_t)(in->ptr[i] & 0x7f) << (7 * i);
@@ -81,7 +87,8 @@ struct wire_field {
 };
 
 /* Takes a message's next field. False if it is malformed; in may then have advanced. */
-static inline bool wire_take_field(struct span *in, struct wire_field *field)
+__attribute__((always_inline)) static inline bool wire_take_field(struct span *in,
+                                                                  struct wire_field *field)
 {
     uint64_t tag;
     if (!span_take_varint(in, &tag) || tag > UINT32_MAX || tag < WIRE_VARINT(1))

@@ -5,6 +5,7 @@
  * the reply is made when the last is back.
  */
 #include "base/printable.h"
+#include "base/wire.h"
 #include "regionstore/row_key.h"
 #include "rpc/data/client_service.h"
 #include "rpc/data/mutation_parse.h"
@@ -235,25 +236,36 @@ static void run_slice(struct call *call)
     start_jobs(call);
 }
 
-static bool check_request(const Pb__MultiRequest *request, struct error *error)
+/* Read off the wire, so that a request past the limit is refused before it takes any memory. */
+static bool check_action_count(struct span in, struct error *error)
 {
-    if (request->condition != NULL)
-        return error_not_implemented(error, CONDITION_FEATURE);
-    size_t action_count = 0;
-    for (size_t i = 0; i < request->n_regionaction; i++)
-        action_count += MAX(request->regionaction[i]->n_action, 1);
-    return action_count <= ACTIONS_MAX ||
-           error_set(error, ERROR_DO_NOT_RETRY, "A Multi of %zu actions is over the limit of %d",
-                     action_count, ACTIONS_MAX);
+    if (in.len <= ACTIONS_MAX)
+        return true;
+    size_t count = 0;
+    for (struct wire_field part; count <= ACTIONS_MAX && wire_take_field(&in, &part);) {
+        size_t action_count = 0;
+        for (struct wire_field field; part.tag == WIRE_BYTES(1) && action_count <= ACTIONS_MAX &&
+                                      wire_take_field(&part.bytes, &field);)
+            action_count += field.tag == WIRE_BYTES(3);
+        count += part.tag == WIRE_BYTES(1) ? MAX(action_count, 1) : 0;
+    }
+    return count <= ACTIONS_MAX ||
+           error_set(error, ERROR_DO_NOT_RETRY, "A Multi's actions are over the limit of %d",
+                     ACTIONS_MAX);
 }
 
 static void run(struct call *call)
 {
-    Pb__MultiRequest *request = decode_multi_request(call->parameter, &call->arena);
     struct error error;
+    if (!check_action_count(call->parameter, &error)) {
+        call_fail(call, &error);
+        return;
+    }
+    Pb__MultiRequest *request = decode_multi_request(call->parameter, &call->arena);
     if (request == NULL) {
         call_fail_malformed(call);
-    } else if (!check_request(request, &error)) {
+    } else if (request->condition != NULL) {
+        (void)error_not_implemented(&error, CONDITION_FEATURE);
         call_fail(call, &error);
     } else {
         struct multi *multi = ARENA_NEW(&call->arena, struct multi, 1);
