@@ -24,7 +24,6 @@
 #define TCP_RECEIVE_WINDOW_BYTES (512U * 1024)
 #define TCP_RECEIVE_WINDOW_SCALE 4
 #define TCP_INITIAL_WINDOW_SEGMENTS 10
-#define TCP_BUCKET_BITS 15
 
 enum tcp_state {
     TCP_STATE_SYN_SENT,
@@ -155,6 +154,7 @@ struct tcp {
     struct tcp_link *link;
     uint64_t now_ns;
     uint32_t now_ms;
+    unsigned bucket_bits;
     uint64_t bucket_multiplier;
     struct task_queue ready;
     struct task_queue blocked;
@@ -170,7 +170,7 @@ struct tcp {
     TAILQ_HEAD(, tcp_connection) time_waiters;
     struct counter counters[TCP_COUNTERS];
     struct timer_wheel wheel;
-    struct tcp_connection *buckets[1 << TCP_BUCKET_BITS];
+    struct tcp_connection *buckets[];
 };
 
 static inline void tcp_count(struct tcp *tcp, enum tcp_counter counter)

@@ -34,7 +34,7 @@ static struct tcp_connection **find_link(struct tcp *tcp, struct tcp_flow flow)
 {
     const uint64_t key = flow_key(flow);
     struct tcp_connection **link =
-        &tcp->buckets[key * tcp->bucket_multiplier >> (64 - TCP_BUCKET_BITS)];
+        &tcp->buckets[key * tcp->bucket_multiplier >> (64 - tcp->bucket_bits)];
     while (*link != NULL && flow_key((*link)->flow) != key)
         link = &(*link)->next_in_bucket;
     return link;
@@ -190,7 +190,12 @@ void tcp_advance(struct tcp *tcp, uint64_t now_ns)
 
 struct tcp *tcp_create(struct tcp_link *link, const struct tcp_options *options, uint64_t now_ns)
 {
-    struct tcp *tcp = memory_alloc_lines(1, sizeof *tcp);
+    unsigned bucket_bits = 1;
+    while ((size_t)2 << bucket_bits < options->limits.connections)
+        bucket_bits++;
+    struct tcp *tcp = memory_alloc_lines(1, sizeof(struct tcp) +
+                                                (sizeof(struct tcp_connection *) << bucket_bits));
+    tcp->bucket_bits = bucket_bits;
     tcp->link = link;
     tcp->options = *options;
     tcp->bucket_multiplier = tcp_keyed_hash(tcp, TCP_HASH_BUCKETS, (struct tcp_flow){ 0 }, 0) | 1;
@@ -203,7 +208,7 @@ struct tcp *tcp_create(struct tcp_link *link, const struct tcp_options *options,
 void tcp_destroy(struct tcp *tcp)
 {
     tcp->is_ending = true;
-    for (size_t i = 0; i < COUNT_OF(tcp->buckets); i++)
+    for (size_t i = 0; i < (size_t)1 << tcp->bucket_bits; i++)
         while (tcp->buckets[i] != NULL)
             tcp_reset(tcp->buckets[i], ESHUTDOWN);
     tcp_flush(tcp);
