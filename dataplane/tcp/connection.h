@@ -82,6 +82,11 @@ struct tcp_sender {
     uint64_t timed_since_ns;
     uint64_t round_trip_ns; /* Smoothed; 0 before the first sample. */
     uint64_t round_trip_variation_ns;
+    /*
+     * Data was resent that may only have been slow. Until a new sample the backoff
+     * stays (RFC 6298) and no tail is probed (RFC 8985), or there might never be one.
+     */
+    bool doubts_round_trip;
 
     enum tcp_send_timer timer;
     uint64_t timer_due_ns;

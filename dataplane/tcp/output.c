@@ -217,7 +217,8 @@ static bool send_data(struct tcp_connection *connection)
     const bool has_room =
         (sender->recovery == TCP_RECOVERY_NONE || resend_lost(connection)) && send_new(connection);
     if (was_idle && tcp_flight_bytes(sender) > 0) {
-        sender->backoff = 0;
+        if (sender->timer == TCP_TIMER_WINDOW_PROBE)
+            sender->backoff = 0;
         sender->unanswered_timeouts = 0;
         tcp_restart_send_timer(connection);
     }

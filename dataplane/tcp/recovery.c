@@ -16,6 +16,7 @@ void tcp_sample_round_trip(struct tcp_connection *connection)
     struct tcp_sender *sender = &connection->sender;
     const uint64_t sample_ns = MAX(connection->tcp->now_ns - sender->timed_since_ns, NS_PER_US);
     sender->is_timing = false;
+    sender->doubts_round_trip = false;
     if (sender->round_trip_ns == 0) {
         sender->round_trip_ns = sample_ns;
         sender->round_trip_variation_ns = sample_ns / 2;
@@ -261,14 +262,19 @@ static bool take_window(struct tcp_sender *sender, const struct tcp_segment *seg
     return has_changed;
 }
 
-static void take_progress(struct tcp_connection *connection, uint32_t acked_bytes)
+static void take_progress(struct tcp_connection *connection, const struct tcp_segment *segment)
 {
     struct tcp_sender *sender = &connection->sender;
-    sender->unacked += acked_bytes;
-    sender->backoff = 0;
+    const uint32_t acked_bytes = segment->ack - sender->unacked;
+    sender->unacked = segment->ack;
     sender->unanswered_timeouts = 0;
     if (sender->is_timing && !sequence_before(sender->unacked, sender->timed_end))
         tcp_sample_round_trip(connection);
+    else if (sender->recovery == TCP_RECOVERY_TIMEOUT || sender->is_probe_outstanding)
+        sender->doubts_round_trip =
+            !connection->uses_timestamps || was_resent_in_vain(connection, segment);
+    if (!sender->doubts_round_trip)
+        sender->backoff = 0;
     if (sender->recovery != TCP_RECOVERY_FAST)
         grow_congestion_window(sender, acked_bytes);
     if (connection->linger_due_ns != TIMER_NEVER)
@@ -290,7 +296,7 @@ void tcp_take_ack(struct tcp_connection *connection, const struct tcp_segment *s
 
     bool has_progressed = acked_bytes > 0;
     if (has_progressed)
-        take_progress(connection, acked_bytes);
+        take_progress(connection, segment);
     if (looks_duplicate || segment->sack_count > 0 || sender->duplicate_acks > 0 ||
         sender->recovery != TCP_RECOVERY_NONE || sender->is_probe_outstanding ||
         connection->sacked.count > 0)

@@ -65,7 +65,7 @@ void tcp_restart_send_timer(struct tcp_connection *connection)
     } else if (sender->recovery == TCP_RECOVERY_NONE && connection->sacked.count > 0) {
         tcp_start_send_timer(connection, TCP_TIMER_REORDERING);
     } else if (connection->uses_sack && !sender->has_probed && sender->round_trip_ns != 0 &&
-               sender->recovery != TCP_RECOVERY_TIMEOUT) {
+               !sender->doubts_round_trip && sender->recovery != TCP_RECOVERY_TIMEOUT) {
         tcp_start_send_timer(connection, TCP_TIMER_TAIL_PROBE);
     } else {
         tcp_start_send_timer(connection, TCP_TIMER_RETRANSMIT);

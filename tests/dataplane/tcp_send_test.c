@@ -203,6 +203,45 @@ TEST(the_timeout_follows_the_round_trip)
     assert_in_range(await_ms(), 345, 355);
 }
 
+/* Returns how many retransmissions the last ten of forty replies had, of which none is lost. */
+static uint64_t late_retransmits_at(uint64_t round_trip_ms)
+{
+    uint64_t early_retransmits = 0;
+    for (uint32_t reply = 0; reply < 40; reply++) {
+        if (reply == 30)
+            early_retransmits = counted(TCP_COUNT_RETRANSMITS);
+        user_writes(100);
+        const uint32_t original = expect(TCP_ACK, 100 * reply, 100).timestamp;
+        pass_ms(round_trip_ms);
+        take_sent();
+        arrive((struct tcp_segment){
+            .flags = TCP_ACK, .ack = 100 * (reply + 1), .echoed_timestamp = original });
+    }
+    return counted(TCP_COUNT_RETRANSMITS) - early_retransmits;
+}
+
+TEST(a_round_trip_that_outgrows_the_timers_is_learnt)
+{
+    struct tcp_segment syns[] = { FULL_SYN, FULL_SYN, PLAIN_SYN };
+    syns[1].has_timestamp = false;
+    for (size_t i = 0; i < COUNT_OF(syns); i++) {
+        for (uint64_t round_trip_ms = 100; round_trip_ms <= 900; round_trip_ms *= 3) {
+            script_restart(TCP_DEFAULT_LIMITS);
+            open_with(syns[i]);
+            assert_int_equal(late_retransmits_at(round_trip_ms), 0);
+        }
+    }
+}
+
+TEST(a_round_trip_longer_than_the_first_timeout_is_learnt)
+{
+    arrive(FULL_SYN);
+    pass_ms(300);
+    assert_int_equal(take_sent(), 2);
+    arrive_ack(0);
+    assert_int_equal(late_retransmits_at(300), 0);
+}
+
 TEST(a_timeout_that_the_timestamps_show_to_be_needless_is_undone)
 {
     open_with(FULL_SYN);
@@ -302,6 +341,8 @@ int main(void)
         SCRIPT_TEST(timeouts_resend_one_segment_back_off_and_give_up),
         SCRIPT_TEST(after_a_timeout_slow_start_resends_the_rest),
         SCRIPT_TEST(the_timeout_follows_the_round_trip),
+        SCRIPT_TEST(a_round_trip_that_outgrows_the_timers_is_learnt),
+        SCRIPT_TEST(a_round_trip_longer_than_the_first_timeout_is_learnt),
         SCRIPT_TEST(a_timeout_that_the_timestamps_show_to_be_needless_is_undone),
         SCRIPT_TEST(data_that_the_peer_sacked_and_discarded_is_sent_again),
         SCRIPT_TEST(a_shut_window_is_probed_for_as_long_as_the_peer_answers),
