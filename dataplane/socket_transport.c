@@ -1,8 +1,10 @@
 #include "dataplane/socket_transport.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,6 +15,9 @@
 
 #define ACCEPTS_PER_TURN_MAX 32
 #define ACCEPT_RETRY_NS NS_PER_SECOND
+
+/* Connections leave one descriptor in this many for files, without which nothing is stored. */
+#define DESCRIPTORS_PER_SPARE 8
 
 struct socket_transport {
     struct transport transport;
@@ -86,15 +91,30 @@ static void end_suspension(struct loop_timer *timer)
     listener->is_suspended = false;
 }
 
+/* As accept4. A new descriptor is always the lowest that is free, so the highest stay spare. */
+static int accept_unless_crowded(int listening_fd, struct sockaddr_in *peer)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const int lowest_free_fd = fcntl(listening_fd, F_DUPFD_CLOEXEC, 0);
+    if (lowest_free_fd < 0)
+        return -1;
+    close(lowest_free_fd);
+    if ((rlim_t)lowest_free_fd >= limit.rlim_cur - limit.rlim_cur / DESCRIPTORS_PER_SPARE) {
+        errno = EMFILE;
+        return -1;
+    }
+    socklen_t length = sizeof *peer;
+    return accept4(listening_fd, (struct sockaddr *)peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+}
+
 static void accept_waiting(struct loop_watch *watch, uint32_t epoll_events)
 {
     (void)epoll_events;
     struct listener *listener = CONTAINER_OF(watch, struct listener, watch);
     for (unsigned i = 0; i < ACCEPTS_PER_TURN_MAX; i++) {
         struct sockaddr_in peer = { 0 };
-        socklen_t length = sizeof peer;
-        const int fd =
-            accept4(watch->fd, (struct sockaddr *)&peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        const int fd = accept_unless_crowded(watch->fd, &peer);
         if (fd < 0) {
             if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
                 suspend(listener);

@@ -1,8 +1,11 @@
 """No client can make the server's memory grow without bound, or shut other clients out."""
 
 import re
+import resource
 import select
 import socket
+import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Callable
 
@@ -11,7 +14,7 @@ import pytest
 from harness.dorsald import Dorsald
 from support.messages import pb
 from support.rpc_connection import TIMEOUT_S, Call, Reply, delimited, framed, varint
-from support.rpc_table import Table, columns, connect, create_table, next_rows
+from support.rpc_table import Table, columns, connect, create_table, find_table, next_rows
 from support.stats import wait_for_stats
 
 Start = Callable[..., Dorsald]
@@ -99,11 +102,32 @@ def test_decoding_a_request_stays_within_its_allowance(start: Start, method: str
     request = SWELLING_REQUESTS[method]()
     before_mib = peak_resident_mib(server)
     with connect(server) as connection:
-        header = pb.RequestHeader(call_id=0, method_name=method, request_param=True)
-        connection.socket.sendall(framed(delimited(header) + varint(len(request)) + request))
+        connection.socket.sendall(raw_frame(method, request))
         assert connection.receive().exception
     allowance = min(128 * len(request), 1024 * MIB)  # As in base/protobuf.c.
     assert peak_resident_mib(server) - before_mib < 16 + (allowance + 3 * len(request)) / MIB
+
+
+def raw_frame(method: str, request: bytes) -> bytes:
+    header = pb.RequestHeader(call_id=0, method_name=method, request_param=True)
+    return framed(delimited(header) + varint(len(request)) + request)
+
+
+def test_connections_leave_descriptors_for_the_servers_files(start: Start) -> None:
+    server = start()
+    with connect(server, "MasterService") as master, ExitStack() as crowd:
+        resource.prlimit(server.pid, resource.RLIMIT_NOFILE, (256, 256))
+        for _ in range(256):
+            crowd.enter_context(socket.create_connection((server.host, server.port)))
+        deadline = time.monotonic() + TIMEOUT_S
+        while "cannot accept connections" not in server.log():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        schema = pb.TableSchema(table_name={"namespace": b"default", "qualifier": b"t"},
+                                column_families=[{"name": b"f"}])
+        master.call(Call("CreateTable", pb.CreateTableRequest(table_schema=schema)))
+    with connect(server) as connection:
+        connection.call(find_table(connection, "t").put(b"row", SMALL))
 
 
 def check_some_are_shed(replies: list[Reply]) -> None:
