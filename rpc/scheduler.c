@@ -5,6 +5,9 @@
 
 #define BURST_CALLS_MAX 32
 
+/* A larger request is not decoded until it runs, so that calls that stall hold little. */
+#define PREFETCHED_FRAME_BYTES_MAX (4 * KIB)
+
 /* After this long, the loop gets to send replies and read input before the queue goes on. */
 #define RUN_NS_MAX (500 * NS_PER_US)
 
@@ -32,11 +35,18 @@ static void set_building_bytes(struct call *call, size_t bytes)
     call->building_bytes = bytes;
 }
 
+/* A request of many small actions can decode to a hundred times its frame. */
+static size_t built_bytes(const struct call *call)
+{
+    const size_t arena_bytes = call->arena.block_bytes;
+    return buffer_length(&call->reply_cells) + arena_bytes - MIN(arena_bytes, call->frame_bytes);
+}
+
 static void rejoin_queue(struct task *task)
 {
     struct call *call = CONTAINER_OF(task, struct call, task);
     if (call->connection->leading_call != call)
-        set_building_bytes(call, buffer_length(&call->reply_cells));
+        set_building_bytes(call, built_bytes(call));
     scheduler_enqueue(call);
     scheduler_retry_stalled(call->connection);
 }
@@ -118,6 +128,12 @@ static void resume(struct rpc_core *core, struct call *call)
     executor_post(call->resume_on, &call->task, resume_elsewhere);
 }
 
+static void prepare(struct call *call)
+{
+    if (call->type->prepare != NULL)
+        call->type->prepare(call);
+}
+
 static void run_call(struct rpc_core *core, struct call *call)
 {
     call->is_abandoned = call->connection->stream == NULL;
@@ -131,6 +147,8 @@ static void run_call(struct rpc_core *core, struct call *call)
         core_count(core, COUNT_CALLS_EXPIRED, 1);
         call_drop(call);
     } else {
+        if (call->frame_bytes > PREFETCHED_FRAME_BYTES_MAX)
+            prepare(call);
         call->type->run(call);
     }
 }
@@ -149,8 +167,8 @@ static void run_burst(struct rpc_core *core, uint32_t count)
         struct call *call = CONTAINER_OF(task_queue_pop(&core->queue), struct call, task);
         calls[i] = call;
         call->region = NULL;
-        if (call->resume == NULL && call->type->prepare != NULL)
-            call->type->prepare(call);
+        if (call->resume == NULL && call->frame_bytes <= PREFETCHED_FRAME_BYTES_MAX)
+            prepare(call);
         prefetch(call, PREFETCH_SLOT);
     }
     for (enum prefetch_stage stage = PREFETCH_ROW; stage < PREFETCH_STAGES; stage++)

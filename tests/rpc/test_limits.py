@@ -113,6 +113,23 @@ def raw_frame(method: str, request: bytes) -> bytes:
     return framed(delimited(header) + varint(len(request)) + request)
 
 
+@pytest.mark.plain_build_only
+def test_calls_that_swell_when_decoded_do_not_pile_up(start: Start) -> None:
+    server = start()
+    table = loaded_table(server)
+    region = field(1, pb.RegionSpecifier(**table.region(b"big")).SerializeToString())
+    multi = raw_frame("Multi", field(1, region + field(3, b"") * 30_000))
+    get = raw_frame("Get", region + field(2, field(1, b"row") + field(2, FAMILY) * 30_000))
+    before_mib = peak_resident_mib(server)
+    with connect(server) as deaf, connect(server) as other:
+        deaf.socket.settimeout(0.5)
+        with pytest.raises(socket.timeout):
+            for _ in range(1000):
+                deaf.socket.sendall(multi * 10 + get * 10)
+        assert columns(other.call(table.get(b"small")).cells) == SMALL
+        assert peak_resident_mib(server) - before_mib < 128
+
+
 def test_connections_leave_descriptors_for_the_servers_files(start: Start) -> None:
     server = start()
     with connect(server, "MasterService") as master, ExitStack() as crowd:
