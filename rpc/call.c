@@ -3,6 +3,7 @@
 #include "base/block_pool.h"
 #include "base/clock.h"
 #include "base/printable.h"
+#include "rpc/admission.h"
 #include "rpc/data/client_service.h"
 #include "rpc/response.h"
 #include "rpc/scheduler.h"
@@ -10,6 +11,9 @@
 
 #define CALL_BLOCK_BYTES (2 * KIB)
 #define TIMEOUT_MS_MIN 20
+
+/* Up to this, the limit on a connection's open calls is bound enough. */
+#define UNCHARGED_GROWTH_BYTES_MAX (64 * KIB)
 
 static struct call *create(struct connection *connection, const struct request_header *header,
                            uint32_t frame_bytes)
@@ -65,11 +69,32 @@ void call_accept(struct connection *connection, const struct request_header *hea
     }
 }
 
+bool call_charge_growth(struct call *call, size_t bytes, struct error *error)
+{
+    if (bytes <= UNCHARGED_GROWTH_BYTES_MAX)
+        return true;
+    struct rpc_core *core = call->connection->core;
+    if (call->frame_bytes + bytes > core->server->limits.queued_bytes_max)
+        return error_set(error, ERROR_DO_NOT_RETRY,
+                         "The call's cells, each with its row key, take %zu bytes, which is over "
+                         "the limit of hbase.ipc.server.max.callqueue.size",
+                         call->frame_bytes + bytes);
+    if (!admission_charge(core, bytes, bytes)) {
+        core_count(core, COUNT_CALLS_SHED, 1);
+        return error_set(error, ERROR_CALL_QUEUE_TOO_BIG,
+                         "Call queue is full, is hbase.ipc.server.max.callqueue.size too small?");
+    }
+    call->growth_bytes = bytes;
+    return true;
+}
+
 void call_drop(struct call *call)
 {
     struct connection *connection = call->connection;
     const uint32_t frame_bytes = call->frame_bytes;
     scheduler_forget(call);
+    if (call->growth_bytes > 0)
+        admission_refund(connection->core, call->growth_bytes, call->growth_bytes);
     buffer_release(&call->reply_cells);
     arena_release(&call->arena);
     block_pool_release(call, CALL_BLOCK_BYTES);

@@ -33,6 +33,7 @@ struct call {
     const struct call_type *type;
     uint32_t id;
     uint32_t frame_bytes;
+    size_t growth_bytes;  /* See call_charge_growth. */
     uint64_t deadline_ns; /* 0 for none. */
     struct span parameter;
     struct span request_cells;
@@ -59,6 +60,12 @@ struct call {
 /* Copies the payload, and queues a call for it or answers with an error. */
 void call_accept(struct connection *connection, const struct request_header *header,
                  struct span payload, uint32_t frame_bytes);
+
+/*
+ * On the connection's core, at most once. Counts bytes that the call is about to
+ * take beyond its frame against the limit on open calls, until it ends.
+ */
+bool call_charge_growth(struct call *call, size_t bytes, struct error *error);
 
 /* Any thread that has the call. The reply is the packed message, and then reply_cells. */
 void call_reply(struct call *call, struct span packed_message);

@@ -31,6 +31,7 @@ struct outcome {
 struct part {
     const Pb__RegionAction *request;
     const struct error *error; /* Of the whole part. */
+    size_t family_count;
     struct outcome *outcomes;
     struct write_job job;
     struct arena job_arena;
@@ -44,6 +45,7 @@ struct multi {
     bool is_reading;
     struct row_read read;
     const struct error *too_large;
+    size_t growth_bytes;
     size_t open_job_count;
 };
 
@@ -109,6 +111,11 @@ static void job_returned(struct write_job *job)
 static void start_jobs(struct call *call)
 {
     struct multi *multi = call->state;
+    struct error error;
+    if (!call_charge_growth(call, multi->growth_bytes, &error)) {
+        call_fail(call, &error);
+        return;
+    }
     multi->open_job_count = 1; /* Holds the reply back until every job has started. */
     for (struct part *part = multi->parts; part < multi->parts + multi->part_count; part++) {
         if (part->job.write.mutation_count == 0)
@@ -132,10 +139,13 @@ static void open_part(struct call *call, struct part *part, const Pb__RegionActi
     struct error error;
     const bool is_valid =
         (request->condition == NULL || error_not_implemented(&error, CONDITION_FEATURE)) &&
-        (!request->atomic || error_not_implemented(&error, "RowMutations")) &&
-        client_service_find_region(call, request->region, &error) != NULL;
-    if (!is_valid)
+        (!request->atomic || error_not_implemented(&error, "RowMutations"));
+    const struct region *region =
+        is_valid ? client_service_find_region(call, request->region, &error) : NULL;
+    if (region == NULL)
         part->error = error_keep(&error, &call->arena);
+    else
+        part->family_count = region->schema->family_count;
 }
 
 /* The error for every action from here on, or NULL while the reply has room. */
@@ -157,6 +167,7 @@ static const struct error *check_reply_room(struct call *call, struct multi *mul
 static void set_mutation_aside(struct call *call, struct part *part, const Pb__MutationProto *proto,
                                struct outcome *outcome, int64_t *effort)
 {
+    struct multi *multi = call->state;
     struct region_write *write = &part->job.write;
     struct mutation *mutation = &write->mutations[write->mutation_count];
     struct error error;
@@ -168,6 +179,7 @@ static void set_mutation_aside(struct call *call, struct part *part, const Pb__M
     if (is_valid) {
         outcome->mutation = mutation;
         write->mutation_count++;
+        multi->growth_bytes += mutation_growth_bytes(proto, mutation, part->family_count);
     } else {
         outcome->error = error_keep(&error, &call->arena);
     }

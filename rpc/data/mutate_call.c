@@ -33,6 +33,14 @@ static void reply(struct write_job *job)
         call_reply(job->call, span_of(processed, sizeof processed));
 }
 
+static bool charge_growth(struct call *call, const struct mutation *mutation, struct error *error)
+{
+    const Pb__MutateRequest *request = call->request;
+    const size_t family_count = call->region == NULL ? 0 : call->region->schema->family_count;
+    return call_charge_growth(
+        call, mutation_growth_bytes(request->mutation, mutation, family_count), error);
+}
+
 static void run(struct call *call)
 {
     const Pb__MutateRequest *request = call->request;
@@ -46,7 +54,7 @@ static void run(struct call *call)
                               ? error_not_implemented(&error, CONDITION_FEATURE)
                               : mutation_from_proto(request->mutation, &call->request_cells,
                                                     &call->arena, &single->mutation, &error);
-    if (!is_valid) {
+    if (!is_valid || !charge_growth(call, &single->mutation, &error)) {
         call_fail(call, &error);
         return;
     }

@@ -115,3 +115,14 @@ bool mutation_from_proto(const Pb__MutationProto *proto, struct span *cell_block
         mutation->row = mutation->cells[0].row;
     return check_options(proto, error);
 }
+
+size_t mutation_growth_bytes(const Pb__MutationProto *proto, const struct mutation *mutation,
+                             size_t family_count)
+{
+    /* A cell block is already in the WAL's form. A protobuf names its row only once. */
+    if (proto->associated_cell_count > 0)
+        return 0;
+    const bool deletes_row = mutation->is_delete && mutation->cell_count == 0;
+    return (deletes_row ? family_count : mutation->cell_count) *
+           (mutation->row.len + sizeof(QualifierValue) + sizeof(struct cell));
+}

@@ -15,4 +15,8 @@
 bool mutation_from_proto(const Pb__MutationProto *proto, struct span *cell_block,
                          struct arena *arena, struct mutation *mutation, struct error *error);
 
+/* Roughly what a parsed mutation takes beyond its request, in memory and in the WAL's buffer. */
+size_t mutation_growth_bytes(const Pb__MutationProto *proto, const struct mutation *mutation,
+                             size_t family_count);
+
 #endif

@@ -130,6 +130,39 @@ def test_calls_that_swell_when_decoded_do_not_pile_up(start: Start) -> None:
         assert peak_resident_mib(server) - before_mib < 128
 
 
+def wide_write(table: Table, method: str, cell_count: int) -> Call:
+    """The request names its long row once. The WAL repeats it in every cell."""
+    row = bytes(32_000)
+    cells = {"family": b"f", "qualifier_value": [{"value": b""}] * cell_count}
+    mutation = {"row": row, "mutate_type": "PUT", "column_value": [cells]}
+    if method == "Mutate":
+        return Call(method, pb.MutateRequest(region=table.region(row), mutation=mutation))
+    return Call(method, pb.MultiRequest(regionAction=[{"region": table.region(row),
+                                                       "action": [{"mutation": mutation}]}]))
+
+
+@pytest.mark.parametrize("method", ["Mutate", "Multi"])
+def test_a_write_counts_against_the_queue_with_a_row_key_for_each_cell(start: Start,
+                                                                       method: str) -> None:
+    server = start(settings={"hbase.ipc.server.max.callqueue.size": 4 * MIB})
+    table = create_table(server, "t")
+    with connect(server) as connection:
+        [reply] = connection.pipeline([wide_write(table, method, 200)])
+        assert re.search("DoNotRetryIOException.*callqueue.size", reply.exception or "")
+        assert table.read_all(connection) == {}
+        check_some_are_shed(connection.pipeline([wide_write(table, method, 100)] * 30))
+        connection.call(wide_write(table, method, 100))
+
+
+def test_deleting_a_row_counts_against_the_queue_for_each_family(start: Start) -> None:
+    server = start(settings={"hbase.ipc.server.max.callqueue.size": MIB})
+    table = create_table(server, "t", [b"%d" % number for number in range(40)])
+    row = bytes(32_000)
+    with connect(server) as connection:
+        for reply in connection.pipeline([table.delete(row), table.multi({row: {}})]):
+            assert re.search("DoNotRetryIOException.*callqueue.size", reply.exception or "")
+
+
 def test_connections_leave_descriptors_for_the_servers_files(start: Start) -> None:
     server = start()
     with connect(server, "MasterService") as master, ExitStack() as crowd:
