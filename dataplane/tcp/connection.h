@@ -24,7 +24,6 @@
 #define TCP_RECEIVE_WINDOW_BYTES (512U * 1024)
 #define TCP_RECEIVE_WINDOW_SCALE 4
 #define TCP_INITIAL_WINDOW_SEGMENTS 10
-#define TCP_BUCKET_BITS 15
 
 enum tcp_state {
     TCP_STATE_SYN_SENT,
@@ -83,6 +82,11 @@ struct tcp_sender {
     uint64_t timed_since_ns;
     uint64_t round_trip_ns; /* Smoothed; 0 before the first sample. */
     uint64_t round_trip_variation_ns;
+    /*
+     * Data was resent that may only have been slow. Until a new sample the backoff
+     * stays (RFC 6298) and no tail is probed (RFC 8985), or there might never be one.
+     */
+    bool doubts_round_trip;
 
     enum tcp_send_timer timer;
     uint64_t timer_due_ns;
@@ -155,6 +159,7 @@ struct tcp {
     struct tcp_link *link;
     uint64_t now_ns;
     uint32_t now_ms;
+    unsigned bucket_bits;
     uint64_t bucket_multiplier;
     struct task_queue ready;
     struct task_queue blocked;
@@ -170,7 +175,7 @@ struct tcp {
     TAILQ_HEAD(, tcp_connection) time_waiters;
     struct counter counters[TCP_COUNTERS];
     struct timer_wheel wheel;
-    struct tcp_connection *buckets[1 << TCP_BUCKET_BITS];
+    struct tcp_connection *buckets[];
 };
 
 static inline void tcp_count(struct tcp *tcp, enum tcp_counter counter)

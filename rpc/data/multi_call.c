@@ -5,6 +5,7 @@
  * the reply is made when the last is back.
  */
 #include "base/printable.h"
+#include "base/wire.h"
 #include "regionstore/row_key.h"
 #include "rpc/data/client_service.h"
 #include "rpc/data/mutation_parse.h"
@@ -30,6 +31,7 @@ struct outcome {
 struct part {
     const Pb__RegionAction *request;
     const struct error *error; /* Of the whole part. */
+    size_t family_count;
     struct outcome *outcomes;
     struct write_job job;
     struct arena job_arena;
@@ -43,6 +45,7 @@ struct multi {
     bool is_reading;
     struct row_read read;
     const struct error *too_large;
+    size_t growth_bytes;
     size_t open_job_count;
 };
 
@@ -108,6 +111,11 @@ static void job_returned(struct write_job *job)
 static void start_jobs(struct call *call)
 {
     struct multi *multi = call->state;
+    struct error error;
+    if (!call_charge_growth(call, multi->growth_bytes, &error)) {
+        call_fail(call, &error);
+        return;
+    }
     multi->open_job_count = 1; /* Holds the reply back until every job has started. */
     for (struct part *part = multi->parts; part < multi->parts + multi->part_count; part++) {
         if (part->job.write.mutation_count == 0)
@@ -131,10 +139,13 @@ static void open_part(struct call *call, struct part *part, const Pb__RegionActi
     struct error error;
     const bool is_valid =
         (request->condition == NULL || error_not_implemented(&error, CONDITION_FEATURE)) &&
-        (!request->atomic || error_not_implemented(&error, "RowMutations")) &&
-        client_service_find_region(call, request->region, &error) != NULL;
-    if (!is_valid)
+        (!request->atomic || error_not_implemented(&error, "RowMutations"));
+    const struct region *region =
+        is_valid ? client_service_find_region(call, request->region, &error) : NULL;
+    if (region == NULL)
         part->error = error_keep(&error, &call->arena);
+    else
+        part->family_count = region->schema->family_count;
 }
 
 /* The error for every action from here on, or NULL while the reply has room. */
@@ -156,6 +167,7 @@ static const struct error *check_reply_room(struct call *call, struct multi *mul
 static void set_mutation_aside(struct call *call, struct part *part, const Pb__MutationProto *proto,
                                struct outcome *outcome, int64_t *effort)
 {
+    struct multi *multi = call->state;
     struct region_write *write = &part->job.write;
     struct mutation *mutation = &write->mutations[write->mutation_count];
     struct error error;
@@ -167,6 +179,7 @@ static void set_mutation_aside(struct call *call, struct part *part, const Pb__M
     if (is_valid) {
         outcome->mutation = mutation;
         write->mutation_count++;
+        multi->growth_bytes += mutation_growth_bytes(proto, mutation, part->family_count);
     } else {
         outcome->error = error_keep(&error, &call->arena);
     }
@@ -235,25 +248,36 @@ static void run_slice(struct call *call)
     start_jobs(call);
 }
 
-static bool check_request(const Pb__MultiRequest *request, struct error *error)
+/* Read off the wire, so that a request past the limit is refused before it takes any memory. */
+static bool check_action_count(struct span in, struct error *error)
 {
-    if (request->condition != NULL)
-        return error_not_implemented(error, CONDITION_FEATURE);
-    size_t action_count = 0;
-    for (size_t i = 0; i < request->n_regionaction; i++)
-        action_count += MAX(request->regionaction[i]->n_action, 1);
-    return action_count <= ACTIONS_MAX ||
-           error_set(error, ERROR_DO_NOT_RETRY, "A Multi of %zu actions is over the limit of %d",
-                     action_count, ACTIONS_MAX);
+    if (in.len <= ACTIONS_MAX)
+        return true;
+    size_t count = 0;
+    for (struct wire_field part; count <= ACTIONS_MAX && wire_take_field(&in, &part);) {
+        size_t action_count = 0;
+        for (struct wire_field field; part.tag == WIRE_BYTES(1) && action_count <= ACTIONS_MAX &&
+                                      wire_take_field(&part.bytes, &field);)
+            action_count += field.tag == WIRE_BYTES(3);
+        count += part.tag == WIRE_BYTES(1) ? MAX(action_count, 1) : 0;
+    }
+    return count <= ACTIONS_MAX ||
+           error_set(error, ERROR_DO_NOT_RETRY, "A Multi's actions are over the limit of %d",
+                     ACTIONS_MAX);
 }
 
 static void run(struct call *call)
 {
-    Pb__MultiRequest *request = decode_multi_request(call->parameter, &call->arena);
     struct error error;
+    if (!check_action_count(call->parameter, &error)) {
+        call_fail(call, &error);
+        return;
+    }
+    Pb__MultiRequest *request = decode_multi_request(call->parameter, &call->arena);
     if (request == NULL) {
         call_fail_malformed(call);
-    } else if (!check_request(request, &error)) {
+    } else if (request->condition != NULL) {
+        (void)error_not_implemented(&error, CONDITION_FEATURE);
         call_fail(call, &error);
     } else {
         struct multi *multi = ARENA_NEW(&call->arena, struct multi, 1);

@@ -1,8 +1,11 @@
 """No client can make the server's memory grow without bound, or shut other clients out."""
 
 import re
+import resource
 import select
 import socket
+import time
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Callable
 
@@ -11,7 +14,7 @@ import pytest
 from harness.dorsald import Dorsald
 from support.messages import pb
 from support.rpc_connection import TIMEOUT_S, Call, Reply, delimited, framed, varint
-from support.rpc_table import Table, columns, connect, create_table, next_rows
+from support.rpc_table import Table, columns, connect, create_table, find_table, next_rows
 from support.stats import wait_for_stats
 
 Start = Callable[..., Dorsald]
@@ -99,11 +102,82 @@ def test_decoding_a_request_stays_within_its_allowance(start: Start, method: str
     request = SWELLING_REQUESTS[method]()
     before_mib = peak_resident_mib(server)
     with connect(server) as connection:
-        header = pb.RequestHeader(call_id=0, method_name=method, request_param=True)
-        connection.socket.sendall(framed(delimited(header) + varint(len(request)) + request))
+        connection.socket.sendall(raw_frame(method, request))
         assert connection.receive().exception
     allowance = min(128 * len(request), 1024 * MIB)  # As in base/protobuf.c.
     assert peak_resident_mib(server) - before_mib < 16 + (allowance + 3 * len(request)) / MIB
+
+
+def raw_frame(method: str, request: bytes) -> bytes:
+    header = pb.RequestHeader(call_id=0, method_name=method, request_param=True)
+    return framed(delimited(header) + varint(len(request)) + request)
+
+
+@pytest.mark.plain_build_only
+def test_calls_that_swell_when_decoded_do_not_pile_up(start: Start) -> None:
+    server = start()
+    table = loaded_table(server)
+    region = field(1, pb.RegionSpecifier(**table.region(b"big")).SerializeToString())
+    multi = raw_frame("Multi", field(1, region + field(3, b"") * 30_000))
+    get = raw_frame("Get", region + field(2, field(1, b"row") + field(2, FAMILY) * 30_000))
+    before_mib = peak_resident_mib(server)
+    with connect(server) as deaf, connect(server) as other:
+        deaf.socket.settimeout(0.5)
+        with pytest.raises(socket.timeout):
+            for _ in range(1000):
+                deaf.socket.sendall(multi * 10 + get * 10)
+        assert columns(other.call(table.get(b"small")).cells) == SMALL
+        assert peak_resident_mib(server) - before_mib < 128
+
+
+def wide_write(table: Table, method: str, cell_count: int) -> Call:
+    """The request names its long row once. The WAL repeats it in every cell."""
+    row = bytes(32_000)
+    cells = {"family": b"f", "qualifier_value": [{"value": b""}] * cell_count}
+    mutation = {"row": row, "mutate_type": "PUT", "column_value": [cells]}
+    if method == "Mutate":
+        return Call(method, pb.MutateRequest(region=table.region(row), mutation=mutation))
+    return Call(method, pb.MultiRequest(regionAction=[{"region": table.region(row),
+                                                       "action": [{"mutation": mutation}]}]))
+
+
+@pytest.mark.parametrize("method", ["Mutate", "Multi"])
+def test_a_write_counts_against_the_queue_with_a_row_key_for_each_cell(start: Start,
+                                                                       method: str) -> None:
+    server = start(settings={"hbase.ipc.server.max.callqueue.size": 4 * MIB})
+    table = create_table(server, "t")
+    with connect(server) as connection:
+        [reply] = connection.pipeline([wide_write(table, method, 200)])
+        assert re.search("DoNotRetryIOException.*callqueue.size", reply.exception or "")
+        assert table.read_all(connection) == {}
+        check_some_are_shed(connection.pipeline([wide_write(table, method, 100)] * 30))
+        connection.call(wide_write(table, method, 100))
+
+
+def test_deleting_a_row_counts_against_the_queue_for_each_family(start: Start) -> None:
+    server = start(settings={"hbase.ipc.server.max.callqueue.size": MIB})
+    table = create_table(server, "t", [b"%d" % number for number in range(40)])
+    row = bytes(32_000)
+    with connect(server) as connection:
+        for reply in connection.pipeline([table.delete(row), table.multi({row: {}})]):
+            assert re.search("DoNotRetryIOException.*callqueue.size", reply.exception or "")
+
+
+def test_connections_leave_descriptors_for_the_servers_files(start: Start) -> None:
+    server = start()
+    with connect(server, "MasterService") as master, ExitStack() as crowd:
+        resource.prlimit(server.pid, resource.RLIMIT_NOFILE, (256, 256))
+        for _ in range(256):
+            crowd.enter_context(socket.create_connection((server.host, server.port)))
+        deadline = time.monotonic() + TIMEOUT_S
+        while "cannot accept connections" not in server.log():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        schema = pb.TableSchema(table_name={"namespace": b"default", "qualifier": b"t"},
+                                column_families=[{"name": b"f"}])
+        master.call(Call("CreateTable", pb.CreateTableRequest(table_schema=schema)))
+    with connect(server) as connection:
+        connection.call(find_table(connection, "t").put(b"row", SMALL))
 
 
 def check_some_are_shed(replies: list[Reply]) -> None:
