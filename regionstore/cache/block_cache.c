@@ -10,18 +10,18 @@
 #define EVICTED_BYTES_MIN (4 * MIB)
 
 static _Atomic(struct cached_block *) *bucket_of(const struct block_cache *cache, uint64_t file_id,
-                                                 uint64_t offset)
+                                                 uint64_t key)
 {
-    const uint64_t mixed = (offset + (file_id << 40)) * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t mixed = (key + (file_id << 40)) * UINT64_C(0x9e3779b97f4a7c15);
     return &cache->buckets[(mixed >> 32) & cache->bucket_mask];
 }
 
 struct cached_block *block_cache_find(const struct block_cache *cache, uint64_t file_id,
-                                      uint64_t offset)
+                                      uint64_t key)
 {
     struct cached_block *block =
-        atomic_load_explicit(bucket_of(cache, file_id, offset), memory_order_acquire);
-    while (block != NULL && (block->file_id != file_id || block->offset != offset))
+        atomic_load_explicit(bucket_of(cache, file_id, key), memory_order_acquire);
+    while (block != NULL && (block->file_id != file_id || block->key != key))
         block = atomic_load_explicit(&block->next_in_bucket, memory_order_acquire);
     return block;
 }
@@ -55,7 +55,7 @@ static void reclaim(struct rcu_retired *retired)
 
 static void evict(struct block_cache *cache, struct cached_block *block)
 {
-    _Atomic(struct cached_block *) *link = bucket_of(cache, block->file_id, block->offset);
+    _Atomic(struct cached_block *) *link = bucket_of(cache, block->file_id, block->key);
     while (*link != block)
         link = &(*link)->next_in_bucket;
     *link = block->next_in_bucket;
@@ -86,9 +86,9 @@ static void make_room(struct block_cache *cache)
 
 /* With the lock. */
 static struct cached_block *find_and_retain(struct block_cache *cache, uint64_t file_id,
-                                            uint64_t offset)
+                                            uint64_t key)
 {
-    struct cached_block *block = block_cache_find(cache, file_id, offset);
+    struct cached_block *block = block_cache_find(cache, file_id, key);
     if (block != NULL)
         block->references++;
     return block;
@@ -98,9 +98,9 @@ static struct cached_block *find_and_retain(struct block_cache *cache, uint64_t 
 static struct cached_block *insert(struct block_cache *cache, struct cached_block *block)
 {
     pthread_mutex_lock(&cache->lock);
-    struct cached_block *earlier = find_and_retain(cache, block->file_id, block->offset);
+    struct cached_block *earlier = find_and_retain(cache, block->file_id, block->key);
     if (earlier == NULL) {
-        _Atomic(struct cached_block *) *bucket = bucket_of(cache, block->file_id, block->offset);
+        _Atomic(struct cached_block *) *bucket = bucket_of(cache, block->file_id, block->key);
         block->next_in_bucket = *bucket;
         *bucket = block;
         push(&cache->probation, block);
@@ -119,7 +119,7 @@ struct cached_block *block_cache_load(struct block_cache *cache, const struct hf
 {
     const uint64_t file_id = hfile_info(file)->id;
     pthread_mutex_lock(&cache->lock);
-    struct cached_block *block = find_and_retain(cache, file_id, handle.offset);
+    struct cached_block *block = find_and_retain(cache, file_id, block_key(handle));
     pthread_mutex_unlock(&cache->lock);
     if (block != NULL)
         return block;
@@ -131,7 +131,7 @@ struct cached_block *block_cache_load(struct block_cache *cache, const struct hf
     if (block == NULL)
         return NULL;
     *block = (struct cached_block){ .file_id = file_id,
-                                    .offset = handle.offset,
+                                    .key = block_key(handle),
                                     .was_used = handle.kind != BLOCK_DATA,
                                     .references = 2,
                                     .bytes = bytes,

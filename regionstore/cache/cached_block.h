@@ -13,7 +13,7 @@
 struct cached_block {
     alignas(16) _Atomic(struct cached_block *) next_in_bucket;
     uint64_t file_id;
-    uint64_t offset;
+    uint64_t key;
     atomic_bool was_used;
 
     /* The cache's, which outlasts eviction by a grace period, and those of parked reads. */
@@ -57,9 +57,15 @@ static inline const struct hfile_block *cached_block_content(const struct cached
     return (const struct hfile_block *)(const void *)(block + 1);
 }
 
+/* A malformed index could name one offset as two kinds of block, so the kind is in the key. */
+static inline uint64_t block_key(struct block_handle handle)
+{
+    return handle.offset << 2 | handle.kind;
+}
+
 /* For an RCU reader, or with the lock. NULL on a miss. */
 struct cached_block *block_cache_find(const struct block_cache *cache, uint64_t file_id,
-                                      uint64_t offset);
+                                      uint64_t key);
 
 /* Blocks. The block from the cache or else from the disk, with a reference for the caller. */
 struct cached_block *block_cache_load(struct block_cache *cache, const struct hfile *file,

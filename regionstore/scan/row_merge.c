@@ -206,8 +206,9 @@ bool row_merge_may_have_family_markers(const struct row_merge *merge)
 {
     for (size_t i = 0; i < merge->in_row_count; i++) {
         const struct cell_source *source = merge->in_row[i];
-        if (source->file != NULL ||
-            atomic_load_explicit(&source->stored_row->has_family_markers, memory_order_relaxed))
+        if (source->file != NULL ? hfile_info(source->file->hfile)->has_family_markers
+                                 : atomic_load_explicit(&source->stored_row->has_family_markers,
+                                                        memory_order_relaxed))
             return true;
     }
     return false;

@@ -10,9 +10,11 @@
 /* Beyond this, protobuf-c's allowance for what a message may unpack to is needed. */
 #define HAND_DECODED_BYTES_MAX (4 * MIB)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a type and an initializer cannot have them. */
 #define NEW_MESSAGE(name, type, initializer)       \
     type *name = arena_alloc(arena, sizeof *name); \
     *name = (type)initializer
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define SET_OPTIONAL(message, member, value) \
     ((message)->has_##member = true, (message)->member = (value))

@@ -8,3 +8,4 @@ unit_tests += {
   'row_stamps': [files('row_stamps_test.c'), regionstore_dep],
 }
 threaded_tests += ['memstore', 'region_write']
+unit_tests += {'block_cache': [[files('block_cache_test.c'), memory_file_system], regionstore_dep]}

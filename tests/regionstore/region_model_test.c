@@ -1,4 +1,8 @@
-/* Random writes and reads, against a model that keeps a plain list of what was written. */
+/*
+ * Random writes and reads, against a model that keeps a plain list of what was
+ * written. Cells move to a frozen memstore and on to files of tiny blocks, even in
+ * the middle of a read, and the cache is small or has no room at all.
+ */
 #include "tests/support/unit.h"
 
 #include "base/worker.h"
@@ -12,7 +16,7 @@ enum {
     QUALIFIERS = 4,
     TIMESTAMPS = 12,
     WRITES = 150,
-    SEEDS = 60
+    SEEDS = 40
 };
 
 static const char *const row_names[ROWS] = { "r", "r0", "r1", "s" };
@@ -42,6 +46,8 @@ struct read {
     struct span chosen[FAMILIES][QUALIFIERS];
     bool is_wanted[FAMILIES][QUALIFIERS];
     struct region_scanner scanner;
+    int64_t effort;
+    uint32_t effort_max;
 };
 
 static uint32_t below(struct model *model, uint32_t limit)
@@ -75,6 +81,33 @@ static void write_random_cell(struct model *model)
     };
     struct error error;
     assert_true(region_write_and_wait(region, &mutation, 1, &error));
+}
+
+/* Each file gets these, outside its bounds, as a reference has the rows of the other half. */
+static void add_foreign_rows(struct memstore *memstore)
+{
+    static const struct span rows[] = { SPAN_INIT("a"), SPAN_INIT("t"), SPAN_INIT("z") };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        for (unsigned family = 0; family < FAMILIES; family++)
+            memstore_add(memstore, memstore_claim_row(memstore, rows[i], row_hash(rows[i])),
+                         &(struct cell){ .timestamp = 1, .type = CELL_PUT }, (uint16_t)family, 1);
+}
+
+static void sometimes_change_view(struct model *model, uint32_t one_in)
+{
+    if (below(model, one_in) > 0)
+        return;
+    struct region *region = model->test.region;
+    if (region->view->frozen == NULL) {
+        test_region_freeze(&model->test);
+        return;
+    }
+    add_foreign_rows(region->view->frozen);
+    test_region_flush(&model->test);
+    for (size_t i = 0; i < region->view->file_count; i++) {
+        region->view->files[i]->start_row = SPAN_LITERAL("r");
+        region->view->files[i]->end_row = SPAN_LITERAL("t");
+    }
 }
 
 static bool hides(const struct edit *marker, const struct edit *place)
@@ -112,18 +145,26 @@ static const struct edit *visible_at(const struct model *model, const struct rea
     return latest;
 }
 
-/* With the least effort at a time, so that the scanner pauses wherever it can. */
-static bool next_cell(struct read *read, struct cell *cell)
+/* With little effort at a time, so that the scanner pauses wherever it can. */
+static bool next_cell(struct model *model, struct read *read, struct cell *cell)
 {
-    enum scan_step step;
-    do {
-        int64_t effort = 1;
-        step = region_scanner_next(&read->scanner, cell, &effort);
-    } while (step == SCAN_PAUSED || step == SCAN_ROW_END);
-    return step == SCAN_CELL;
+    for (;;) {
+        if (read->effort <= 0)
+            read->effort = below(model, read->effort_max);
+        const enum scan_step step = region_scanner_next(&read->scanner, cell, &read->effort);
+        require(step != SCAN_FAILED);
+        if (step == SCAN_CELL || step == SCAN_END)
+            return step == SCAN_CELL;
+        if (step == SCAN_BLOCKED)
+            block_fetcher_load_now(&read->scanner.blocks);
+        if (step != SCAN_ROW_END)
+            sometimes_change_view(model, 2000);
+        else if (below(model, 2))
+            region_scanner_may_go_on(&read->scanner);
+    }
 }
 
-static void check_column(const struct model *model, struct read *read, struct edit place)
+static void check_column(struct model *model, struct read *read, struct edit place)
 {
     const struct family_schema *family = &model->test.region->schema->families[place.family];
     uint32_t versions_left = MIN(family->max_versions, read->query.max_versions);
@@ -133,7 +174,7 @@ static void check_column(const struct model *model, struct read *read, struct ed
         if (expected == NULL)
             continue;
         struct cell cell;
-        require(next_cell(read, &cell));
+        require(next_cell(model, read, &cell));
         assert_span_equal(cell.row, span_of_text(row_names[place.row]));
         assert_span_equal(cell.family, family_name(family));
         assert_span_equal(cell.qualifier, qualifiers[place.qualifier]);
@@ -143,7 +184,7 @@ static void check_column(const struct model *model, struct read *read, struct ed
     }
 }
 
-static void check_row(const struct model *model, struct read *read, unsigned row)
+static void check_row(struct model *model, struct read *read, unsigned row)
 {
     for (unsigned family = 0; family < FAMILIES; family++)
         for (unsigned qualifier = 0; qualifier < QUALIFIERS; qualifier++)
@@ -168,10 +209,31 @@ static void choose_columns(struct model *model, struct read *read)
     read->query.families = read->families;
 }
 
+static void check_scan(struct model *model, struct read *read, int start)
+{
+    struct query *query = &read->query;
+    const int stop = (int)below(model, ROWS);
+    query->stop_row = span_of_text(row_names[stop]);
+    query->includes_start_row = below(model, 2);
+    query->includes_stop_row = below(model, 2);
+    query->is_reversed = below(model, 2);
+    const int step = query->is_reversed ? -1 : 1;
+    int first = query->includes_start_row ? start : start + step;
+    int last = query->includes_stop_row ? stop : stop - step;
+    if (below(model, 2)) {
+        query->start_row = query->stop_row = SPAN_LITERAL("");
+        first = query->is_reversed ? ROWS - 1 : 0;
+        last = ROWS - 1 - first;
+    }
+    region_scanner_open(&read->scanner, model->test.region, query, read->read_point, 0);
+    for (int row = first; (last - row) * step >= 0; row += step)
+        check_row(model, read, (unsigned)row);
+}
+
 static void check_random_read(struct model *model)
 {
     struct region *region = model->test.region;
-    struct read read = { .query = QUERY_EVERYTHING };
+    struct read read = { .query = QUERY_EVERYTHING, .effort_max = below(model, 2) ? 3 : 1000 };
     read.read_point = model->edits[below(model, (uint32_t)model->edit_count)].sequence_id;
     read.query.max_versions = 1 + below(model, 4);
     if (below(model, 2)) {
@@ -181,26 +243,16 @@ static void check_random_read(struct model *model)
     choose_columns(model, &read);
 
     const int start = (int)below(model, ROWS);
-    const int stop = (int)below(model, ROWS);
     read.query.start_row = span_of_text(row_names[start]);
     if (below(model, 2)) {
         region_scanner_open_row(&read.scanner, region, &read.query, row_hash(read.query.start_row),
                                 read.read_point, 0);
         check_row(model, &read, (unsigned)start);
     } else {
-        read.query.stop_row = span_of_text(row_names[stop]);
-        read.query.includes_start_row = below(model, 2);
-        read.query.includes_stop_row = below(model, 2);
-        read.query.is_reversed = below(model, 2);
-        region_scanner_open(&read.scanner, region, &read.query, read.read_point, 0);
-        const int step = read.query.is_reversed ? -1 : 1;
-        const int first = read.query.includes_start_row ? start : start + step;
-        const int last = read.query.includes_stop_row ? stop : stop - step;
-        for (int row = first; (last - row) * step >= 0; row += step)
-            check_row(model, &read, (unsigned)row);
+        check_scan(model, &read, start);
     }
     struct cell extra;
-    assert_false(next_cell(&read, &extra));
+    assert_false(next_cell(model, &read, &extra));
     region_scanner_close(&read.scanner);
 }
 
@@ -214,15 +266,23 @@ TEST(reads_return_what_the_model_says)
         for (unsigned i = 0; i < FAMILIES; i++) {
             schema->families[i].max_versions = 1 + below(&model, 4);
             schema->families[i].keep_deleted_cells = below(&model, 2);
+            schema->families[i].file_format =
+                (struct hfile_options){ .block_bytes = 1 + below(&model, 200),
+                                        .bloom = below(&model, 3) };
         }
         test_region_open(&model.test, schema, worker_executor(owner));
         free(schema);
+        struct block_cache *cache = block_cache_create(seed % 4 * 8 * KIB, 1);
+        model.test.region->cache = cache;
         while (model.edit_count < WRITES) {
             write_random_cell(&model);
+            rcu_reader_register();
+            sometimes_change_view(&model, 15);
             check_random_read(&model);
-            check_random_read(&model);
+            rcu_reader_unregister();
         }
         test_region_close(&model.test);
+        block_cache_destroy(cache);
     }
     worker_stop(owner);
 }

@@ -6,13 +6,14 @@
 #include "base/latch.h"
 #include "base/worker.h"
 #include "regionstore/region_map.h"
+#include "regionstore/region_reader.h"
 #include "regionstore/region_scanner.h"
-#include "regionstore/row_key.h"
 #include "tests/support/memory_file_system.h"
 #include "tests/support/test_region.h"
 
 static struct worker *owner;
 static struct test_region test;
+static struct block_cache *cache;
 static struct arena arena;
 
 struct pending_write {
@@ -30,6 +31,7 @@ static int set_up(void **state)
     schema->families[1].max_versions = 5;
     test_region_open(&test, schema, worker_executor(owner));
     free(schema);
+    test.region->cache = cache = block_cache_create(0, 1);
     return 0;
 }
 
@@ -37,6 +39,7 @@ static int tear_down(void **state)
 {
     (void)state;
     test_region_close(&test);
+    block_cache_destroy(cache);
     worker_stop(owner);
     arena_release(&arena);
     return memory_budget_used(&test.budget) == 0 ? 0 : -1;
@@ -74,22 +77,24 @@ static void assert_refused(struct mutation mutation, enum error_kind kind, const
     assert_error(&error, kind, text);
 }
 
+static bool append_value(void *values, const struct cell *cell, struct error *error)
+{
+    (void)error;
+    const char **text = values;
+    *text = arena_format(&arena, "%s%.*s", *text, (int)cell->value.len, cell->value.ptr);
+    return true;
+}
+
 /* The row's values, in order and end to end. */
 static const char *values_at(const char *row, int64_t now_ms)
 {
     struct query query = QUERY_EVERYTHING;
-    query.start_row = span_of_text(row);
+    query.start_row = query.stop_row = span_of_text(row);
+    query.includes_stop_row = true;
     query.max_versions = UINT32_MAX;
-    struct region_scanner scanner;
     const char *values = "";
-    int64_t effort = INT64_MAX;
-    rcu_reader_register();
-    region_scanner_open_row(&scanner, test.region, &query, row_hash(query.start_row),
-                            region_read_point(test.region), now_ms);
-    for (struct cell cell; region_scanner_next(&scanner, &cell, &effort) == SCAN_CELL;)
-        values = arena_format(&arena, "%s%.*s", values, (int)cell.value.len, cell.value.ptr);
-    region_scanner_close(&scanner);
-    rcu_reader_unregister();
+    struct error error;
+    assert_true(region_read(test.region, &query, now_ms, append_value, &values, &error));
     return values;
 }
 
@@ -174,6 +179,36 @@ TEST(deleting_the_latest_version_twice_in_one_delete_takes_the_newest_two)
     twice.cell_count = 2;
     apply(twice);
     assert_values("r", "1");
+}
+
+TEST(a_delete_that_waits_for_a_block_takes_the_version_that_is_latest_when_it_applies)
+{
+    apply(mutation_of("r", "b", CELL_PUT, 1, "1"));
+    apply(mutation_of("r", "b", CELL_PUT, 2, "2"));
+    test_region_freeze(&test);
+    test_region_flush(&test);
+
+    memory_file_system_hold(test.fs, FILE_ACTION_READ);
+    struct mutation mutations[] = {
+        put("s", "s"), mutation_of("r", "b", CELL_DELETE_VERSION, TIMESTAMP_LATEST, ""),
+        mutation_of("r", "b", CELL_DELETE_VERSION, TIMESTAMP_LATEST, "")
+    };
+    struct pending_write pending;
+    begin(&pending, mutations, 2);
+    apply(mutation_of("r", "b", CELL_PUT, 3, "3"));
+    assert_false(pending.is_finished);
+    memory_file_system_hold(test.fs, 0);
+    await(&pending);
+    assert_values("r", "21");
+    assert_values("s", "s");
+
+    memory_file_system_fail(test.fs, FILE_ACTION_READ, 0);
+    begin(&pending, &mutations[2], 1);
+    latch_await(&pending.finished);
+    assert_error(mutations[2].error, ERROR_DO_NOT_RETRY, "cannot read");
+    arena_release(&pending.arena);
+    memory_file_system_fail(test.fs, 0, 0);
+    assert_values("r", "21");
 }
 
 TEST(expired_versions_go_except_for_the_minimum)
@@ -268,6 +303,8 @@ int main(void)
         REGION_TEST(an_async_write_with_none_before_it_waits_for_nothing),
         REGION_TEST(a_put_straight_after_a_delete_is_visible),
         REGION_TEST(deleting_the_latest_version_twice_in_one_delete_takes_the_newest_two),
+        REGION_TEST(
+            a_delete_that_waits_for_a_block_takes_the_version_that_is_latest_when_it_applies),
         REGION_TEST(expired_versions_go_except_for_the_minimum),
         REGION_TEST(a_long_write_goes_in_slices_and_a_bad_mutation_fails_alone),
         REGION_TEST(an_atomic_write_with_a_bad_mutation_changes_nothing),

@@ -1,6 +1,8 @@
 #include "tests/support/test_region.h"
 
 #include "base/log.h"
+#include "regionstore/files/rewrite.h"
+#include "regionstore/memstore/memstore.h"
 #include "regionstore/wal/wal.h"
 #include "tests/support/memory_file_system.h"
 
@@ -47,4 +49,30 @@ void test_region_close(struct test_region *test)
     region_release(test->region);
     rcu_await_reclaimed();
     memory_file_system_destroy(test->fs);
+}
+
+void test_region_freeze(struct test_region *test)
+{
+    struct region_view *view = test->region->view;
+    view->frozen = view->active;
+    view->active = memstore_create(&test->budget, false);
+    test->frozen_sequence_id = test->region->read_point;
+}
+
+void test_region_flush(struct test_region *test)
+{
+    struct region *region = test->region;
+    struct region_view *old = region->view;
+    struct region_directory directory = { test->fs, "/", &region->info, region->schema, false };
+    struct store_files written;
+    struct error error;
+    if (!flush_memstore(&(struct rewrite){ .directory = &directory }, old->frozen,
+                        test->frozen_sequence_id, &written, &error))
+        log_fatal("%s", error.message);
+    memstore_destroy(old->frozen);
+    old->frozen = NULL;
+    region->view =
+        region_view_derive(old, (struct file_run){ written.files, written.count }, NO_FILES);
+    region_view_destroy(old);
+    store_files_release(&written);
 }
