@@ -22,9 +22,9 @@ class Dorsal(Subject):
     def prepare(self, directory: Path, budget: Budget) -> Iterator[Client]:
         """Raises Unavailable if the machine cannot provide the transport."""
         total_mib = budget.cache_mib + budget.memstore_mib
-        settings = {**SHARED_SETTINGS, "dorsal.memory.budget": total_mib * MIB,
-                    "dorsal.memstore.fraction": budget.memstore_mib / total_mib,
-                    **self.plan.dorsal_settings}
+        settings = SHARED_SETTINGS | {
+            "dorsal.memory.budget": total_mib * MIB,
+            "dorsal.memstore.fraction": budget.memstore_mib / total_mib} | self.plan.dorsal_settings
         with ExitStack() as stack:
             vdevs = []
             memif_socket = network = None

@@ -41,9 +41,9 @@ class Stock(Subject):
     def prepare(self, directory: Path, budget: Budget) -> Iterator[Client]:
         heap_mib = max(2 * (budget.cache_mib + budget.memstore_mib), _HEAP_MIB_MIN)
         usable_mib = heap_mib * _USABLE_HEAP_SHARE
-        settings = {**SHARED_SETTINGS, **SETTINGS,
-                    "hfile.block.cache.size": budget.cache_mib / usable_mib,
-                    "hbase.regionserver.global.memstore.size": budget.memstore_mib / usable_mib}
+        settings = SHARED_SETTINGS | SETTINGS | {
+            "hfile.block.cache.size": budget.cache_mib / usable_mib,
+            "hbase.regionserver.global.memstore.size": budget.memstore_mib / usable_mib}
         server = StockHBase(directory, settings=settings, cpus=[self.plan.server_cpu],
                             jvm_flags=(f"-Xms{heap_mib}m", f"-Xmx{heap_mib}m", *JVM_FLAGS))
         try:
