@@ -16,13 +16,6 @@ struct compaction_settings {
     double major_jitter;      /* hbase.hregion.majorcompaction.jitter */
 };
 
-#define COMPACTION_SETTINGS_DEFAULT                                                   \
-    {                                                                                 \
-        .files_min = 3, .files_max = 10, .ratio = 1.2, .small_file_bytes = 128 * MIB, \
-        .file_bytes_max = INT64_MAX, .blocking_files = 16,                            \
-        .major_period_ms = INT64_C(7) * 24 * 60 * 60 * 1000, .major_jitter = 0.5,     \
-    }
-
 enum compaction_kind {
     COMPACT_NOTHING,
     COMPACT_EXPIRED, /* Every cell has expired: drop and archive the files, and write nothing. */

@@ -21,9 +21,14 @@ static struct sample *with_files(const char *sizes)
 
 static struct compaction_settings strict_settings(void)
 {
-    struct compaction_settings settings = COMPACTION_SETTINGS_DEFAULT;
-    settings.small_file_bytes = 0;
-    return settings;
+    return (struct compaction_settings){
+        .files_min = 3,
+        .files_max = 10,
+        .ratio = 1.2,
+        .file_bytes_max = INT64_MAX,
+        .blocking_files = 16,
+        .major_jitter = 0.5,
+    };
 }
 
 static const char *choose_at(struct sample *sample, const struct compaction_settings *settings,
