@@ -45,9 +45,25 @@ struct multi {
     bool is_reading;
     struct row_read read;
     const struct error *too_large;
+    const struct error *latest_error;
     size_t growth_bytes;
     size_t open_job_count;
 };
+
+/* An error is far larger than an action, and actions in a row mostly fail alike, so they share. */
+static bool is_same_error(const struct error *earlier, const struct error *error)
+{
+    return earlier != NULL && earlier->kind == error->kind &&
+           strcmp(earlier->message, error->message) == 0;
+}
+
+static const struct error *keep_action_error(struct call *call, const struct error *error)
+{
+    struct multi *multi = call->state;
+    if (!is_same_error(multi->latest_error, error))
+        multi->latest_error = error_keep(error, &call->arena);
+    return multi->latest_error;
+}
 
 static Pb__Result *result_of(struct call *call, const Pb__Action *action,
                              const struct outcome *outcome)
@@ -70,6 +86,7 @@ static Pb__RegionActionResult *report_part(struct call *call, const struct part 
     const size_t count = report->n_resultorexception = part->request->n_action;
     report->resultorexception = arena_alloc(arena, count * sizeof *report->resultorexception);
     Pb__ResultOrException *entries = arena_alloc(arena, count * sizeof *entries);
+    const struct error *previous = NULL;
     for (size_t i = 0; i < count; i++) {
         const Pb__Action *action = part->request->action[i];
         const struct outcome *outcome = &part->outcomes[i];
@@ -78,10 +95,13 @@ static Pb__RegionActionResult *report_part(struct call *call, const struct part 
         entries[i] = (Pb__ResultOrException)PB__RESULT_OR_EXCEPTION__INIT;
         entries[i].has_index = true;
         entries[i].index = action->has_index ? action->index : (uint32_t)i;
-        if (error != NULL)
-            entries[i].exception = response_nested_error(error, arena);
-        else
+        if (error == NULL)
             entries[i].result = result_of(call, action, outcome);
+        else if (is_same_error(previous, error))
+            entries[i].exception = entries[i - 1].exception;
+        else
+            entries[i].exception = response_nested_error(error, arena);
+        previous = error;
         report->resultorexception[i] = &entries[i];
     }
     return report;
@@ -181,7 +201,7 @@ static void set_mutation_aside(struct call *call, struct part *part, const Pb__M
         write->mutation_count++;
         multi->growth_bytes += mutation_growth_bytes(proto, mutation, part->family_count);
     } else {
-        outcome->error = error_keep(&error, &call->arena);
+        outcome->error = keep_action_error(call, &error);
     }
 }
 
@@ -220,7 +240,7 @@ static bool advance_action(struct call *call, struct part *part, int64_t *effort
     if (status != READ_FAILED)
         status = row_read_continue(&multi->read, call, effort, &error);
     if (status == READ_FAILED)
-        outcome->error = error_keep(&error, &call->arena);
+        outcome->error = keep_action_error(call, &error);
     outcome->cell_count = multi->read.cell_count;
     multi->is_reading = status == READ_PAUSED;
     return !multi->is_reading;

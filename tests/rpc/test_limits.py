@@ -130,6 +130,22 @@ def test_calls_that_swell_when_decoded_do_not_pile_up(start: Start) -> None:
         assert peak_resident_mib(server) - before_mib < 128
 
 
+@pytest.mark.plain_build_only
+def test_actions_that_fail_alike_share_their_error(start: Start) -> None:
+    server = start()
+    table = loaded_table(server)
+    actions = [{}] * 100_000 + [{"get": {"row": b"small"}}, {}, {"get": {"row": b""}}]
+    before_mib = peak_resident_mib(server)
+    with connect(server) as connection:
+        reply = connection.call(Call("Multi", pb.MultiRequest(
+            regionAction=[{"region": table.region(b""), "action": actions}])))
+    assert peak_resident_mib(server) - before_mib < 70
+    [part] = reply.response.regionActionResult
+    errors = [outcome.exception.value for outcome in part.resultOrException]
+    assert errors[:-1] == [errors[0]] * 100_000 + [b"", errors[0]]
+    assert b"Unexpected Action type" in errors[0] and b"Row length 0" in errors[-1]
+
+
 def wide_write(table: Table, method: str, cell_count: int) -> Call:
     """The request names its long row once. The WAL repeats it in every cell."""
     row = bytes(32_000)
