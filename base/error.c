@@ -36,6 +36,9 @@ static const struct {
     [ERROR_TABLE_NOT_DISABLED] = { HBASE "TableNotDisabledException", true },
     [ERROR_NAMESPACE_NOT_FOUND] = { HBASE "NamespaceNotFoundException", true },
     [ERROR_CONSTRAINT] = { HBASE "constraint.ConstraintException", true },
+    [ERROR_UNKNOWN_REGION] = { HBASE "UnknownRegionException", true },
+    [ERROR_REGION_NOT_OPEN] = { HBASE "client.DoNotRetryRegionException", true },
+    [ERROR_MERGE_REGION] = { HBASE "exceptions.MergeRegionException", true },
 };
 
 void error_format(struct error *error, enum error_kind kind, const char *format, ...)

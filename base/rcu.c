@@ -49,6 +49,7 @@ void rcu_reader_online(void)
 
 static void reclaim_now(struct rcu_head *head)
 {
+    is_registered = true; /* liburcu has registered its own thread. */
     AFTER_GRACE_PERIOD();
     struct rcu_retired *retired = CONTAINER_OF(head, struct rcu_retired, head);
     retired->reclaim(retired);

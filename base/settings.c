@@ -21,7 +21,7 @@ typedef const char *value_parser(const struct setting *setting, const char *valu
                                  struct arena *arena);
 
 static value_parser parse_number, parse_size, parse_flag, parse_root, parse_host, parse_znode,
-    refuse;
+    parse_text, parse_directories, refuse;
 
 struct setting {
     const char *key; /* A glob pattern. */
@@ -59,6 +59,11 @@ static const struct setting table[] = {
       INT32_MAX },
     { "dorsal.memory.budget", parse_size, NULL, FIELD(memory_budget_bytes), MIB, INT64_MAX },
     { "dorsal.idle.spin.us", parse_number, NULL, FIELD(idle_spin_us), -1, INT32_MAX },
+    { "hbase.hregion.max.filesize", parse_size, "10g", FIELD(region_bytes_max), KIB, INT64_MAX },
+    { "hbase.regionserver.region.split.policy", parse_text,
+      "org.apache.hadoop.hbase.regionserver.SteppingSplitPolicy", FIELD(split_policy) },
+    { "hbase.io.compress.zstd.codec", parse_text, NULL, FIELD(zstd_codec) },
+    { "dorsal.bulkload.directories", parse_directories, NULL, FIELD(bulk_load_directories) },
 
     /* To ignore one of these would put data or access at risk. */
     { "hbase.security.authentication", refuse, "simple", .feature = "Kerberos" },
@@ -76,6 +81,12 @@ static const struct setting table[] = {
     { "hbase.regionserver.wal.encryption", refuse, "false", .feature = "encryption" },
     { "hbase.quota.enabled", refuse, "false", .feature = "enforcing quotas" },
     { "hbase.data.umask.enable", refuse, "false", .feature = "a umask other than the process's" },
+    { "hbase.store.file-tracker.impl", refuse, "DEFAULT", .feature = "that store file tracker" },
+    { "hbase.hstore.engine.class", refuse,
+      "org.apache.hadoop.hbase.regionserver.DefaultStoreEngine", .feature = "that store engine" },
+    { "hbase.io.compress.zstd.dictionary", refuse, NULL, .feature = "a ZSTD dictionary" },
+    { "hbase.regionserver.region.split_restriction.type", refuse, "None",
+      .feature = "restricting split rows" },
     { "hbase.wal.dir", refuse, NULL, .feature = "a separate WAL directory" },
     { "hbase.hregion.keyvalue.timestamp.slop.millisecs", refuse, NULL,
       .feature = "a limit on future timestamps" },
@@ -126,6 +137,38 @@ static const char *parse_size(const struct setting *setting, const char *value, 
                         "it must be from %" PRId64 " to %" PRId64
                         " bytes: digits, then k, m, g, t or nothing",
                         setting->min, setting->max);
+}
+
+static const char *parse_decimal(const struct setting *setting, const char *value, void *field,
+                                 struct arena *arena)
+{
+    char *end;
+    const double number = strtod(value, &end);
+    *(double *)field = number;
+    /* Java writes a float as 1.2F. */
+    if (end != value && (*end == '\0' || strcasecmp(end, "f") == 0) &&
+        number >= (double)setting->min && number <= (double)setting->max)
+        return NULL;
+    return arena_format(arena, "it must be a number from %" PRId64 " to %" PRId64, setting->min,
+                        setting->max);
+}
+
+static const char *parse_text(const struct setting *setting, const char *value, void *field,
+                              struct arena *arena)
+{
+    (void)setting, (void)arena;
+    *(const char **)field = value;
+    return NULL;
+}
+
+static const char *parse_directories(const struct setting *setting, const char *value, void *field,
+                                     struct arena *arena)
+{
+    parse_text(setting, value, field, arena);
+    bool is_absolute = value[0] == '/';
+    for (const char *comma = strchr(value, ','); comma != NULL; comma = strchr(comma + 1, ','))
+        is_absolute &= comma[1] == '/';
+    return is_absolute ? NULL : "it must be absolute paths, with only a comma between each two";
 }
 
 static const char *parse_flag(const struct setting *setting, const char *value, void *field,
@@ -218,30 +261,45 @@ static bool collect(const struct settings_sources *sources, struct buffer *assig
     return true;
 }
 
-static const struct setting *find_setting(const char *key)
+/* Gives the setting's field, or NULL if there is no such key. */
+static void *find_setting(struct settings *settings, const struct settings_sources *sources,
+                          const char *key, struct setting *found)
 {
-    for (size_t i = 0; i < COUNT_OF(table); i++)
-        if (fnmatch(table[i].key, key, 0) == 0)
-            return &table[i];
+    static value_parser *const parsers[] = { [TUNABLE_NUMBER] = parse_number,
+                                             [TUNABLE_SIZE] = parse_size,
+                                             [TUNABLE_DECIMAL] = parse_decimal };
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        *found = table[i];
+        if (fnmatch(found->key, key, 0) == 0)
+            return (char *)settings + found->offset;
+    }
+    for (size_t i = 0; i < sources->tunable_count; i++) {
+        const struct tunable *tunable = &sources->tunables[i];
+        *found = (struct setting){ .parse = parsers[tunable->kind],
+                                   .min = tunable->min,
+                                   .max = tunable->max };
+        if (strcmp(tunable->key, key) == 0)
+            return (char *)sources->tuned + tunable->offset;
+    }
     return NULL;
 }
 
-static bool apply(struct settings *settings, struct site_property property, struct error *error)
+static bool apply(struct settings *settings, const struct settings_sources *sources,
+                  struct site_property property, struct error *error)
 {
     if (property.value[0] == '\0')
         return true;
-    const struct setting *setting = find_setting(property.key);
-    if (setting == NULL && strncmp(property.key, "dorsal.", strlen("dorsal.")) == 0)
+    struct setting setting;
+    void *field = find_setting(settings, sources, property.key, &setting);
+    if (field == NULL && strncmp(property.key, "dorsal.", strlen("dorsal.")) == 0)
         return error_set(error, ERROR_IO, "there is no setting %s", property.key);
-    if (setting == NULL) {
+    if (field == NULL) {
         settings->ignored_keys[settings->ignored_key_count++] = property.key;
         return true;
     }
-    const char *complaint =
-        strstr(property.value, "${") != NULL
-            ? "expanding ${variables} is not implemented in Dorsal"
-            : setting->parse(setting, property.value, (char *)settings + setting->offset,
-                             &settings->arena);
+    const char *complaint = strstr(property.value, "${") != NULL
+                                ? "expanding ${variables} is not implemented in Dorsal"
+                                : setting.parse(&setting, property.value, field, &settings->arena);
     return complaint == NULL || error_set(error, ERROR_IO, "cannot use %s=%.200s: %s", property.key,
                                           property.value, complaint);
 }
@@ -255,7 +313,8 @@ static int by_key_then_position(const void *left, const void *right)
 }
 
 /* Only the value that wins for a key is checked, so -D can mend what a shared file says. */
-static bool apply_winners(struct settings *settings, struct span collected, struct error *error)
+static bool apply_winners(struct settings *settings, const struct settings_sources *sources,
+                          struct span collected, struct error *error)
 {
     const size_t count = collected.len / sizeof(struct assignment);
     struct assignment *sorted = ARENA_NEW(&settings->arena, struct assignment, count);
@@ -268,7 +327,7 @@ static bool apply_winners(struct settings *settings, struct span collected, stru
         for (i++; i < count && strcmp(sorted[i].property.key, winner.key) == 0; i++)
             if (!winner.is_final || sorted[i].is_definition)
                 winner = sorted[i].property;
-        if (!apply(settings, winner, error))
+        if (!apply(settings, sources, winner, error))
             return false;
     }
     return true;
@@ -286,7 +345,7 @@ bool settings_load(struct settings *settings, const struct settings_sources *sou
 
     struct buffer assignments = { 0 };
     const bool is_loaded = collect(sources, &assignments, &settings->arena, error) &&
-                           apply_winners(settings, buffer_span(&assignments), error);
+                           apply_winners(settings, sources, buffer_span(&assignments), error);
     buffer_release(&assignments);
     return is_loaded;
 }

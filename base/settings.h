@@ -34,16 +34,40 @@ struct settings {
     bool wal_always_syncs;
     bool replay_skips_errors;
 
+    int64_t region_bytes_max;
+    const char *split_policy;          /* The name of a Java class. */
+    const char *zstd_codec;            /* Likewise; NULL if it was not given. */
+    const char *bulk_load_directories; /* Absolute paths, with commas between; or NULL. */
+
     /* Keys that were given and have no effect, for the caller to warn of. */
     const char **ignored_keys;
     size_t ignored_key_count;
     struct arena arena;
 };
 
+enum tunable_kind {
+    TUNABLE_NUMBER,  /* int64_t */
+    TUNABLE_SIZE,    /* int64_t, which may be given with a unit */
+    TUNABLE_DECIMAL, /* double */
+};
+
+/* A setting of a folder that base/ cannot include. Its field holds the default beforehand. */
+struct tunable {
+    const char *key;
+    enum tunable_kind kind;
+    size_t offset;
+    int64_t min;
+    int64_t max;
+};
+
 struct settings_sources {
     const char *site_path;          /* An hbase-site.xml, or NULL. */
     const char *const *definitions; /* Each is key=value, and overrides the file. */
     size_t definition_count;
+
+    const struct tunable *tunables;
+    size_t tunable_count;
+    void *tuned; /* What their offsets are within. */
 };
 
 /* The error names the key and its value, or the file and line. Release in either case. */

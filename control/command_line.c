@@ -128,9 +128,10 @@ static bool interpret(const struct words *words, struct command_line *line, stru
     line->wants_version = words->values[FLAG_VERSION] != NULL;
     if (line->wants_help || line->wants_version)
         return true;
-    const struct settings_sources sources = { words->values[FLAG_CONF], words->definitions,
-                                              words->definition_count };
-    if (!settings_load(&line->settings, &sources, error))
+    const struct settings_sources sources = { .site_path = words->values[FLAG_CONF],
+                                              .definitions = words->definitions,
+                                              .definition_count = words->definition_count };
+    if (!tuning_load(&line->settings, &line->tuning, sources, error))
         return false;
     const char *data = words->values[FLAG_DATA];
     /* hdfs://host/hbase is also a relative path, which nobody means by it. */

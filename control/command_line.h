@@ -3,7 +3,7 @@
 #define DORSAL_COMMAND_LINE_H
 
 #include "base/endpoint.h"
-#include "base/settings.h"
+#include "control/tuning.h"
 #include "dataplane/nic/nic_options.h"
 
 extern const char command_line_help[];
@@ -14,6 +14,7 @@ struct command_line {
     bool wants_version; /* With either of these two, nothing else is filled in. */
 
     struct settings settings;
+    struct tuning tuning;
     const char *data_path;
     struct endpoint listen;
     uint16_t lookup_port; /* 0 for none. */

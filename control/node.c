@@ -12,10 +12,25 @@
 #include "control/lookup/lookup_server.h"
 #include "control/machine.h"
 #include "control/master/services.h"
+#include "control/master/upkeep.h"
 #include "control/registry_service.h"
 #include "control/stats.h"
 
 #define DEFAULT_IDLE_SPIN_US 1000
+
+enum service_thread_role {
+    THREAD_STATUS,
+    THREAD_RESHAPE,
+    THREAD_FLUSH,
+    THREAD_BULK_LOAD,
+    SERVICE_THREAD_COUNT,
+};
+
+struct service_thread {
+    struct worker *worker;
+    struct executor *master_thread;
+    struct task wait;
+};
 
 struct node {
     const struct command_line *line;
@@ -24,7 +39,9 @@ struct node {
     sigset_t stop_signals;
     struct worker *control_thread;
     struct worker *master_thread;
+    struct service_thread service_threads[SERVICE_THREAD_COUNT];
     struct worker *supervisor;
+    atomic_bool is_announced;
     struct task supervision;
     struct task announcement;
 
@@ -39,6 +56,23 @@ struct node {
     struct arena arena;
 };
 
+static void keep_up(void *context)
+{
+    const struct node *node = context;
+    if (node->is_announced)
+        upkeep_run(node->master);
+}
+
+static struct executor *service_executor(const struct node *node, enum service_thread_role role)
+{
+    return worker_executor(node->service_threads[role].worker);
+}
+
+static void do_nothing(void *argument)
+{
+    (void)argument;
+}
+
 /* A thread takes its creator's signal mask and CPUs, and the EAL is about to pin this one. */
 static void start_threads(struct node *node)
 {
@@ -49,6 +83,16 @@ static void start_threads(struct node *node)
 
     node->control_thread = worker_start(&(struct worker_options){ .name = "control" });
     node->master_thread = worker_start(&(struct worker_options){ .name = "master" });
+    const struct worker_options services[SERVICE_THREAD_COUNT] = {
+        [THREAD_STATUS] = { .name = "status" },
+        [THREAD_RESHAPE] = { "reshape", keep_up, node, UPKEEP_PERIOD_MS },
+        [THREAD_FLUSH] = { .name = "flush-call" },
+        [THREAD_BULK_LOAD] = { .name = "bulk-load" },
+    };
+    for (size_t i = 0; i < SERVICE_THREAD_COUNT; i++) {
+        node->service_threads[i].worker = worker_start(&services[i]);
+        node->service_threads[i].master_thread = worker_executor(node->master_thread);
+    }
     node->supervisor = worker_start(&(struct worker_options){ .name = "supervisor" });
     /* liburcu would otherwise start its thread from whichever first retires an object. */
     urcu_qsbr_get_default_call_rcu_data();
@@ -81,12 +125,11 @@ struct recovery {
     struct error *error;
 };
 
-/* On the master's thread, so that the WALs' threads are not pinned to an lcore's CPU. */
+/* On the master's thread, so that the store's threads are not pinned to an lcore's CPU. */
 static void recover(void *argument)
 {
     const struct recovery *recovery = argument;
     struct node *node = recovery->node;
-    const struct settings *settings = &node->line->settings;
     const unsigned core_count = loop_group_size(node->loops);
     struct executor **owners = ARENA_NEW(&node->arena, struct executor *, core_count);
     for (unsigned i = 0; i < core_count; i++)
@@ -97,12 +140,7 @@ static void recover(void *argument)
         .identity = &node->identity,
         .owners = owners,
         .owner_count = core_count,
-        .memory_budget_bytes = settings->memory_budget_bytes == SETTING_AUTOMATIC
-                                   ? machine_memory_bytes() / 2
-                                   : (size_t)settings->memory_budget_bytes,
-        .cell_bytes_max = settings->cell_bytes_max > 0 ? (size_t)settings->cell_bytes_max : 0,
-        .wal_always_syncs = settings->wal_always_syncs,
-        .replay_skips_errors = settings->replay_skips_errors,
+        .tuning = node->line->tuning,
     };
     node->master = master_recover(&options, recovery->error);
 }
@@ -125,7 +163,8 @@ static void create_servers(struct node *node)
 {
     const struct settings *settings = &node->line->settings;
     struct executor *control = worker_executor(node->control_thread);
-    struct executor *master_thread = worker_executor(node->master_thread);
+    struct executor *status = service_executor(node, THREAD_STATUS);
+    struct executor *flush = service_executor(node, THREAD_FLUSH);
     node->rpc = rpc_server_create(&(struct rpc_server_options){
         .loops = node->loops,
         .regions = node->master->regions,
@@ -134,10 +173,14 @@ static void create_servers(struct node *node)
     });
     const struct rpc_service services[] = {
         registry_service(&node->identity, control),
-        procedure_service(node->master, master_thread),
-        listing_service(node->master, master_thread),
-        status_service(node->master, master_thread),
-        admin_service(node->master, master_thread),
+        procedure_service(node->master, worker_executor(node->master_thread)),
+        reshape_service(node->master, service_executor(node, THREAD_RESHAPE)),
+        listing_service(node->master, status),
+        status_service(node->master, status),
+        admin_service(node->master, status),
+        table_flush_service(node->master, flush),
+        region_flush_service(node->master, flush),
+        bulk_load_service(node->master, service_executor(node, THREAD_BULK_LOAD)),
     };
     for (size_t i = 0; i < COUNT_OF(services); i++)
         rpc_server_add_service(node->rpc, &services[i]);
@@ -191,16 +234,24 @@ static void disassemble(struct node *node)
 static void announce(struct task *task)
 {
     struct node *node = CONTAINER_OF(task, struct node, announcement);
-    master_announce(node->master);
+    struct error error;
+    if (!master_announce(node->master, &error))
+        log_fatal("%s", error.message);
 
     const struct settings *settings = &node->line->settings;
     for (size_t i = 0; i < settings->ignored_key_count; i++)
         log_warning("the setting %s has no effect in Dorsal", settings->ignored_keys[i]);
     log_info("Dorsal " DORSAL_VERSION " serves %s; lcores: %u, tables: %zu, memory budget: %zu MiB",
              node->root->path, loop_group_size(node->loops), node->master->tables.count - 1,
-             node->master->budget.limit_bytes / MIB);
+             (size_t)node->line->tuning.store.memory_budget_bytes / MIB);
     printf("dorsald ready on %s:%u\n", node->identity.host, node->identity.port);
     fflush(stdout);
+    node->is_announced = true;
+}
+
+static void await_announcement(struct task *task)
+{
+    executor_call(CONTAINER_OF(task, struct service_thread, wait)->master_thread, do_nothing, NULL);
 }
 
 static void close_master(void *master)
@@ -214,7 +265,9 @@ static void supervise(struct task *task)
     int signal_number = 0;
     sigwait(&node->stop_signals, &signal_number);
     log_info("stopping on SIG%s", sigabbrev_np(signal_number));
+    node->master->is_stopping = true;
     rpc_server_drain(node->rpc);
+    executor_call(service_executor(node, THREAD_RESHAPE), do_nothing, NULL);
     executor_call(worker_executor(node->master_thread), close_master, node->master);
     loop_group_stop(node->loops);
 }
@@ -231,11 +284,16 @@ bool node_run(struct eal_arguments eal, const struct command_line *line, struct 
     if (is_assembled) {
         /* Posted before any loop runs, so that every call to the master queues behind it. */
         executor_post(worker_executor(node.master_thread), &node.announcement, announce);
+        for (unsigned i = 0; i < SERVICE_THREAD_COUNT; i++)
+            executor_post(service_executor(&node, i), &node.service_threads[i].wait,
+                          await_announcement);
         executor_post(worker_executor(node.supervisor), &node.supervision, supervise);
         eal_run(node.loops);
     }
     stats_withdraw();
     worker_stop(node.supervisor);
+    for (size_t i = 0; i < SERVICE_THREAD_COUNT; i++)
+        worker_stop(node.service_threads[i].worker);
     worker_stop(node.master_thread);
     worker_stop(node.control_thread);
     if (has_eal) {

@@ -1,9 +1,14 @@
 /*
  * A node is one running server: it puts the parts together, and takes them apart.
- * Beside the lcores and the WALs' threads it has three of its own:
+ * Beside the lcores and the store's threads it has these, so that no slow call
+ * holds up one of another kind:
  *
  *   control     sums counters and answers the registry; never blocks
  *   master      recovery and schema changes
+ *   status      the master's calls that wait for nothing
+ *   reshape     splits, merges and the janitor
+ *   flush-call  waits for the flushes that clients ask for
+ *   bulk-load   copies and checks clients' HFiles
  *   supervisor  waits for a signal, and stops the node
  */
 #ifndef DORSAL_NODE_H

@@ -23,8 +23,9 @@ static void sum_counters(void *reply)
     report(reply, "uptime_ms", (clock_monotonic_ns() - offered.started_ns) / NS_PER_MS);
     report(reply, "lcores", offered.lcore_count);
     report(reply, "regions", counter_read(&master->open_regions));
-    report(reply, "memstore_bytes", memory_budget_used(&master->budget));
-    report(reply, "memory_budget_bytes", master->budget.limit_bytes);
+    report(reply, "memory_budget_bytes",
+           (uint64_t)master->options.tuning.store.memory_budget_bytes);
+    store_report(master->store, report, reply);
     rpc_server_sum_counters(offered.rpc, report, reply);
     if (offered.nic != NULL)
         nic_transport_read_counters(offered.nic, report, reply);

@@ -57,3 +57,18 @@ Pb__RegionInfo *region_info_message(const struct region_info *info, struct arena
     message->has_offline = message->has_split = message->has_replica_id = true;
     return message;
 }
+
+struct region_info region_info_of_message(const Pb__RegionInfo *message, struct arena *arena)
+{
+    return region_info_make(arena, table_name_of_message(message->table_name, arena),
+                            span_of_binary(message->start_key), span_of_binary(message->end_key),
+                            message->region_id);
+}
+
+struct span encoded_name_of_specifier(const Pb__RegionSpecifier *specifier)
+{
+    const struct span name = span_of_binary(specifier->value);
+    return specifier->type == PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME
+               ? region_name_encoded(name)
+               : name;
+}

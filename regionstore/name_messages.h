@@ -23,4 +23,10 @@ struct span table_name_of_message(const Pb__TableName *message, struct arena *ar
 Pb__TableName *table_name_message(struct span table, struct arena *arena);
 Pb__RegionInfo *region_info_message(const struct region_info *info, struct arena *arena);
 
+/* In the arena. The message's flags are not looked at. */
+struct region_info region_info_of_message(const Pb__RegionInfo *message, struct arena *arena);
+
+/* It borrows from the message, and is empty if that holds no region's name. */
+struct span encoded_name_of_specifier(const Pb__RegionSpecifier *specifier);
+
 #endif

@@ -4,6 +4,7 @@
 #include <uuid/uuid.h>
 
 #include "base/proto/cluster.pb-c.h"
+#include "regionstore/files/region_directory.h"
 #include "regionstore/name_messages.h"
 
 #define LAYOUT_VERSION "8"
@@ -26,10 +27,7 @@ static const char *join(const struct work *work, const char *directory, const ch
 
 static const char *table_path(const struct work *work, struct span table)
 {
-    const struct span namespace = table_namespace(table);
-    const struct span qualifier = table_qualifier(table);
-    return arena_format(work->arena, "%s/data/%.*s/%.*s", work->root->path, (int)namespace.len,
-                        namespace.ptr, (int)qualifier.len, qualifier.ptr);
+    return table_directory_path(work->root->path, table, work->arena);
 }
 
 /* Anything but a directory has no names in it. */
@@ -68,69 +66,68 @@ static bool write_message(const struct work *work, const char *directory, const 
                                protobuf_pack_with_magic(message, work->arena), work->error);
 }
 
-/* Store files and recovered edits lie at data/<namespace>/<table>/<region>/<family>/<file>. */
-enum {
-    STORE_FILE_DEPTH = 5
-};
-
-// NOLINTNEXTLINE(misc-no-recursion): no deeper than STORE_FILE_DEPTH.
-static bool check_no_store_files(const struct work *work, const char *path, unsigned depth)
+static bool check_namespaces(const struct work *work)
 {
-    if (depth == STORE_FILE_DEPTH)
-        return error_set(work->error, ERROR_IO,
-                         "cannot use %s: store files are not implemented in Dorsal, and it has %s",
-                         work->root->path, path);
-    struct file_names entries;
-    if (!list(work, path, &entries))
+    struct file_names found;
+    if (!list(work, join(work, work->root->path, "data"), &found))
         return false;
-    for (size_t i = 0; i < entries.count; i++)
-        if (!check_no_store_files(work, join(work, path, entries.names[i]), depth + 1))
-            return false;
+    for (size_t i = 0; i < found.count; i++) {
+        const char *name = found.names[i];
+        if (name[0] != '.' && strcmp(name, DEFAULT_NAMESPACE) != 0 &&
+            strcmp(name, SYSTEM_NAMESPACE) != 0)
+            return error_set(work->error, ERROR_IO,
+                             "cannot use %s: it has the namespace %s, and namespaces other than "
+                             "default and hbase are not implemented in Dorsal",
+                             work->root->path, name);
+    }
     return true;
 }
 
-static bool check_no_master_data(const struct work *work)
+static bool check_version(const struct work *work)
 {
-    struct file_status status;
-    if (!work->fs->stat(work->fs, join(work, work->root->path, "MasterData"), &status, work->error))
+    void *found;
+    if (!read_message(work, "hbase.version", &pb__hbase_version_file_content__descriptor, &found))
         return false;
-    return status.kind == FILE_ABSENT ||
-           error_set(work->error, ERROR_IO,
-                     "cannot use %s: it has MasterData, and taking over a stock HBase's directory "
-                     "is not implemented in Dorsal",
-                     work->root->path);
+    const Pb__HBaseVersionFileContent *content = found;
+    return content == NULL || strcmp(content->version, LAYOUT_VERSION) == 0 ||
+           error_set(work->error, ERROR_IO, "cannot use %s: its hbase.version is %s, not %s",
+                     work->root->path, content->version, LAYOUT_VERSION);
 }
 
-/* Reads both files before it writes either. */
-static bool identify(const struct work *work, char **cluster_id)
+static bool choose_cluster_id(const struct work *work, char **cluster_id)
 {
-    void *found_version;
-    void *found_id;
-    if (!read_message(work, "hbase.version", &pb__hbase_version_file_content__descriptor,
-                      &found_version) ||
-        !read_message(work, "hbase.id", &pb__cluster_id__descriptor, &found_id))
+    void *found;
+    if (!read_message(work, "hbase.id", &pb__cluster_id__descriptor, &found))
         return false;
+    uuid_t uuid;
+    char fresh[UUID_STR_LEN];
+    uuid_generate_random(uuid);
+    uuid_unparse_lower(uuid, fresh);
+    const Pb__ClusterId *id = found;
+    *cluster_id = memory_copy(span_of_text(id != NULL ? id->cluster_id : fresh));
+    return true;
+}
 
+static bool write_if_missing(const struct work *work, const char *name,
+                             const ProtobufCMessage *message)
+{
+    struct file_status status;
+    return work->fs->stat(work->fs, join(work, work->root->path, name), &status, work->error) &&
+           (status.kind != FILE_ABSENT || write_message(work, work->root->path, name, message));
+}
+
+bool root_directory_establish(const struct root_directory *root, struct error *error)
+{
     Pb__HBaseVersionFileContent version = PB__HBASE_VERSION_FILE_CONTENT__INIT;
     version.version = LAYOUT_VERSION;
-    if (found_version != NULL)
-        version = *(Pb__HBaseVersionFileContent *)found_version;
-    if (strcmp(version.version, LAYOUT_VERSION) != 0)
-        return error_set(work->error, ERROR_IO, "cannot use %s: its hbase.version is %s, not %s",
-                         work->root->path, version.version, LAYOUT_VERSION);
-
-    uuid_t uuid;
-    uuid_generate_random(uuid);
     Pb__ClusterId id = PB__CLUSTER_ID__INIT;
-    id.cluster_id = arena_alloc(work->arena, UUID_STR_LEN);
-    uuid_unparse_lower(uuid, id.cluster_id);
-    if (found_id != NULL)
-        id = *(Pb__ClusterId *)found_id;
-    *cluster_id = memory_copy(span_of_text(id.cluster_id));
-
-    const char *path = work->root->path;
-    return (found_version != NULL || write_message(work, path, "hbase.version", &version.base)) &&
-           (found_id != NULL || write_message(work, path, "hbase.id", &id.base));
+    id.cluster_id = root->cluster_id;
+    struct arena arena = { 0 };
+    const struct work work = { root, root->fs, &arena, error };
+    const bool is_written = write_if_missing(&work, "hbase.version", &version.base) &&
+                            write_if_missing(&work, "hbase.id", &id.base);
+    arena_release(&arena);
+    return is_written;
 }
 
 struct root_directory *root_directory_open(struct file_system *fs, const char *path,
@@ -146,9 +143,8 @@ struct root_directory *root_directory_open(struct file_system *fs, const char *p
 
     struct arena arena = { 0 };
     const struct work work = { root, fs, &arena, error };
-    const bool is_usable = check_no_master_data(&work) &&
-                           check_no_store_files(&work, join(&work, path, "data"), 0) &&
-                           identify(&work, &root->cluster_id);
+    const bool is_usable = check_version(&work) && check_namespaces(&work) &&
+                           choose_cluster_id(&work, &root->cluster_id);
     arena_release(&arena);
     if (is_usable)
         return root;
@@ -202,8 +198,7 @@ static bool write_table(const struct work *work, const Pb__TableSchema *descript
 {
     const char *directory = table_path(work, regions[0].table);
     const char *descriptors = join(work, directory, ".tabledesc");
-    if (!file_system_delete_tree(work->fs, directory, work->error) ||
-        !file_system_make_path(work->fs, descriptors, work->error))
+    if (!file_system_make_path(work->fs, descriptors, work->error))
         return false;
     for (size_t i = 0; i < region_count; i++)
         if (!write_region(work, directory, &regions[i]))
@@ -226,14 +221,15 @@ bool root_directory_write_table(const struct root_directory *root,
     return is_written;
 }
 
-bool root_directory_delete_table(const struct root_directory *root, struct span table,
-                                 struct error *error)
+bool root_directory_write_region(const struct root_directory *root, const char *table_directory,
+                                 const struct region_info *region, struct error *error)
 {
     struct arena arena = { 0 };
     const struct work work = { root, root->fs, &arena, error };
-    const bool is_deleted = file_system_delete_tree(root->fs, table_path(&work, table), error);
+    const bool is_written = write_region(&work, table_directory, region) &&
+                            root->fs->sync_directory(root->fs, table_directory, error);
     arena_release(&arena);
-    return is_deleted;
+    return is_written;
 }
 
 /* Sequence numbers have ten digits, so the names sort as the numbers do. */
@@ -276,25 +272,46 @@ Pb__TableSchema *root_directory_read_descriptor(const struct root_directory *roo
     return NULL;
 }
 
-bool root_directory_write_intent(const struct root_directory *root, struct span table,
+/* The record is lines of text: the table, and then each region. */
+bool root_directory_write_intent(const struct root_directory *root, const struct intent *intent,
                                  struct error *error)
 {
-    struct arena arena = { 0 };
-    const struct work work = { root, root->fs, &arena, error };
-    const bool is_written =
-        write_message(&work, root->path, INTENT_FILE, &table_name_message(table, &arena)->base);
-    arena_release(&arena);
+    struct buffer lines = { 0 };
+    for (size_t i = 0; i <= intent->region_count; i++) {
+        buffer_append(&lines, i == 0 ? intent->table : intent->regions[i - 1]);
+        buffer_append(&lines, SPAN_LITERAL("\n"));
+    }
+    char *path = memory_format("%s/" INTENT_FILE, root->path);
+    const bool is_written = file_system_replace(root->fs, path, buffer_span(&lines), error);
+    free(path);
+    buffer_release(&lines);
     return is_written;
 }
 
 bool root_directory_read_intent(const struct root_directory *root, struct arena *arena,
-                                struct span *table, struct error *error)
+                                struct intent *intent, struct error *error)
 {
-    const struct work work = { root, root->fs, arena, error };
-    void *message;
-    if (!read_message(&work, INTENT_FILE, &pb__table_name__descriptor, &message))
+    const char *path = arena_format(arena, "%s/" INTENT_FILE, root->path);
+    struct file_status status;
+    struct span content;
+    *intent = (struct intent){ 0 };
+    if (!root->fs->stat(root->fs, path, &status, error))
         return false;
-    *table = message == NULL ? SPAN_LITERAL("") : table_name_of_message(message, arena);
+    if (status.kind == FILE_ABSENT)
+        return true;
+    if (!file_system_read_whole(root->fs, path, SMALL_FILE_BYTES_MAX, arena, &content, error))
+        return false;
+
+    struct span *regions = ARENA_NEW(arena, struct span, content.len / ENCODED_NAME_BYTES);
+    char *rest = arena_format(arena, "%.*s", (int)content.len, content.ptr);
+    intent->table = span_of_text(strsep(&rest, "\n"));
+    intent->regions = regions;
+    while (rest != NULL && rest[0] != '\0') {
+        const char *name = strsep(&rest, "\n");
+        if (strlen(name) != ENCODED_NAME_BYTES || name[strspn(name, "0123456789abcdef")] != '\0')
+            return error_set(error, ERROR_IO, "%s is damaged", path);
+        regions[intent->region_count++] = span_of_text(name);
+    }
     return true;
 }
 

@@ -1,10 +1,10 @@
 /*
- * HBase's root directory, but for WALs/, which regionstore/wal/ keeps.
+ * HBase's root directory, but for the logs (wal/) and the store files (files/).
  *
  *   hbase.version, hbase.id
  *   data/<namespace>/<table>/.tabledesc/.tableinfo.<sequence>.<length>
  *   data/<namespace>/<table>/<encoded region name>/.regioninfo
- *   .schema-change    Dorsal's own: the table whose directory is being made or removed
+ *   .schema-change    Dorsal's own: the record of intent
  *
  * Every call blocks, and what it writes is durable when it returns. One thread
  * uses a root directory at a time. Table names have been checked by the caller.
@@ -30,9 +30,16 @@ struct table_names {
     size_t count;
 };
 
+/* What a change that has not been settled may have left on disk. */
+struct intent {
+    struct span table;          /* Empty if there is no record. */
+    const struct span *regions; /* The encoded names of those that a split or a merge makes. */
+    size_t region_count;
+};
+
 /*
- * Locks the directory, and creates it and its two identifying files where they are
- * missing. One that holds what Dorsal cannot read is refused and left untouched.
+ * Creates the directory if it is missing, locks it, and writes nothing in it. One
+ * of another layout, or with namespaces that Dorsal lacks, is refused.
  */
 struct root_directory *root_directory_open(struct file_system *fs, const char *path,
                                            struct error *error);
@@ -42,24 +49,29 @@ void root_directory_close(struct root_directory *root);
 bool root_directory_list_tables(const struct root_directory *root, struct arena *arena,
                                 struct table_names *tables, struct error *error);
 
-/* Replaces whatever the table's directory held. The descriptor is written last. */
+/* Writes hbase.version and hbase.id where they are missing. */
+bool root_directory_establish(const struct root_directory *root, struct error *error);
+
+/* The descriptor is written last. */
 bool root_directory_write_table(const struct root_directory *root,
                                 const Pb__TableSchema *descriptor,
                                 const struct region_info *regions, size_t region_count,
                                 struct error *error);
-bool root_directory_delete_table(const struct root_directory *root, struct span table,
-                                 struct error *error);
+
+/* Makes the region's directory, if need be, and its .regioninfo. The table need not be the root's.
+ */
+bool root_directory_write_region(const struct root_directory *root, const char *table_directory,
+                                 const struct region_info *region, struct error *error);
 
 /* The newest descriptor that can be parsed, in the arena. */
 Pb__TableSchema *root_directory_read_descriptor(const struct root_directory *root,
                                                 struct span table, struct arena *arena,
                                                 struct error *error);
 
-/* The record of intent. If there is none, reading gives an empty name. */
-bool root_directory_write_intent(const struct root_directory *root, struct span table,
+bool root_directory_write_intent(const struct root_directory *root, const struct intent *intent,
                                  struct error *error);
 bool root_directory_read_intent(const struct root_directory *root, struct arena *arena,
-                                struct span *table, struct error *error);
+                                struct intent *intent, struct error *error);
 bool root_directory_clear_intent(const struct root_directory *root, struct error *error);
 
 #endif

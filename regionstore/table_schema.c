@@ -1,6 +1,6 @@
 /*
- * A descriptor's options are pairs of text. Those that decide what reads and
- * writes do are parsed. Those that Dorsal cannot honour are refused. The rest
+ * A descriptor's options are pairs of text. Those that decide what the
+ * store does are parsed. Those that Dorsal cannot honour are refused. The rest
  * are hints: the known ones are checked as HBase checks them, because a client
  * fails on a value that it cannot parse when it is given the descriptor back.
  */
@@ -16,6 +16,8 @@
 #include "base/protobuf.h"
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define BLOCK_BYTES_MAX (16 * (int64_t)MIB)
+#define REGION_SERVER_PACKAGE "org.apache.hadoop.hbase.regionserver."
 #define CODECS WORDS("NONE", "GZ", "SNAPPY", "LZ4", "ZSTD")
 
 /* The options of a table or of one family, as printable text. */
@@ -43,9 +45,11 @@ static const struct refusal {
     { "ERASURE_CODING_POLICY", NULL, "erasure coding" },
     { "INDEX_BLOCK_ENCODING", "NONE", "index block encoding" },
     { "hbase.store.file-tracker.impl", "DEFAULT", "that store file tracker" },
-    { "hbase.hstore.engine.class", "org.apache.hadoop.hbase.regionserver.DefaultStoreEngine",
+    { "hbase.hstore.engine.class", REGION_SERVER_PACKAGE "DefaultStoreEngine",
       "that store engine" },
     { "hbase.hregion.keyvalue.timestamp.slop.millisecs", NULL, "a limit on future timestamps" },
+    { "hbase.io.compress.zstd.dictionary", NULL, "a ZSTD dictionary" },
+    { "hbase.regionserver.region.split_restriction.type", "None", "restricting split rows" },
     { "hbase.table.max.rowsize", NULL, "a row size limit for one table" },
     { "hbase.wal.hsync", "false", "hsync for one table, other than by DURABILITY," },
 };
@@ -54,12 +58,9 @@ static const struct word_hint {
     const char *key;
     const char *const *words;
 } word_hints[] = {
-    { "COMPRESSION", CODECS },
     { "COMPRESSION_COMPACT", CODECS },
     { "COMPRESSION_COMPACT_MAJOR", CODECS },
     { "COMPRESSION_COMPACT_MINOR", CODECS },
-    { "DATA_BLOCK_ENCODING", WORDS("NONE", "PREFIX", "DIFF", "FAST_DIFF", "ROW_INDEX_V1") },
-    { "BLOOMFILTER", WORDS("NONE", "ROW", "ROWCOL", "ROWPREFIX_FIXED_LENGTH") },
     { "IN_MEMORY_COMPACTION", WORDS("NONE", "BASIC", "EAGER", "ADAPTIVE") },
 };
 
@@ -69,7 +70,7 @@ static const struct number_hint {
     int64_t max;
 } number_hints[] = {
     { "MAX_FILESIZE", 2 * MIB, INT64_MAX }, { "MEMSTORE_FLUSHSIZE", MIB, INT64_MAX },
-    { "BLOCKSIZE", KIB, 16 * MIB },         { "REPLICATION_SCOPE", 0, 2 },
+    { "BLOCKSIZE", KIB, BLOCK_BYTES_MAX },  { "REPLICATION_SCOPE", 0, 2 },
     { "DFS_REPLICATION", 0, INT16_MAX },
 };
 
@@ -216,6 +217,38 @@ static bool parse_retention(const struct options *options, struct family_schema 
     return true;
 }
 
+/* The words are in the order of their enums. */
+static bool parse_file_format(const struct options *attributes, const struct options *configuration,
+                              struct hfile_options *format, struct error *error)
+{
+    const char *const prefix_key = "RowPrefixBloomFilter.prefix_length";
+    unsigned codec = CODEC_NONE;
+    unsigned encoding = ENCODING_NONE;
+    unsigned bloom = BLOOM_ROW;
+    int64_t block_bytes = 0;
+    int64_t prefix_bytes = 0;
+    if (!read_word(attributes, "COMPRESSION", CODECS, &codec, error) ||
+        !read_word(attributes, "DATA_BLOCK_ENCODING",
+                   WORDS("NONE", "PREFIX", "DIFF", "FAST_DIFF", "ROW_INDEX_V1"), &encoding,
+                   error) ||
+        !read_word(attributes, "BLOOMFILTER",
+                   WORDS("NONE", "ROW", "ROWCOL", "ROWPREFIX_FIXED_LENGTH"), &bloom, error) ||
+        !read_number(attributes, "BLOCKSIZE", 0, INT32_MAX, &block_bytes, error) ||
+        !read_number(configuration, prefix_key, 1, INT32_MAX, &prefix_bytes, error) ||
+        !read_number(attributes, prefix_key, 1, INT32_MAX, &prefix_bytes, error))
+        return false;
+    if (bloom == BLOOM_ROW_PREFIX && prefix_bytes == 0)
+        return error_set(error, ERROR_DO_NOT_RETRY,
+                         "BLOOMFILTER=ROWPREFIX_FIXED_LENGTH of %s needs %s", attributes->owner,
+                         prefix_key);
+    *format = (struct hfile_options){ .block_bytes = (uint32_t)MIN(block_bytes, BLOCK_BYTES_MAX),
+                                      .encoding = encoding,
+                                      .codec = codec,
+                                      .bloom = bloom,
+                                      .bloom_prefix_bytes = (uint32_t)prefix_bytes };
+    return true;
+}
+
 static bool parse_family(const Pb__ColumnFamilySchema *descriptor, bool checks_ranges,
                          struct family_schema *family, struct arena *arena, struct error *error)
 {
@@ -233,7 +266,8 @@ static bool parse_family(const Pb__ColumnFamilySchema *descriptor, bool checks_r
         gather(owner, NULL, 0, descriptor->configuration, descriptor->n_configuration, arena);
     return check_refusals(&attributes, error) && check_refusals(&configuration, error) &&
            check_hints(&attributes, checks_ranges, error) &&
-           parse_retention(&attributes, family, error);
+           parse_retention(&attributes, family, error) &&
+           parse_file_format(&attributes, &configuration, &family->file_format, error);
 }
 
 static int compare_families(const void *a, const void *b)
@@ -251,15 +285,65 @@ static bool sort_families(struct table_schema *schema, struct error *error)
     return true;
 }
 
-static bool parse_table(const Pb__TableSchema *descriptor, struct table_schema *schema,
+bool split_policy_of_class(const char *class_name, enum split_policy *policy)
+{
+    static const char *const classes[] = {
+        [SPLIT_POLICY_STEPPING] = REGION_SERVER_PACKAGE "SteppingSplitPolicy",
+        [SPLIT_POLICY_INCREASING] = REGION_SERVER_PACKAGE "IncreasingToUpperBoundRegionSplitPolicy",
+        [SPLIT_POLICY_CONSTANT_SIZE] = REGION_SERVER_PACKAGE "ConstantSizeRegionSplitPolicy",
+        [SPLIT_POLICY_DISABLED] = REGION_SERVER_PACKAGE "DisabledRegionSplitPolicy",
+    };
+    for (*policy = SPLIT_POLICY_STEPPING; *policy < COUNT_OF(classes); ++*policy)
+        if (strcmp(class_name, classes[*policy]) == 0)
+            return true;
+    return false;
+}
+
+/* A table may name a size by its own key, or by that of the server's setting. */
+static bool read_size(const struct options *options, const char *key, const char *setting,
+                      uint64_t *bytes, struct error *error)
+{
+    int64_t number = 0;
+    const bool is_read = read_number(options, find(options, key) != NULL ? key : setting, INT64_MIN,
+                                     INT64_MAX, &number, error);
+    *bytes = (uint64_t)MAX(number, 0);
+    return is_read;
+}
+
+/* As in Java, a switch is off unless it is "true". */
+static bool is_switched_off(const struct options *options, const char *key)
+{
+    return find(options, key) != NULL && !has_value(options, key, "true");
+}
+
+static bool parse_upkeep(const struct options *options, struct table_schema *schema,
+                         struct error *error)
+{
+    schema->forbids_split = is_switched_off(options, "SPLIT_ENABLED");
+    schema->forbids_merge = is_switched_off(options, "MERGE_ENABLED");
+    schema->forbids_compaction = is_switched_off(options, "COMPACTION_ENABLED");
+    const char *policy = find(options, "SPLIT_POLICY");
+    if (policy == NULL)
+        policy = find(options, "hbase.regionserver.region.split.policy");
+    if (policy != NULL && !split_policy_of_class(policy, &schema->split_policy))
+        return error_set(error, ERROR_DO_NOT_RETRY, "SPLIT_POLICY=%s is not implemented in Dorsal",
+                         policy);
+    return read_size(options, "MAX_FILESIZE", "hbase.hregion.max.filesize", &schema->file_bytes_max,
+                     error) &&
+           read_size(options, "MEMSTORE_FLUSHSIZE", "hbase.hregion.memstore.flush.size",
+                     &schema->memstore_flush_bytes, error);
+}
+
+static bool parse_table(const Pb__TableSchema *descriptor, bool is_new, struct table_schema *schema,
                         struct arena *arena, struct error *error)
 {
     const struct options options =
         gather("the table", descriptor->attributes, descriptor->n_attributes,
                descriptor->configuration, descriptor->n_configuration, arena);
-    const bool checks_ranges = !has_value(&options, "hbase.table.sanity.checks", "false");
+    const bool checks_ranges = is_new && !has_value(&options, "hbase.table.sanity.checks", "false");
     unsigned durability = DURABILITY_USE_DEFAULT;
     if (!check_refusals(&options, error) || !check_hints(&options, checks_ranges, error) ||
+        !parse_upkeep(&options, schema, error) ||
         !read_word(&options, "DURABILITY",
                    WORDS("USE_DEFAULT", "SKIP_WAL", "ASYNC_WAL", "SYNC_WAL", "FSYNC_WAL"),
                    &durability, error))
@@ -274,7 +358,8 @@ static bool parse_table(const Pb__TableSchema *descriptor, struct table_schema *
     return sort_families(schema, error);
 }
 
-struct table_schema *table_schema_parse(const Pb__TableSchema *descriptor, struct error *error)
+static struct table_schema *parse(const Pb__TableSchema *descriptor, bool is_new,
+                                  struct error *error)
 {
     const size_t family_count = descriptor->n_column_families;
     if (family_count == 0 || family_count > FAMILIES_MAX) {
@@ -286,10 +371,21 @@ struct table_schema *table_schema_parse(const Pb__TableSchema *descriptor, struc
     struct table_schema *schema = memory_alloc(1, table_schema_bytes((uint16_t)family_count));
     schema->family_count = (uint16_t)family_count;
     struct arena arena = { 0 };
-    const bool is_valid = parse_table(descriptor, schema, &arena, error);
+    const bool is_valid = parse_table(descriptor, is_new, schema, &arena, error);
     arena_release(&arena);
     if (is_valid)
         return schema;
     free(schema);
     return NULL;
+}
+
+struct table_schema *table_schema_parse(const Pb__TableSchema *descriptor, struct error *error)
+{
+    return parse(descriptor, true, error);
+}
+
+struct table_schema *table_schema_parse_stored(const Pb__TableSchema *descriptor,
+                                               struct error *error)
+{
+    return parse(descriptor, false, error);
 }

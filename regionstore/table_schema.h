@@ -17,6 +17,14 @@ enum keep_deleted_cells {
     KEEP_DELETED_TTL,
 };
 
+enum split_policy {
+    SPLIT_POLICY_OF_SERVER,
+    SPLIT_POLICY_STEPPING,
+    SPLIT_POLICY_INCREASING,
+    SPLIT_POLICY_CONSTANT_SIZE,
+    SPLIT_POLICY_DISABLED,
+};
+
 struct family_schema {
     uint32_t max_versions;
     uint32_t min_versions;
@@ -34,6 +42,7 @@ struct table_schema {
     bool forbids_split;
     bool forbids_merge;
     bool forbids_compaction;
+    enum split_policy split_policy;
     uint64_t file_bytes_max;       /* MAX_FILESIZE; 0 for the server's setting. */
     uint64_t memstore_flush_bytes; /* MEMSTORE_FLUSHSIZE; likewise. */
     uint16_t family_count;
@@ -45,6 +54,13 @@ struct table_schema {
  * the cause, if HBase would refuse the descriptor or it asks for what Dorsal lacks.
  */
 struct table_schema *table_schema_parse(const Pb__TableSchema *descriptor, struct error *error);
+
+/* The same for a table that exists, whose sizes need not be within HBase's sanity checks. */
+struct table_schema *table_schema_parse_stored(const Pb__TableSchema *descriptor,
+                                               struct error *error);
+
+/* False if Dorsal lacks the policy of that Java class. */
+bool split_policy_of_class(const char *class_name, enum split_policy *policy);
 
 static inline size_t table_schema_bytes(uint16_t family_count)
 {

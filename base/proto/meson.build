@@ -1,8 +1,10 @@
 proto_files = files(
   'admin.proto',
+  'bulk_load.proto',
   'client.proto',
   'cluster.proto',
   'files.proto',
+  'hand_over.proto',
   'hbase.proto',
   'hfile.proto',
   'master.proto',

@@ -1,16 +1,14 @@
 #include "control/master/catalog.h"
 
-#include "base/cell_codec.h"
+#include <stdlib.h>
+
 #include "base/clock.h"
-#include "base/log.h"
-#include "base/printable.h"
 #include "regionstore/name_messages.h"
-#include "regionstore/region_reader.h"
 #include "regionstore/region_write.h"
 
-#define INFO_FAMILY "info"
-#define TABLE_FAMILY "table"
-#define REGION_COLUMNS 6
+/* A stock master commits its splits and merges through this coprocessor. */
+#define ENDPOINT_CLASS "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint"
+#define ENDPOINT_SPECIFICATION "|" ENDPOINT_CLASS "|536870911|"
 
 static Pb__BytesBytesPair *attribute(const char *key, const char *value, struct arena *arena)
 {
@@ -41,9 +39,10 @@ Pb__TableSchema *catalog_descriptor(struct arena *arena)
 {
     Pb__TableSchema *schema = protobuf_new(&pb__table_schema__descriptor, arena);
     schema->table_name = table_name_message(SPAN_LITERAL(META_TABLE_NAME), arena);
-    schema->n_attributes = 1;
-    schema->attributes = ARENA_NEW(arena, Pb__BytesBytesPair *, 1);
+    schema->n_attributes = 2;
+    schema->attributes = ARENA_NEW(arena, Pb__BytesBytesPair *, 2);
     schema->attributes[0] = attribute("IS_META", "true", arena);
+    schema->attributes[1] = attribute("coprocessor$1", ENDPOINT_SPECIFICATION, arena);
     schema->n_column_families = 3;
     schema->column_families = ARENA_NEW(arena, Pb__ColumnFamilySchema *, 3);
     schema->column_families[0] = meta_family(INFO_FAMILY, "3", "8192", arena);
@@ -52,167 +51,89 @@ Pb__TableSchema *catalog_descriptor(struct arena *arena)
     return schema;
 }
 
-static void note_edit(struct catalog *catalog, int64_t edit_ms)
+struct table_schema *catalog_schema(const Pb__TableSchema *descriptor, struct error *error)
 {
-    if (catalog->first_edit_ms == 0 || edit_ms < catalog->first_edit_ms)
-        catalog->first_edit_ms = edit_ms;
-    if (edit_ms > catalog->last_edit_ms)
-        catalog->last_edit_ms = edit_ms;
+    Pb__TableSchema plain = *descriptor;
+    plain.attributes = memory_alloc(descriptor->n_attributes + 1, sizeof *plain.attributes);
+    plain.n_attributes = 0;
+    for (size_t i = 0; i < descriptor->n_attributes; i++)
+        if (!span_starts_with(span_of_binary(descriptor->attributes[i]->second),
+                              SPAN_LITERAL("|" ENDPOINT_CLASS "|")))
+            plain.attributes[plain.n_attributes++] = descriptor->attributes[i];
+    struct table_schema *schema = table_schema_parse_stored(&plain, error);
+    free(plain.attributes);
+    return schema;
 }
 
-bool catalog_replay(void *context, const struct wal_entry *entry, struct error *error)
+void catalog_note_timestamp(struct catalog *catalog, int64_t timestamp)
 {
-    struct catalog *catalog = context;
-    struct span cells = entry->cells;
-    struct cell first;
-    if (cell_decode(&cells, &first))
-        note_edit(catalog, first.timestamp);
-    return region_replay(catalog->meta, entry, clock_wall_ms(), error);
+    /* No clock gives such a time, and the edits that follow need room above it. */
+    if (timestamp > catalog->last_edit_ms && timestamp < TIMESTAMP_LATEST / 2)
+        catalog->last_edit_ms = timestamp;
 }
 
-/* Reading. In meta's order, a table's row comes just before the rows of its regions. */
-
-struct reader {
-    struct arena *arena;
-    struct catalog_entry *newest;
-    struct buffer regions; /* Of the newest entry. */
-};
-
-static bool fail_at(struct span row, const char *fault, struct error *error)
+int64_t catalog_next_edit_ms(const struct catalog *catalog)
 {
-    return error_set(error, ERROR_IO, "hbase:meta is inconsistent at row %s: %s",
-                     printable(row).text, fault);
+    const int64_t now_ms = clock_wall_ms();
+    const int64_t last_ms = catalog->last_edit_ms;
+    return now_ms > last_ms ? now_ms : last_ms + 1;
 }
 
-static bool finish_entry(struct reader *reader, struct error *error)
-{
-    struct catalog_entry *entry = reader->newest;
-    if (entry == NULL)
-        return true;
-    entry->region_count = buffer_length(&reader->regions) / sizeof *entry->regions;
-    entry->regions = ARENA_NEW(reader->arena, struct region_info, entry->region_count);
-    span_put((uint8_t *)entry->regions, buffer_span(&reader->regions));
-    buffer_release(&reader->regions);
-
-    bool is_covered = entry->region_count > 0;
-    struct span boundary = { 0 };
-    for (size_t i = 0; i < entry->region_count; i++) {
-        is_covered &= span_equal(entry->regions[i].start_key, boundary);
-        boundary = entry->regions[i].end_key;
-    }
-    return (is_covered && boundary.len == 0) ||
-           fail_at(entry->name, "the table's regions have a hole or an overlap", error);
-}
-
-static bool read_table_state(struct reader *reader, const struct cell *cell, struct error *error)
-{
-    if (!finish_entry(reader, error))
-        return false;
-    const Pb__TableState *state =
-        protobuf_unpack(&pb__table_state__descriptor, cell->value, reader->arena);
-    if (state == NULL || (state->state != PB__TABLE_STATE__STATE__ENABLED &&
-                          state->state != PB__TABLE_STATE__STATE__DISABLED))
-        return fail_at(cell->row, "the table is neither enabled nor disabled", error);
-    struct catalog_entry *entry = ARENA_NEW(reader->arena, struct catalog_entry, 1);
-    entry->name = arena_copy(reader->arena, cell->row);
-    entry->is_enabled = state->state == PB__TABLE_STATE__STATE__ENABLED;
-    entry->next = reader->newest;
-    reader->newest = entry;
-    return true;
-}
-
-static bool read_region(struct reader *reader, const struct cell *cell, struct error *error)
-{
-    const Pb__RegionInfo *message =
-        protobuf_unpack_with_magic(&pb__region_info__descriptor, cell->value, reader->arena);
-    if (message == NULL || reader->newest == NULL)
-        return fail_at(cell->row, "the region cannot be parsed, or has no table", error);
-    const struct region_info info =
-        region_info_make(reader->arena, reader->newest->name, span_of_binary(message->start_key),
-                         span_of_binary(message->end_key), message->region_id);
-    buffer_append(&reader->regions, span_of(&info, sizeof info));
-    return span_equal(info.name, cell->row) ||
-           fail_at(cell->row, "the row is not the name of its table's region", error);
-}
-
-static bool is_column(const struct cell *cell, const char *family, const char *qualifier)
-{
-    return span_equal(cell->family, span_of_text(family)) &&
-           span_equal(cell->qualifier, span_of_text(qualifier));
-}
-
-static bool read_cell(void *reader, const struct cell *cell, struct error *error)
-{
-    if (is_column(cell, TABLE_FAMILY, "state"))
-        return read_table_state(reader, cell, error);
-    return !is_column(cell, INFO_FAMILY, "regioninfo") || read_region(reader, cell, error);
-}
-
-bool catalog_read(const struct catalog *catalog, struct arena *arena, struct catalog_entry **first,
-                  struct error *error)
-{
-    struct reader reader = { .arena = arena };
-    const bool is_read =
-        region_read(catalog->meta, &QUERY_EVERYTHING, clock_wall_ms(), read_cell, &reader, error) &&
-        finish_entry(&reader, error);
-    buffer_release(&reader.regions);
-    *first = reader.newest;
-    return is_read;
-}
-
-/* Writing. An edit has a mutation for the table's row, and then one for each region's. */
+#define REGION_COLUMNS 6
 
 struct edit {
+    struct catalog *catalog;
     struct arena arena;
     struct mutation *rows;
     size_t row_count;
     int64_t timestamp;
 };
 
-int64_t catalog_next_edit_ms(const struct catalog *catalog)
+static void begin_edit(struct edit *edit, struct catalog *catalog, size_t rows_max)
 {
-    const int64_t now_ms = clock_wall_ms();
-    return now_ms > catalog->last_edit_ms ? now_ms : catalog->last_edit_ms + 1;
+    *edit = (struct edit){ .catalog = catalog, .timestamp = catalog_next_edit_ms(catalog) };
+    edit->rows = ARENA_NEW(&edit->arena, struct mutation, rows_max);
 }
 
-static void begin_edit(struct edit *edit, const struct catalog *catalog, const struct table *table,
-                       bool is_delete)
+static bool commit(struct edit *edit, struct error *error)
 {
-    /* A region's id is the time of its creation. The clock may have gone back since. */
-    const int64_t created_ms = (int64_t)table->regions[0]->info.id;
-    const int64_t next_ms = catalog_next_edit_ms(catalog);
-    *edit = (struct edit){ .row_count = 1 + table->region_count,
-                           .timestamp = next_ms > created_ms ? next_ms : created_ms };
-    edit->rows = ARENA_NEW(&edit->arena, struct mutation, edit->row_count);
-    for (size_t i = 0; i < edit->row_count; i++)
-        edit->rows[i] = (struct mutation){
-            .row = i == 0 ? table->name : table->regions[i - 1]->info.name,
-            .cells = is_delete ? NULL : ARENA_NEW(&edit->arena, struct cell, REGION_COLUMNS),
-            .is_delete = is_delete,
-            .durability = DURABILITY_FSYNC_WAL,
-            .timestamp = edit->timestamp,
-        };
-}
-
-/* Meta has no limits that an edit could pass, and a failure of its WAL ends the process. */
-static void commit(struct edit *edit, struct catalog *catalog)
-{
-    struct error error;
-    if (!region_write_and_wait(catalog->meta, edit->rows, edit->row_count, &error))
-        log_fatal("hbase:meta refused an edit: %s", error.message);
-    note_edit(catalog, edit->timestamp);
+    const bool is_written =
+        region_write_and_wait(edit->catalog->meta, edit->rows, edit->row_count, error);
+    catalog_note_timestamp(edit->catalog, edit->timestamp);
     arena_release(&edit->arena);
+    return is_written;
 }
 
-static void add_cell(struct mutation *put, const char *family, const char *qualifier,
+static struct mutation *add_row(struct edit *edit, struct span row, size_t cells_max)
+{
+    struct mutation *mutation = &edit->rows[edit->row_count++];
+    *mutation = (struct mutation){ .row = row,
+                                   .cells = ARENA_NEW(&edit->arena, struct cell, cells_max),
+                                   .durability = DURABILITY_FSYNC_WAL,
+                                   .timestamp = edit->timestamp };
+    return mutation;
+}
+
+static void delete_row(struct edit *edit, struct span row)
+{
+    add_row(edit, row, 0)->is_delete = true;
+}
+
+static void add_cell(struct mutation *mutation, const char *family, struct span qualifier,
                      struct span value)
 {
-    put->cells[put->cell_count++] = (struct cell){ .row = put->row,
-                                                   .family = span_of_text(family),
-                                                   .qualifier = span_of_text(qualifier),
-                                                   .value = value,
-                                                   .timestamp = put->timestamp,
-                                                   .type = CELL_PUT };
+    mutation->cells[mutation->cell_count++] =
+        (struct cell){ .row = mutation->row,
+                       .family = span_of_text(family),
+                       .qualifier = qualifier,
+                       .value = value,
+                       .timestamp = mutation->timestamp,
+                       .type = mutation->is_delete ? CELL_DELETE_COLUMN : CELL_PUT };
+}
+
+static void add_info(struct mutation *put, const char *qualifier, struct span value)
+{
+    add_cell(put, INFO_FAMILY, span_of_text(qualifier), value);
 }
 
 static struct span number_value(uint64_t number, struct arena *arena)
@@ -222,40 +143,109 @@ static struct span number_value(uint64_t number, struct arena *arena)
     return span_of(bytes, sizeof number);
 }
 
-void catalog_put_table(struct catalog *catalog, const struct table *table)
+static struct span region_value(const struct region_info *info, bool is_split, struct arena *arena)
 {
-    struct edit edit;
-    begin_edit(&edit, catalog, table, false);
-    struct arena *arena = &edit.arena;
-
-    Pb__TableState state = PB__TABLE_STATE__INIT;
-    state.state =
-        table->is_enabled ? PB__TABLE_STATE__STATE__ENABLED : PB__TABLE_STATE__STATE__DISABLED;
-    add_cell(&edit.rows[0], TABLE_FAMILY, "state", protobuf_pack(&state.base, arena));
-
-    const struct identity *server = catalog->identity;
-    const struct span address =
-        span_of_text(arena_format(arena, "%s:%u", server->host, server->port));
-    const struct span server_name = span_of_text(identity_server_name(server, arena));
-    for (size_t i = 0; i < table->region_count; i++) {
-        const struct region *region = table->regions[i];
-        struct mutation *put = &edit.rows[1 + i];
-        add_cell(put, INFO_FAMILY, "regioninfo",
-                 protobuf_pack_with_magic(&region_info_message(&region->info, arena)->base, arena));
-        add_cell(put, INFO_FAMILY, "seqnumDuringOpen",
-                 number_value(region_read_point(region) + 1, arena));
-        add_cell(put, INFO_FAMILY, "server", address);
-        add_cell(put, INFO_FAMILY, "serverstartcode",
-                 number_value((uint64_t)server->start_code, arena));
-        add_cell(put, INFO_FAMILY, "sn", server_name);
-        add_cell(put, INFO_FAMILY, "state", span_of_text(table->is_enabled ? "OPEN" : "CLOSED"));
-    }
-    commit(&edit, catalog);
+    Pb__RegionInfo *message = region_info_message(info, arena);
+    message->offline = message->split = is_split;
+    return protobuf_pack_with_magic(&message->base, arena);
 }
 
-void catalog_delete_table(struct catalog *catalog, const struct table *table)
+/* The result has room for more_columns. */
+static struct mutation *put_region(struct edit *edit, const struct region *region, bool is_open,
+                                   size_t more_columns)
+{
+    struct arena *arena = &edit->arena;
+    const struct identity *server = edit->catalog->identity;
+    struct mutation *put = add_row(edit, region->info.name, REGION_COLUMNS + more_columns);
+    add_info(put, "regioninfo", region_value(&region->info, false, arena));
+    add_info(put, "seqnumDuringOpen", number_value(atomic_load(&region->read_point) + 1, arena));
+    add_info(put, "server", span_of_text(arena_format(arena, "%s:%u", server->host, server->port)));
+    add_info(put, "serverstartcode", number_value((uint64_t)server->start_code, arena));
+    add_info(put, "sn", span_of_text(identity_server_name(server, arena)));
+    add_info(put, "state", span_of_text(is_open ? "OPEN" : "CLOSED"));
+    return put;
+}
+
+size_t catalog_own_cells(struct catalog *catalog, struct arena *arena, const struct cell **cells)
+{
+    struct edit edit = { .catalog = catalog, .arena = *arena, .timestamp = clock_wall_ms() };
+    edit.rows = ARENA_NEW(&edit.arena, struct mutation, 1);
+    const struct mutation *put = put_region(&edit, catalog->meta, true, 0);
+    *arena = edit.arena;
+    *cells = put->cells;
+    return put->cell_count;
+}
+
+bool catalog_put_table(struct catalog *catalog, const struct table *table, bool is_enabled,
+                       struct error *error)
 {
     struct edit edit;
-    begin_edit(&edit, catalog, table, true);
-    commit(&edit, catalog);
+    begin_edit(&edit, catalog, 1 + table->region_count);
+    Pb__TableState state = PB__TABLE_STATE__INIT;
+    state.state = is_enabled ? PB__TABLE_STATE__STATE__ENABLED : PB__TABLE_STATE__STATE__DISABLED;
+    add_cell(add_row(&edit, table->name, 1), TABLE_FAMILY, SPAN_LITERAL("state"),
+             protobuf_pack(&state.base, &edit.arena));
+    for (size_t i = 0; i < table->region_count; i++)
+        put_region(&edit, table->regions[i], is_enabled, 0);
+    return commit(&edit, error);
+}
+
+bool catalog_delete_table(struct catalog *catalog, const struct table *table, struct error *error)
+{
+    size_t row_count = 1 + table->region_count;
+    for (const struct parent *parent = table->parents; parent != NULL; parent = parent->next)
+        row_count++;
+    struct edit edit;
+    begin_edit(&edit, catalog, row_count);
+    delete_row(&edit, table->name);
+    for (size_t i = 0; i < table->region_count; i++)
+        delete_row(&edit, table->regions[i]->info.name);
+    for (const struct parent *parent = table->parents; parent != NULL; parent = parent->next)
+        if (parent->merged_row.len == 0)
+            delete_row(&edit, parent->info.name);
+    return commit(&edit, error);
+}
+
+bool catalog_put_split(struct catalog *catalog, const struct region_info *parent,
+                       struct region *const daughters[2], struct error *error)
+{
+    struct edit edit;
+    begin_edit(&edit, catalog, 3);
+    struct mutation *put = add_row(&edit, parent->name, 4);
+    add_info(put, "regioninfo", region_value(parent, true, &edit.arena));
+    add_info(put, "splitA", region_value(&daughters[0]->info, false, &edit.arena));
+    add_info(put, "splitB", region_value(&daughters[1]->info, false, &edit.arena));
+    add_info(put, "state", SPAN_LITERAL("CLOSED"));
+    put_region(&edit, daughters[0], true, 0);
+    put_region(&edit, daughters[1], true, 0);
+    return commit(&edit, error);
+}
+
+bool catalog_put_merge(struct catalog *catalog, const struct parent *parents, size_t parent_count,
+                       const struct region *merged, struct error *error)
+{
+    struct edit edit;
+    begin_edit(&edit, catalog, 1 + parent_count);
+    struct mutation *put = put_region(&edit, merged, true, parent_count);
+    for (size_t i = 0; i < parent_count; i++) {
+        add_cell(put, INFO_FAMILY, parents[i].merge_column,
+                 region_value(&parents[i].info, false, &edit.arena));
+        delete_row(&edit, parents[i].info.name);
+    }
+    return commit(&edit, error);
+}
+
+bool catalog_delete_parent(struct catalog *catalog, const struct parent *parent,
+                           struct error *error)
+{
+    struct edit edit;
+    begin_edit(&edit, catalog, 1);
+    if (parent->merged_row.len == 0) {
+        delete_row(&edit, parent->info.name);
+    } else {
+        struct mutation *removal = add_row(&edit, parent->merged_row, 1);
+        removal->is_delete = true;
+        add_cell(removal, INFO_FAMILY, parent->merge_column, SPAN_LITERAL(""));
+    }
+    return commit(&edit, error);
 }

@@ -1,13 +1,15 @@
 /*
  * The catalog: the rows of hbase:meta, which say what tables and regions there are.
  *
- *   row          columns
- *   table name   table:state
- *   region name  info:regioninfo, server, serverstartcode, seqnumDuringOpen, sn, state
+ *   row             columns
+ *   table name      table:state
+ *   region name     info:regioninfo, server, serverstartcode, seqnumDuringOpen, sn, state;
+ *                   and info:merge0000... while the parents of a merge have files
+ *   split parent's  info:regioninfo (offline and split), splitA, splitB, state (CLOSED)
  *
- * Every edit has a later timestamp than the last, across restarts and whatever
- * the clock does, so an edit's timestamp also serves as an id that never repeats.
- * All of this is for the master's thread.
+ * Every edit has a later timestamp than any before it, a stock HBase's included and
+ * whatever the clock does. So it supersedes them, and also serves as an id that
+ * never repeats. Edits are made under the master's change lock.
  */
 #ifndef DORSAL_CATALOG_H
 #define DORSAL_CATALOG_H
@@ -15,12 +17,14 @@
 #include "control/identity.h"
 #include "control/master/table.h"
 
+#define INFO_FAMILY "info"
+#define TABLE_FAMILY "table"
+#define MERGE_COLUMN_PREFIX "merge"
+
 struct catalog {
     struct region *meta;
     const struct identity *identity;
-    /* Both are 0 until there is an edit. */
-    int64_t first_edit_ms;
-    int64_t last_edit_ms;
+    _Atomic int64_t last_edit_ms; /* Any thread may read it. */
 };
 
 /* A table as the catalog has it. Its regions cover every row, in order. */
@@ -29,24 +33,40 @@ struct catalog_entry {
     bool is_enabled;
     struct region_info *regions;
     size_t region_count;
+    struct parent *parents;
     struct catalog_entry *next;
 };
 
 /* The descriptor of hbase:meta itself, in the arena. */
 Pb__TableSchema *catalog_descriptor(struct arena *arena);
 
-/* For wal_replay, with the catalog as the context. */
-bool catalog_replay(void *context, const struct wal_entry *entry, struct error *error);
+/* As table_schema_parse_stored, but the coprocessor that every meta names is no reason to refuse.
+ */
+struct table_schema *catalog_schema(const Pb__TableSchema *descriptor, struct error *error);
 
-/* The list lives in the arena. The calling thread is not an RCU reader. */
-bool catalog_read(const struct catalog *catalog, struct arena *arena, struct catalog_entry **first,
+/* The list lives in the arena. A table or a region in transition is an error that names it. */
+bool catalog_read(struct catalog *catalog, struct arena *arena, struct catalog_entry **first,
                   struct error *error);
 
-/* No earlier edit has this timestamp, and the next edit's is no lower. */
+/* Meta has a cell, or a delete marker, with that timestamp. */
+void catalog_note_timestamp(struct catalog *catalog, int64_t timestamp);
+
+/* No earlier edit has this timestamp. */
 int64_t catalog_next_edit_ms(const struct catalog *catalog);
 
-/* Each makes one edit, and returns once that is on the disk. */
-void catalog_put_table(struct catalog *catalog, const struct table *table);
-void catalog_delete_table(struct catalog *catalog, const struct table *table);
+/* The row that would describe meta itself, in order and in the arena. Returns its length. */
+size_t catalog_own_cells(struct catalog *catalog, struct arena *arena, const struct cell **cells);
+
+/* Each makes one edit, and returns once that is on the disk. One that is refused changes nothing.
+ */
+bool catalog_put_table(struct catalog *catalog, const struct table *table, bool is_enabled,
+                       struct error *error);
+bool catalog_delete_table(struct catalog *catalog, const struct table *table, struct error *error);
+bool catalog_put_split(struct catalog *catalog, const struct region_info *parent,
+                       struct region *const daughters[2], struct error *error);
+bool catalog_put_merge(struct catalog *catalog, const struct parent *parents, size_t parent_count,
+                       const struct region *merged, struct error *error);
+bool catalog_delete_parent(struct catalog *catalog, const struct parent *parent,
+                           struct error *error);
 
 #endif

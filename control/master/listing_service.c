@@ -138,7 +138,7 @@ static Pb__TableSchema **list_descriptors(const struct master *master, struct li
     return descriptors;
 }
 
-HANDLER(get_table_names)
+TABLES_HANDLER(get_table_names)
 {
     const Pb__GetTableNamesRequest *request = (const void *)message;
     const struct listing listing = { .namespace = request->namespace_,
@@ -150,7 +150,7 @@ HANDLER(get_table_names)
     return response->table_names == NULL ? NULL : &response->base;
 }
 
-HANDLER(get_table_descriptors)
+TABLES_HANDLER(get_table_descriptors)
 {
     const Pb__GetTableDescriptorsRequest *request = (const void *)message;
     const struct listing listing = { .namespace = request->namespace_,
@@ -165,7 +165,7 @@ HANDLER(get_table_descriptors)
     return response->table_schema == NULL ? NULL : &response->base;
 }
 
-HANDLER(list_names_by_state)
+TABLES_HANDLER(list_names_by_state)
 {
     const Pb__ListTableNamesByStateRequest *request = (const void *)message;
     const struct listing listing = { .state = request->is_enabled ? ONLY_ENABLED : ONLY_DISABLED };
@@ -175,7 +175,7 @@ HANDLER(list_names_by_state)
     return response->table_names == NULL ? NULL : &response->base;
 }
 
-HANDLER(list_descriptors_by_state)
+TABLES_HANDLER(list_descriptors_by_state)
 {
     const Pb__ListTableDescriptorsByStateRequest *request = (const void *)message;
     const struct listing listing = { .state = request->is_enabled ? ONLY_ENABLED : ONLY_DISABLED };
@@ -186,7 +186,7 @@ HANDLER(list_descriptors_by_state)
     return response->table_schema == NULL ? NULL : &response->base;
 }
 
-HANDLER(list_names_by_namespace)
+TABLES_HANDLER(list_names_by_namespace)
 {
     const Pb__ListTableNamesByNamespaceRequest *request = (const void *)message;
     const struct listing listing = { .namespace = request->namespacename,
@@ -197,7 +197,7 @@ HANDLER(list_names_by_namespace)
     return response->tablename == NULL ? NULL : &response->base;
 }
 
-HANDLER(list_descriptors_by_namespace)
+TABLES_HANDLER(list_descriptors_by_namespace)
 {
     const Pb__ListTableDescriptorsByNamespaceRequest *request = (const void *)message;
     const struct listing listing = { .namespace = request->namespacename,
@@ -209,7 +209,7 @@ HANDLER(list_descriptors_by_namespace)
     return response->tableschema == NULL ? NULL : &response->base;
 }
 
-HANDLER(get_table_state)
+TABLES_HANDLER(get_table_state)
 {
     const Pb__GetTableStateRequest *request = (const void *)message;
     struct span name;

@@ -1,20 +1,31 @@
 /*
- * The built-in master of a single node. It owns the tables, their regions, the
- * WAL groups and the region map. Its functions block, and are for one worker,
- * "the master's thread", unless they say otherwise.
+ * The built-in master of a single node. It owns the store, the tables and the
+ * region map. Its functions block, and are for workers.
  *
  *   master_recover    before the owner cores run
  *   master_announce   once they run
- *   ...               schema_change.h, and the services
+ *   ...               schema_change.h, reshape.h, upkeep.h and the services
  *   master_close      while they still run
  *   master_destroy    after they have stopped
+ *
+ * It has two locks, taken in this order:
+ *
+ *   the change lock   is held through one change: an edit of meta, and the opening and
+ *                     closing of regions that go with it. It alone guards tables' parents.
+ *   the tables lock   is held briefly, and never across I/O.
+ *
+ * Either is enough to read the tables and the region map. Changing them takes both.
  */
 #ifndef DORSAL_MASTER_H
 #define DORSAL_MASTER_H
 
+#include <pthread.h>
+
 #include "base/counter.h"
 #include "control/master/catalog.h"
 #include "control/table_states.h"
+#include "control/tuning.h"
+#include "regionstore/files/region_directory.h"
 #include "regionstore/region_map.h"
 #include "regionstore/root_directory.h"
 
@@ -26,18 +37,10 @@ struct master_options {
     const struct identity *identity;
     struct executor *const *owners; /* The cores that write to regions. The first has meta. */
     unsigned owner_count;
-    size_t memory_budget_bytes;
-    size_t cell_bytes_max;
-    bool wal_always_syncs;
-    bool replay_skips_errors;
+    struct tuning tuning;
 };
 
-struct owner_core {
-    struct wal *wal;
-    size_t region_count;
-};
-
-/* A client sends one of these with a schema change, and the same one when it retries. */
+/* A client sends one of these with a change, and the same one when it retries. */
 struct nonce {
     uint64_t group;
     uint64_t value; /* 0 for none. */
@@ -50,48 +53,92 @@ struct finished_procedure {
 
 struct master {
     /* Any thread may read these. */
+    struct master_options options;
+    const char *server_name;
+    struct store *store;
     struct region_map *regions;
     struct table_states table_states;
-    struct memory_budget budget;
     struct counter open_regions;
+    atomic_bool is_stopping; /* Set it to end waits, and to start no more upkeep. */
 
-    struct master_options options;
-    struct table_set tables; /* With hbase:meta. */
+    pthread_mutex_t change_lock;
     struct catalog catalog;
-    /* Not limited, so that a table can be deleted when the budget is spent. */
-    struct memory_budget meta_budget;
-    struct wal *meta_wal;
-    struct owner_core *cores;
+
+    pthread_mutex_t tables_lock;
+    struct table_set tables;                                        /* With hbase:meta. */
     struct finished_procedure recent_procedures[NONCES_REMEMBERED]; /* A ring. */
     size_t procedure_count;
+
+    /* upkeep.c's. The lock guards only the list. */
+    pthread_mutex_t notes_lock;
+    struct buffer changed_regions;
+    uint64_t files_changed_ns;
+    uint64_t swept_ns;
+    atomic_bool has_unopened_regions;
+
+    struct arena arena;
 };
 
-/* Brings back the tables and their data. Nothing is served yet. */
+/*
+ * Brings back the tables and their data, and serves nothing yet. A directory that
+ * Dorsal cannot take over is refused before the first write.
+ */
 struct master *master_recover(const struct master_options *options, struct error *error);
 
-/* Opens the enabled tables, names this server in meta, and only then serves meta. */
-void master_announce(struct master *master);
+/* Opens the enabled tables, names this server in MasterData and meta, and only then serves meta. */
+bool master_announce(struct master *master, struct error *error);
 
-/* Closes the regions and the WALs. */
+/* Flushes and closes the regions, and stops the store. No other call is running. */
 void master_close(struct master *master);
 
-/* Any thread but an RCU reader. Either the master was closed, or it was never announced. */
+/* Any thread but an RCU reader, once the master has been closed. */
 void master_destroy(struct master *master);
 
 /* The rest is for the master's own parts. */
 
-/* Makes a table's regions, which are not yet in the map and do not serve. */
-struct table *master_add_table(struct master *master, const Pb__TableSchema *descriptor,
-                               const struct table_schema *schema, const struct region_info *regions,
-                               size_t region_count);
+void master_begin_change(struct master *master);
+void master_end_change(struct master *master);
+void master_lock_tables(struct master *master);
+void master_unlock_tables(struct master *master);
 
-/* The table's regions are closed. Returns once their memory is free, unless a scanner has them. */
-void master_remove_table(struct master *master, struct table *table);
+/* Takes the tables lock. NULL, with a NotServingRegionException, unless the region serves. */
+struct region *master_retain_region(struct master *master, struct span encoded_name,
+                                    struct error *error);
 
-/* Tells other threads of the tables as they are now. */
+/* Under both locks. Tells other threads of the tables as they are now. */
 void master_publish_tables(struct master *master);
 
-/* Makes the directory that the record of intent names agree with meta, and clears the record. */
+/* For what looks at a region's files, or stages some. It borrows from the region. */
+struct region_directory master_directory_of(const struct master *master,
+                                            const struct region *region);
+
+/* The rest need the change lock. */
+
+/* A table that is in neither the set nor the map, and whose regions do not serve. */
+struct table *master_load_table(struct master *master, const Pb__TableSchema *descriptor,
+                                const struct table_schema *schema,
+                                const struct region_info *regions, size_t region_count,
+                                struct error *error);
+
+/* Takes a table whose regions are closed out of the map and, if it is there, the set. */
+void master_remove_table(struct master *master, struct table *table);
+
+/* These two go on after a failure, and report the first. Opening passes over those that serve. */
+bool master_open_regions(struct master *master, struct region *const *regions, size_t count,
+                         struct error *error);
+bool master_close_regions(struct master *master, struct region *const *regions, size_t count,
+                          struct error *error);
+
+/* For regions that meta says are open. A failure is logged, and upkeep tries again. */
+void master_reopen_regions(struct master *master, struct region *const *regions, size_t count);
+
+/* There is one record, so any that an earlier failure left is settled first. */
+bool master_record_intent(struct master *master, const struct intent *intent, struct error *error);
+
+/* Archives what the record of intent names and meta does not, and clears the record. */
 bool master_settle_intent(struct master *master, struct error *error);
+
+/* The same after a change, whose outcome stands: the next change or start tries again. */
+void master_tidy_up(struct master *master);
 
 #endif

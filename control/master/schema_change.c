@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
 #include "control/master/table_name.h"
+#include "regionstore/files/archive.h"
 
 /* What a region's name adds to its table's name and its start key. */
 #define REGION_NAME_EXTRA_BYTES (sizeof ",,9999999999999.." - 1 + ENCODED_NAME_BYTES)
@@ -15,6 +17,17 @@ struct table *schema_find_table(const struct master *master, struct span name, s
     if (table == NULL)
         error_format(error, ERROR_TABLE_NOT_FOUND, "%s", printable(name).text);
     return table;
+}
+
+struct table *schema_find_enabled_table(const struct master *master, struct span name,
+                                        struct error *error)
+{
+    struct table *table = schema_find_table(master, name, error);
+    if (table == NULL || table->is_enabled)
+        return table;
+    error_format(error, ERROR_TABLE_NOT_ENABLED, "tableName=%.*s, state=DISABLED", (int)name.len,
+                 name.ptr);
+    return NULL;
 }
 
 static bool check_limit(size_t amount, size_t limit, const char *what, struct error *error)
@@ -47,14 +60,10 @@ static bool check_split_keys(struct span table, const ProtobufCBinaryData *keys,
     return true;
 }
 
-/* The counts start as those of the new table. */
-static bool check_room(const struct master *master, const Pb__TableSchema *descriptor,
-                       size_t regions, size_t key_bytes, struct error *error)
+/* The counts start as those that the change would add. */
+static bool check_room(const struct master *master, size_t regions, size_t stores, size_t key_bytes,
+                       size_t descriptor_bytes, struct error *error)
 {
-    size_t descriptor_bytes = protobuf_c_message_get_packed_size(&descriptor->base);
-    if (!check_limit(descriptor_bytes, DESCRIPTOR_BYTES_MAX, "bytes in a descriptor", error))
-        return false;
-    size_t stores = regions * descriptor->n_column_families;
     for (size_t i = 0; i < master->tables.count; i++) {
         const struct table *table = master->tables.tables[i];
         regions += table->region_count;
@@ -72,26 +81,38 @@ static bool check_room(const struct master *master, const Pb__TableSchema *descr
                        "bytes of descriptors on a server", error);
 }
 
-/* There is one record, so any that an earlier failure left is settled first. */
-static bool record_intent(struct master *master, struct span table, struct error *error)
+bool schema_check_room_for_split(const struct master *master, const struct table *table,
+                                 struct span row, struct error *error)
 {
-    return master_settle_intent(master, error) &&
-           root_directory_write_intent(master->options.root, table, error);
+    const ProtobufCBinaryData key = binary_of_span(row);
+    size_t key_bytes;
+    return check_limit(table->region_count + 1, TABLE_REGIONS_MAX, "regions in a table", error) &&
+           check_split_keys(table->name, &key, 1, &key_bytes, error) &&
+           check_room(master, 1, table->regions[0]->schema->family_count, key_bytes, 0, error);
 }
 
-/* The outcome stands even if this fails: the next change, or the next start, tries again. */
-static void settle_intent(struct master *master)
+static bool commit_state(struct master *master, struct table *table, bool is_enabled,
+                         struct error *error)
 {
-    struct error error;
-    if (!master_settle_intent(master, &error))
-        log_warning("cannot tidy up after a schema change: %s", error.message);
-}
-
-static void commit_state(struct master *master, struct table *table, bool is_enabled)
-{
+    if (!catalog_put_table(&master->catalog, table, is_enabled, error))
+        return false;
+    master_lock_tables(master);
     table->is_enabled = is_enabled;
-    catalog_put_table(&master->catalog, table);
     master_publish_tables(master);
+    master_unlock_tables(master);
+    return true;
+}
+
+/* Opens the regions first, since a client that meta sends to them should not have to wait. */
+static bool open_and_commit(struct master *master, struct table *table, struct error *error)
+{
+    if (master_open_regions(master, table->regions, table->region_count, error) &&
+        commit_state(master, table, true, error))
+        return true;
+    struct error cause;
+    if (!master_close_regions(master, table->regions, table->region_count, &cause))
+        log_error("cannot close table %s: %s", printable(table->name).text, cause.message);
+    return false;
 }
 
 /* An id that no committed region has had keeps a deleted table's WAL entries out of this one. */
@@ -110,6 +131,34 @@ static struct region_info *plan_regions(const struct master *master, struct span
     return regions;
 }
 
+static bool write_and_commit(struct master *master, const Pb__TableSchema *descriptor,
+                             const struct table_schema *schema, const struct region_info *regions,
+                             size_t region_count, struct error *error)
+{
+    const struct root_directory *root = master->options.root;
+    /* What a directory of that name still holds is not this table's. */
+    if (!archive_table(root->fs, root->path, regions[0].table, clock_wall_ms(), error) ||
+        !root_directory_write_table(root, descriptor, regions, region_count, error))
+        return false;
+    struct table *table =
+        master_load_table(master, descriptor, schema, regions, region_count, error);
+    if (table == NULL)
+        return false;
+    /* No client can name the regions before the commit. */
+    master_lock_tables(master);
+    region_map_add(master->regions, table->regions, region_count);
+    master_unlock_tables(master);
+    if (!open_and_commit(master, table, error)) {
+        master_remove_table(master, table);
+        return false;
+    }
+    master_lock_tables(master);
+    table_set_add(&master->tables, table);
+    master_publish_tables(master);
+    master_unlock_tables(master);
+    return true;
+}
+
 static bool create_table(struct master *master, const Pb__TableSchema *descriptor,
                          const ProtobufCBinaryData *split_keys, size_t split_key_count,
                          struct arena *arena, struct error *error)
@@ -121,9 +170,12 @@ static bool create_table(struct master *master, const Pb__TableSchema *descripto
     if (table_set_find(&master->tables, name) != NULL)
         return error_set(error, ERROR_TABLE_EXISTS, "%.*s", (int)name.len, name.ptr);
     const size_t region_count = split_key_count + 1;
+    const size_t descriptor_bytes = protobuf_c_message_get_packed_size(&descriptor->base);
     size_t key_bytes;
     if (!check_split_keys(name, split_keys, split_key_count, &key_bytes, error) ||
-        !check_room(master, descriptor, region_count, key_bytes, error))
+        !check_limit(descriptor_bytes, DESCRIPTOR_BYTES_MAX, "bytes in a descriptor", error) ||
+        !check_room(master, region_count, region_count * descriptor->n_column_families, key_bytes,
+                    descriptor_bytes, error))
         return false;
     struct table_schema *schema = table_schema_parse(descriptor, error);
     if (schema == NULL)
@@ -131,20 +183,14 @@ static bool create_table(struct master *master, const Pb__TableSchema *descripto
 
     const struct region_info *regions =
         plan_regions(master, name, split_keys, split_key_count, arena);
-    const bool is_written =
-        record_intent(master, name, error) &&
-        root_directory_write_table(master->options.root, descriptor, regions, region_count, error);
-    if (is_written) {
-        /* No client can name the regions before the commit, and none waits for them after it. */
-        struct table *table = master_add_table(master, descriptor, schema, regions, region_count);
-        table_open_regions(table);
-        region_map_add(master->regions, table->regions, region_count);
-        commit_state(master, table, true);
+    const bool is_created =
+        master_record_intent(master, &(struct intent){ .table = name }, error) &&
+        write_and_commit(master, descriptor, schema, regions, region_count, error);
+    if (is_created)
         log_info("created table %.*s, regions: %zu", (int)name.len, name.ptr, region_count);
-    }
     free(schema);
-    settle_intent(master);
-    return is_written;
+    master_tidy_up(master);
+    return is_created;
 }
 
 bool schema_create_table(struct master *master, const Pb__TableSchema *descriptor,
@@ -152,27 +198,34 @@ bool schema_create_table(struct master *master, const Pb__TableSchema *descripto
                          struct error *error)
 {
     struct arena arena = { 0 };
+    master_begin_change(master);
     const bool is_created =
         create_table(master, descriptor, split_keys, split_key_count, &arena, error);
+    master_end_change(master);
     arena_release(&arena);
     return is_created;
 }
 
-bool schema_disable_table(struct master *master, struct span name, struct error *error)
+static bool disable_table(struct master *master, struct span name, struct error *error)
 {
-    struct table *table = schema_find_table(master, name, error);
+    struct table *table = schema_find_enabled_table(master, name, error);
     if (table == NULL)
         return false;
     if (table->regions[0] == master->catalog.meta)
         return error_set(error, ERROR_CONSTRAINT, "Cannot disable " META_TABLE_NAME);
-    if (!table->is_enabled)
-        return error_set(error, ERROR_TABLE_NOT_ENABLED, "tableName=%.*s, state=DISABLED",
-                         (int)name.len, name.ptr);
     /* A client that is turned away looks in meta for the reason, so that comes first. */
-    commit_state(master, table, false);
-    table_close_regions(table);
-    log_info("disabled table %.*s", (int)name.len, name.ptr);
-    return true;
+    if (!commit_state(master, table, false, error))
+        return false;
+    if (master_close_regions(master, table->regions, table->region_count, error)) {
+        log_info("disabled table %.*s", (int)name.len, name.ptr);
+        return true;
+    }
+    struct error cause;
+    if (commit_state(master, table, true, &cause))
+        master_reopen_regions(master, table->regions, table->region_count);
+    else
+        log_error("table %.*s stays disabled: %s", (int)name.len, name.ptr, cause.message);
+    return false;
 }
 
 static struct table *find_disabled_table(const struct master *master, struct span name,
@@ -186,25 +239,49 @@ static struct table *find_disabled_table(const struct master *master, struct spa
     return NULL;
 }
 
-bool schema_enable_table(struct master *master, struct span name, struct error *error)
+static bool enable_table(struct master *master, struct span name, struct error *error)
 {
     struct table *table = find_disabled_table(master, name, error);
-    if (table == NULL)
+    if (table == NULL || !open_and_commit(master, table, error))
         return false;
-    table_open_regions(table);
-    commit_state(master, table, true);
     log_info("enabled table %.*s", (int)name.len, name.ptr);
     return true;
 }
 
-bool schema_delete_table(struct master *master, struct span name, struct error *error)
+static bool delete_table(struct master *master, struct span name, struct error *error)
 {
     struct table *table = find_disabled_table(master, name, error);
-    if (table == NULL || !record_intent(master, name, error))
+    if (table == NULL || !master_record_intent(master, &(struct intent){ .table = name }, error))
         return false;
-    catalog_delete_table(&master->catalog, table);
-    log_info("deleted table %.*s", (int)name.len, name.ptr);
-    master_remove_table(master, table);
-    settle_intent(master);
-    return true;
+    const bool is_deleted = catalog_delete_table(&master->catalog, table, error);
+    if (is_deleted) {
+        log_info("deleted table %.*s", (int)name.len, name.ptr);
+        master_remove_table(master, table);
+    }
+    master_tidy_up(master);
+    return is_deleted;
+}
+
+static bool run_locked(table_change *change, struct master *master, struct span name,
+                       struct error *error)
+{
+    master_begin_change(master);
+    const bool is_changed = change(master, name, error);
+    master_end_change(master);
+    return is_changed;
+}
+
+bool schema_disable_table(struct master *master, struct span name, struct error *error)
+{
+    return run_locked(disable_table, master, name, error);
+}
+
+bool schema_enable_table(struct master *master, struct span name, struct error *error)
+{
+    return run_locked(enable_table, master, name, error);
+}
+
+bool schema_delete_table(struct master *master, struct span name, struct error *error)
+{
+    return run_locked(delete_table, master, name, error);
 }

@@ -1,5 +1,5 @@
 /*
- * Changes to the set of tables, on the master's thread. Each commits by one synced
+ * Changes to the set of tables. Each takes the change lock, commits by one synced
  * edit of meta and is complete when it returns. One that fails has changed nothing.
  *
  * A change that touches the table's directory first records its intent. Whenever
@@ -20,12 +20,25 @@ bool schema_create_table(struct master *master, const Pb__TableSchema *descripto
                          const ProtobufCBinaryData *split_keys, size_t split_key_count,
                          struct error *error);
 
-/* A disabled table keeps its data, in memory too. */
+typedef bool table_change(struct master *master, struct span name, struct error *error);
+
+/* Flushes the table. If that fails, the table is enabled again. */
 bool schema_disable_table(struct master *master, struct span name, struct error *error);
 bool schema_enable_table(struct master *master, struct span name, struct error *error);
+
+/* Its store files go to the archive. */
 bool schema_delete_table(struct master *master, struct span name, struct error *error);
 
-/* NULL, with a TableNotFoundException, if there is none. */
+/* Under either lock. Whether the server's limits allow one more region, which starts at that row.
+ */
+bool schema_check_room_for_split(const struct master *master, const struct table *table,
+                                 struct span row, struct error *error);
+
+/* Under either lock. NULL, with a TableNotFoundException, if there is none. */
 struct table *schema_find_table(const struct master *master, struct span name, struct error *error);
+
+/* The same, or with a TableNotEnabledException. */
+struct table *schema_find_enabled_table(const struct master *master, struct span name,
+                                        struct error *error);
 
 #endif

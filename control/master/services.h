@@ -1,18 +1,35 @@
-/* The RPC services of the built-in master. The executor is the master's thread. */
+/* The RPC services of the built-in master. Each runs on the executor that it is given. */
 #ifndef DORSAL_MASTER_SERVICES_H
 #define DORSAL_MASTER_SERVICES_H
 
 #include "control/master/master.h"
-#include "rpc/server.h"
+#include "control/service.h"
 
 #define MASTER_SERVICE_NAME "MasterService"
+#define ADMIN_SERVICE_NAME "AdminService"
 
-/* Three parts of MasterService. */
-struct rpc_service procedure_service(struct master *master, struct executor *executor);
+/* A HANDLER that runs under the tables lock. Its response must not borrow from the tables. */
+#define TABLES_HANDLER(name)                                                              \
+    HANDLER(name##_locked);                                                               \
+    HANDLER(name)                                                                         \
+    {                                                                                     \
+        master_lock_tables(context);                                                      \
+        const ProtobufCMessage *response = name##_locked(context, message, arena, error); \
+        master_unlock_tables(context);                                                    \
+        return response;                                                                  \
+    }                                                                                     \
+    HANDLER(name##_locked)
+
+/* These wait for nothing. The last is the RegionServer's AdminService. */
 struct rpc_service listing_service(struct master *master, struct executor *executor);
 struct rpc_service status_service(struct master *master, struct executor *executor);
-
-/* The RegionServer's AdminService. */
 struct rpc_service admin_service(struct master *master, struct executor *executor);
+
+/* These reply once their work is done. */
+struct rpc_service procedure_service(struct master *master, struct executor *executor);
+struct rpc_service reshape_service(struct master *master, struct executor *executor);
+struct rpc_service table_flush_service(struct master *master, struct executor *executor);
+struct rpc_service region_flush_service(struct master *master, struct executor *executor);
+struct rpc_service bulk_load_service(struct master *master, struct executor *executor);
 
 #endif

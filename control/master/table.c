@@ -10,15 +10,17 @@ struct table *table_create(struct span name, const Pb__TableSchema *descriptor, 
     table->name = arena_copy(&table->arena, name);
     table->descriptor = protobuf_pack(&descriptor->base, &table->arena);
     table->is_enabled = true;
-    table->region_count = region_count;
-    table->regions = ARENA_NEW(&table->arena, struct region *, region_count);
+    table->regions = memory_alloc(region_count, sizeof *table->regions);
     return table;
 }
 
-void table_destroy(struct table *table)
+void table_destroy(struct table *table, struct store *store)
 {
     for (size_t i = 0; i < table->region_count; i++)
-        region_release(table->regions[i]);
+        store_unload_region(store, table->regions[i]);
+    while (table->parents != NULL)
+        table_drop_parent(&table->parents);
+    free(table->regions);
     arena_release(&table->arena);
     free(table);
 }
@@ -28,16 +30,45 @@ Pb__TableSchema *table_descriptor(const struct table *table, struct arena *arena
     return protobuf_unpack(&pb__table_schema__descriptor, table->descriptor, arena);
 }
 
-void table_open_regions(const struct table *table)
+size_t table_find_region(const struct table *table, struct span encoded_name)
 {
-    for (size_t i = 0; i < table->region_count; i++)
-        region_open(table->regions[i]);
+    size_t at = 0;
+    while (at < table->region_count &&
+           !span_equal(table->regions[at]->info.encoded_name, encoded_name))
+        at++;
+    return at;
 }
 
-void table_close_regions(const struct table *table)
+void table_replace_regions(struct table *table, size_t first, size_t old_count,
+                           struct region *const *regions, size_t count)
 {
-    for (size_t i = 0; i < table->region_count; i++)
-        region_close(table->regions[i]);
+    const size_t later_count = table->region_count - first - old_count;
+    table->regions =
+        memory_resize(table->regions, table->region_count + count, sizeof *table->regions);
+    memmove(&table->regions[first + count], &table->regions[first + old_count],
+            later_count * sizeof *table->regions);
+    memcpy(&table->regions[first], regions, count * sizeof *regions);
+    table->region_count = first + count + later_count;
+}
+
+void table_add_parent(struct table *table, const struct parent *parent)
+{
+    const struct region_info *info = &parent->info;
+    struct parent *copy = memory_alloc(1, sizeof *copy);
+    copy->info =
+        region_info_make(&copy->arena, info->table, info->start_key, info->end_key, info->id);
+    copy->merged_row = arena_copy(&copy->arena, parent->merged_row);
+    copy->merge_column = arena_copy(&copy->arena, parent->merge_column);
+    copy->next = table->parents;
+    table->parents = copy;
+}
+
+void table_drop_parent(struct parent **link)
+{
+    struct parent *parent = *link;
+    *link = parent->next;
+    arena_release(&parent->arena);
+    free(parent);
 }
 
 /* The index of the first table that does not sort before the name. */
@@ -78,10 +109,10 @@ void table_set_remove(struct table_set *set, const struct table *table)
     memmove(&set->tables[at], &set->tables[at + 1], (set->count - at) * sizeof *set->tables);
 }
 
-void table_set_release(struct table_set *set)
+void table_set_release(struct table_set *set, struct store *store)
 {
     for (size_t i = 0; i < set->count; i++)
-        table_destroy(set->tables[i]);
+        table_destroy(set->tables[i], store);
     free(set->tables);
     *set = (struct table_set){ 0 };
 }

@@ -20,7 +20,8 @@ static bool load(struct span site, const char *const *definitions)
     const int fd = mkstemp(path);
     require(fd >= 0 && (site.len == 0 || write(fd, site.ptr, site.len) == (ssize_t)site.len));
     close(fd);
-    struct settings_sources sources = { site.ptr == NULL ? NULL : path, definitions, 0 };
+    struct settings_sources sources = { .site_path = site.ptr == NULL ? NULL : path,
+                                        .definitions = definitions };
     while (definitions != NULL && definitions[sources.definition_count] != NULL)
         sources.definition_count++;
     settings_release(&settings);

@@ -1,129 +1,14 @@
 #include "control/master/schema_change.h"
 
 #include "base/clock.h"
-#include "dataplane/loop.h"
-#include "regionstore/region_scanner.h"
 #include "regionstore/region_write.h"
 #include "tests/control/crash_points.h"
+#include "tests/control/running_master.h"
 #include "tests/support/captured_log.h"
-#include "tests/support/descriptor.h"
-#include "tests/support/memory_file_system.h"
-#include "tests/support/unit.h"
-
-#define CORES_MAX 3
-
-static struct loop_group *loops;
-static pthread_t threads[CORES_MAX];
-static struct executor *owners[CORES_MAX];
-
-static struct arena arena;
-static struct error error;
-static struct identity identity = { .host = "host", .port = 16020 };
-static struct root_directory *root;
-static struct master *master;
-
-static void *run_loop(void *loop)
-{
-    loop_run(loop);
-    return NULL;
-}
-
-static int start_cores(void **state)
-{
-    (void)state;
-    loops = loop_group_create(CORES_MAX, 0);
-    for (unsigned i = 0; i < CORES_MAX; i++) {
-        owners[i] = loop_executor(loop_group_get(loops, i));
-        pthread_create(&threads[i], NULL, run_loop, loop_group_get(loops, i));
-    }
-    return 0;
-}
-
-static int stop_cores(void **state)
-{
-    (void)state;
-    loop_group_stop(loops);
-    for (unsigned i = 0; i < CORES_MAX; i++)
-        pthread_join(threads[i], NULL);
-    loop_group_destroy(loops);
-    arena_release(&arena);
-    return 0;
-}
-
-static bool try_start(struct file_system *fs, unsigned core_count)
-{
-    root = root_directory_open(fs, "/root", &error);
-    require(root != NULL);
-    identity.cluster_id = root->cluster_id;
-    identity.start_code++;
-    master = master_recover(&(struct master_options){ .root = root,
-                                                      .identity = &identity,
-                                                      .owners = owners,
-                                                      .owner_count = core_count,
-                                                      .memory_budget_bytes = GIB },
-                            &error);
-    if (master == NULL)
-        root_directory_close(root);
-    else
-        master_announce(master);
-    return master != NULL;
-}
-
-static void start(struct file_system *fs, unsigned core_count)
-{
-    if (!try_start(fs, core_count))
-        fail_msg("%s", error.message);
-    require(master != NULL);
-}
-
-static void stop(void)
-{
-    master_close(master);
-    master_destroy(master);
-    root_directory_close(root);
-}
-
-/* Each character of split_keys is a key. */
-static bool create(const char *descriptor, const char *split_keys)
-{
-    const size_t count = strlen(split_keys);
-    ProtobufCBinaryData *keys = ARENA_NEW(&arena, ProtobufCBinaryData, count);
-    for (size_t i = 0; i < count; i++)
-        keys[i] = binary_of_span(span_of(&split_keys[i], 1));
-    return schema_create_table(master, descriptor_of(descriptor, &arena), keys, count, &error);
-}
-
-static struct table *find(const char *name)
-{
-    struct table *table = table_set_find(&master->tables, span_of_text(name));
-    require(table != NULL);
-    return table;
-}
 
 static bool put_first_row(const char *table)
 {
-    struct cell cell = { .row = SPAN_LITERAL("0"),
-                         .family = SPAN_LITERAL("f"),
-                         .timestamp = TIMESTAMP_LATEST,
-                         .type = CELL_PUT };
-    struct mutation put = {
-        .row = cell.row, .cells = &cell, .cell_count = 1, .durability = DURABILITY_FSYNC_WAL
-    };
-    return region_write_and_wait(find(table)->regions[0], &put, 1, &error);
-}
-
-static bool has_data(struct region *region)
-{
-    const struct query everything = QUERY_EVERYTHING;
-    struct region_scanner scanner;
-    struct cell cell;
-    int64_t effort = INT64_MAX;
-    rcu_reader_register();
-    region_scanner_open(&scanner, region, &everything, region_read_point(region), 0);
-    const bool has_cell = region_scanner_next(&scanner, &cell, &effort) == SCAN_CELL;
-    region_scanner_close(&scanner);
-    rcu_reader_unregister();
-    return has_cell;
+    return put_row(table, '0');
 }
 
 /* Such as "t/2/off/data ": each user table, with its regions, state and content. */
@@ -136,31 +21,9 @@ static const char *describe_tables(void)
         if (table->regions[0] != master->catalog.meta)
             text = arena_format(&arena, "%s%s/%zu/%s%s ", text, printable(table->name).text,
                                 table->region_count, table->is_enabled ? "on" : "off",
-                                has_data(table->regions[0]) ? "/data" : "");
+                                rows_of(table->regions[0])[0] != '\0' ? "/data" : "");
     }
     return text;
-}
-
-static void assert_directory_agrees_with_meta(void)
-{
-    struct span intent;
-    require(root_directory_read_intent(root, &arena, &intent, &error));
-    assert_int_equal(intent.len, 0);
-    struct table_names directories;
-    require(root_directory_list_tables(root, &arena, &directories, &error));
-    assert_int_equal(directories.count, master->tables.count);
-    for (size_t i = 0; i < master->tables.count; i++) {
-        const struct table *table = master->tables.tables[i];
-        for (size_t j = 0; j < table->region_count; j++) {
-            const char *path = arena_format(&arena, "/root/data/%s/%s/%s/.regioninfo",
-                                            printable(table_namespace(table->name)).text,
-                                            printable(table_qualifier(table->name)).text,
-                                            table->regions[j]->info.encoded_name.ptr);
-            struct span content;
-            require(file_system_read_whole(root->fs, path, KIB, &arena, &content, &error));
-            assert_true(span_starts_with(content, PROTOBUF_MAGIC));
-        }
-    }
 }
 
 /* What there is after that many steps of live_a_life. */
@@ -172,24 +35,25 @@ static const char *const life[] = {
 static void live_a_life(struct crash_points *crashes)
 {
     const struct span t = SPAN_LITERAL("t");
-    start(&crashes->fs, 1);
-    crashes->steps_done += create("t f", "m");
-    crashes->steps_done += put_first_row("t");
-    crashes->steps_done += schema_disable_table(master, t, &error);
+    start(crashes->fs, 1);
+    crash_points_step(crashes, create("t f", "m"));
+    crash_points_step(crashes, put_first_row("t"));
+    crash_points_step(crashes, schema_disable_table(master, t, &error));
     stop();
-    start(&crashes->fs, 2);
-    crashes->steps_done += schema_enable_table(master, t, &error);
-    crashes->steps_done += schema_disable_table(master, t, &error);
-    crashes->steps_done += schema_delete_table(master, t, &error);
-    crashes->steps_done += create("t f", "m");
+    start(crashes->fs, 2);
+    crash_points_step(crashes, schema_enable_table(master, t, &error));
+    crash_points_step(crashes, schema_disable_table(master, t, &error));
+    crash_points_step(crashes, schema_delete_table(master, t, &error));
+    crash_points_step(crashes, create("t f", "m"));
     stop();
+    crash_points_end(crashes);
     assert_int_equal(crashes->steps_done, COUNT_OF(life) - 2);
 }
 
 TEST(crash_at_any_file_operation_leaves_each_change_whole_or_undone)
 {
     struct crash_points crashes;
-    crash_points_init(&crashes);
+    crash_points_begin(&crashes, memory_file_system_create());
     live_a_life(&crashes);
     for (size_t i = 0; i < crashes.count; i++) {
         const struct crash_point *point = &crashes.points[i];
@@ -201,7 +65,6 @@ TEST(crash_at_any_file_operation_leaves_each_change_whole_or_undone)
                      point->is_power_loss ? "power" : "process", point->steps_done, found);
         assert_directory_agrees_with_meta();
         stop();
-        memory_file_system_destroy(point->remains);
     }
     crash_points_release(&crashes);
 }
@@ -294,6 +157,7 @@ TEST(table_that_meta_has_lost_is_named_and_left_in_place)
     require(create("lost f", ""));
     stop();
     require(file_system_delete_tree(fs, "/root/WALs", &error));
+    require(file_system_delete_tree(fs, "/root/data/hbase", &error));
     struct captured_log log;
     captured_log_begin(&log);
     start(fs, 1);
@@ -302,6 +166,71 @@ TEST(table_that_meta_has_lost_is_named_and_left_in_place)
     assert_non_null(root_directory_read_descriptor(root, SPAN_LITERAL("lost"), &arena, &error));
     stop();
     memory_file_system_destroy(fs);
+}
+
+static void put_in_meta(struct span row, const char *family, struct span state)
+{
+    struct cell cell = { .row = row,
+                         .family = span_of_text(family),
+                         .qualifier = SPAN_LITERAL("state"),
+                         .value = state,
+                         .timestamp = catalog_next_edit_ms(&master->catalog),
+                         .type = CELL_PUT };
+    struct mutation put = {
+        .row = row, .cells = &cell, .cell_count = 1, .durability = DURABILITY_FSYNC_WAL
+    };
+    require(region_write_and_wait(master->catalog.meta, &put, 1, &error));
+}
+
+/* Stops the master, and starts another on what a kill would have left instead. */
+static void expect_refusal_without_a_write(struct file_system *fs, const char *cause)
+{
+    struct file_system *remains = memory_file_system_after_kill(fs);
+    stop();
+    struct crash_points changes;
+    crash_points_begin(&changes, remains);
+    assert_false(try_start(remains, 1));
+    assert_error(&error, ERROR_IO, cause);
+    assert_int_equal(changes.change_count, 0);
+    crash_points_release(&changes);
+    memory_file_system_destroy(fs);
+}
+
+TEST(region_in_transition_is_refused_before_any_write)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    require(create("t f", "m") && put_first_row("t"));
+    put_in_meta(find("t")->regions[1]->info.name, INFO_FAMILY, SPAN_LITERAL("OPENING"));
+    expect_refusal_without_a_write(fs, "is in transition (OPENING");
+}
+
+TEST(table_in_transition_is_refused_before_any_write)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    require(create("t f", "") && put_first_row("t"));
+    put_in_meta(SPAN_LITERAL("t"), TABLE_FAMILY, SPAN_LITERAL("\x08\x02"));
+    expect_refusal_without_a_write(fs, "table t is in transition (DISABLING)");
+}
+
+TEST(feature_that_dorsal_lacks_is_refused_before_any_write)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    require(create("a f", "") && create("t f", "") && put_first_row("a"));
+    require(file_system_delete_tree(fs, "/root/data/default/t/.tabledesc", &error));
+    require(root_directory_write_table(root, descriptor_of("t f,IS_MOB=true", &arena),
+                                       &find("t")->regions[0]->info, 1, &error));
+    expect_refusal_without_a_write(fs, "cannot open table t: IS_MOB");
+}
+
+TEST(table_of_access_rights_is_refused_before_any_write)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    require(create("hbase:acl l", ""));
+    expect_refusal_without_a_write(fs, "hbase:acl: access control is not implemented");
 }
 
 int main(void)
@@ -313,6 +242,10 @@ int main(void)
         cmocka_unit_test(changes_keep_their_order_when_the_clock_has_gone_back),
         cmocka_unit_test(table_whose_descriptor_is_lost_stops_the_start),
         cmocka_unit_test(table_that_meta_has_lost_is_named_and_left_in_place),
+        cmocka_unit_test(region_in_transition_is_refused_before_any_write),
+        cmocka_unit_test(table_in_transition_is_refused_before_any_write),
+        cmocka_unit_test(feature_that_dorsal_lacks_is_refused_before_any_write),
+        cmocka_unit_test(table_of_access_rights_is_refused_before_any_write),
     };
     return cmocka_run_group_tests(tests, start_cores, stop_cores);
 }

@@ -1,6 +1,9 @@
+running_master = files('crash_points.c', 'running_master.c') + memory_file_system
 unit_tests += {
   'machine': [files('machine_test.c'), control_dep],
-  'master': [files('crash_points.c', 'master_test.c') + memory_file_system, control_dep],
+  'master': [files('master_test.c') + running_master, control_dep],
+  'reshape': [files('reshape_test.c') + running_master, control_dep],
+  'tuning': [files('tuning_test.c'), control_dep],
 }
-threaded_tests += 'master'
+threaded_tests += ['master', 'reshape']
 fuzz_targets += {'lookup_session': [files('lookup_session_fuzz.c'), control_dep]}

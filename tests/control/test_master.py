@@ -6,22 +6,12 @@ from typing import Any, Iterator
 import pytest
 
 from harness.dorsald import Dorsald
+from support.admin import ask, name
 from support.messages import pb
 from support.rpc_connection import Call, RpcError
 from support.rpc_table import Table, connect, create_table, find_table
 
 FINISHED = pb.GetProcedureResultResponse.FINISHED
-
-
-def ask(server: Dorsald, method: str, **fields: Any) -> Any:
-    request = getattr(pb, f"{method[0].upper()}{method[1:]}Request")(**fields)
-    with connect(server, "MasterService") as master:
-        return master.call(Call(method, request)).response
-
-
-def name(qualifier: str | bytes, namespace: str = "default") -> dict[str, bytes]:
-    return {"namespace": namespace.encode(),
-            "qualifier": qualifier.encode() if isinstance(qualifier, str) else qualifier}
 
 
 def schema(table: dict[str, bytes], **fields: Any) -> Any:
@@ -186,18 +176,26 @@ def test_meta_names_the_new_address_after_a_restart(tmp_path: Path) -> None:
             f"{server.host}:{server.port}"] * 2
 
 
-def test_deleting_a_table_frees_a_spent_budget(server: Dorsald) -> None:
-    full, other = create_table(server, "full"), create_table(server, "other")
+def test_disabling_flushes_and_deleting_archives(server: Dorsald) -> None:
+    table = create_table(server, "t")
     with connect(server) as connection:
-        with pytest.raises(RpcError, match="RegionTooBusyException"):
-            for row in range(32):
-                connection.call(full.put(b"%d" % row, {b"f:q": bytes(1 << 20)}))
-        assert server.telemetry()["memstore_bytes"] >= 16 << 20
-        drop(server, "full")
-        assert server.telemetry()["memstore_bytes"] < 1 << 20
-        connection.call(other.put(b"row", {b"f:q": b"value"}))
-    server.restart()
-    assert server.telemetry()["memstore_bytes"] < 4 << 20
+        connection.call(table.put(b"row", {b"f:q": b"value"}))
+    ask(server, "DisableTable", table_name=name("t"))
+    [file] = server.data_dir.glob("data/default/t/*/f/*")
+    ask(server, "DeleteTable", table_name=name("t"))
+    assert not (server.data_dir / "data/default/t").exists()
+    assert (server.data_dir / "archive" / file.relative_to(server.data_dir)).exists()
+
+
+def test_master_data_names_each_start_and_its_wal_directory(server: Dorsald) -> None:
+    for end in (server.kill, server.stop):
+        master = ask(server, "GetClusterStatus").cluster_status.master
+        server_name = f"{master.host_name},{master.port},{master.start_code}"
+        end()
+        [file] = server.data_dir.glob("MasterData/data/master/store/1595e783*/info/*")
+        assert server_name.encode() in file.read_bytes()
+        assert [each.name for each in (server.data_dir / "WALs").iterdir()] == [server_name]
+        server.start()
 
 
 def test_clients_cannot_write_to_meta(server: Dorsald) -> None:

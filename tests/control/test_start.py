@@ -56,6 +56,8 @@ def test_help_and_version_start_nothing(tmp_path: Path, flag: str, start: str) -
     (["--http", "localhost:16030"], "--http is not implemented"),
     (["--conf", "/nonexistent.xml"], "/nonexistent.xml"),
     (["-D", "dorsal.memory.budget=lots"], "dorsal.memory.budget=lots"),
+    (["-D", "dorsal.bulkload.directories=/srv,here"], "absolute paths"),
+    (["-D", "hbase.regionserver.region.split.policy=Busy"], "policy=Busy"),
     (["-Dhbase.security.authentication=kerberos"], "Kerberos"),
 ])
 def test_bad_argument_is_named(tmp_path: Path, arguments: list[str], cause: str) -> None:
@@ -91,8 +93,8 @@ def test_unwritable_directory_is_refused(tmp_path: Path) -> None:
 
 
 @pytest.mark.parametrize("path, data, cause", [
-    ("MasterData/data/master/store/.regioninfo", b"", "MasterData"),
-    ("data/default/t/0123/f/4567", b"", "store files"),
+    ("data/sales/t/.tabledesc/.tableinfo.0000000001", b"", "the namespace sales"),
+    ("data/hbase/meta/1588230740/info/4567", b"no HFile", "info/4567"),
     ("hbase.version", b"PBUF\x0a\x017", "hbase.version is 7"),
     ("hbase.id", b"\0\0\0\0", "hbase.id is damaged"),
 ])
@@ -102,6 +104,16 @@ def test_directory_that_dorsal_cannot_read_is_refused(tmp_path: Path, path: str,
     (server.data_dir / path).parent.mkdir(parents=True)
     (server.data_dir / path).write_bytes(data)
     assert cause in refusal(server)
+
+
+def test_directory_of_a_running_stock_master_is_refused(tmp_path: Path) -> None:
+    server = Dorsald(tmp_path)
+    log = server.data_dir / "MasterData/WALs/host,16000,1/host%2C16000%2C1.2"
+    log.parent.mkdir(parents=True)
+    with log.open("wb"):
+        assert "a stock HBase is still running" in refusal(server)
+    with server:
+        assert not log.exists()
 
 
 def test_settings_come_from_the_file_and_the_command_line(tmp_path: Path) -> None:

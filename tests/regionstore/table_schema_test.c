@@ -122,6 +122,37 @@ TEST(families_need_legal_and_distinct_names)
     expect_refusal(arena_format(&arena, "t %0128d", 0), "Illegal column family name");
 }
 
+TEST(file_format_and_upkeep_options_are_read)
+{
+    require(parse("t,SPLIT_ENABLED=false,COMPACTION_ENABLED=false,MAX_FILESIZE=3000000,"
+                  "hbase.hregion.memstore.flush.size=2000000,"
+                  "SPLIT_POLICY=org.apache.hadoop.hbase.regionserver.DisabledRegionSplitPolicy "
+                  "a b,COMPRESSION=lz4,DATA_BLOCK_ENCODING=FAST_DIFF,BLOCKSIZE=4096,"
+                  "BLOOMFILTER=ROWPREFIX_FIXED_LENGTH,RowPrefixBloomFilter.prefix_length=5"));
+    assert_true(schema->forbids_split && schema->forbids_compaction && !schema->forbids_merge);
+    assert_int_equal(schema->file_bytes_max, 3000000);
+    assert_int_equal(schema->memstore_flush_bytes, 2000000);
+    assert_int_equal(schema->split_policy, SPLIT_POLICY_DISABLED);
+    const struct hfile_options plain = { .bloom = BLOOM_ROW };
+    const struct hfile_options tuned = { 4096, ENCODING_FAST_DIFF, CODEC_LZ4, BLOOM_ROW_PREFIX, 5 };
+    assert_memory_equal(&schema->families[0].file_format, &plain, sizeof plain);
+    assert_memory_equal(&schema->families[1].file_format, &tuned, sizeof tuned);
+
+    expect_refusal("t f,BLOOMFILTER=ROWPREFIX_FIXED_LENGTH", "needs RowPrefixBloomFilter");
+    expect_refusal("t,SPLIT_POLICY=KeyPrefix f", "SPLIT_POLICY=KeyPrefix is not implemented");
+    expect_refusal("t f,hbase.io.compress.zstd.dictionary=d", "a ZSTD dictionary");
+}
+
+TEST(table_that_exists_need_not_pass_the_sanity_checks)
+{
+    expect_refusal("t,MEMSTORE_FLUSHSIZE=4096 f", "MEMSTORE_FLUSHSIZE=4096");
+    schema =
+        table_schema_parse_stored(descriptor_of("t,MEMSTORE_FLUSHSIZE=4096 f", &arena), &error);
+    arena_release(&arena);
+    require(schema != NULL);
+    assert_int_equal(schema->memstore_flush_bytes, 4096);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +164,8 @@ int main(void)
         cmocka_unit_test(refusal_does_not_echo_an_encryption_key),
         cmocka_unit_test(value_that_hbase_would_refuse_is_refused),
         cmocka_unit_test(families_need_legal_and_distinct_names),
+        cmocka_unit_test(file_format_and_upkeep_options_are_read),
+        cmocka_unit_test(table_that_exists_need_not_pass_the_sanity_checks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from google.protobuf import descriptor_pb2, message_factory
 
@@ -21,3 +22,9 @@ def _compile() -> SimpleNamespace:
 
 
 pb = _compile()
+
+
+def message_of(method: str, kind: str) -> Any:
+    """The class of a method's "Request" or "Response"."""
+    stem = "SplitTableRegion" if method == "SplitRegion" else method[0].upper() + method[1:]
+    return getattr(pb, stem + kind)

@@ -5,7 +5,7 @@ import struct
 from dataclasses import dataclass
 from typing import Any, Iterator, NamedTuple, Sequence
 
-from support.messages import pb
+from support.messages import message_of, pb
 
 PREAMBLE = b"HBas\x00\x50"
 CODEC = "org.apache.hadoop.hbase.codec.KeyValueCodec"
@@ -139,7 +139,7 @@ class Connection:
         body, offset = take_delimited(frame, offset)
         assert len(frame) - offset == header.cell_block_meta.length
         method = self._methods[header.call_id]
-        response = getattr(pb, f"{method[0].upper()}{method[1:]}Response").FromString(body)
+        response = message_of(method, "Response").FromString(body)
         return Reply(header.call_id, None, response, list(decode_cells(frame, offset)))
 
     def receive_until_closed(self) -> list[Reply]:

@@ -109,17 +109,19 @@ def next_rows(scanner_id: int, row_count: int, **fields: Any) -> Call:
 def find_table(connection: Connection, name: str) -> Table:
     """Looks the table's regions up in meta, where a region's row is its name."""
     meta = Table({b"": b"hbase:meta,,1"}).read_all(connection)
-    return Table({
-        pb.RegionInfo.FromString(content[b"info:regioninfo"].removeprefix(b"PBUF")).start_key: row
-        for row, content in meta.items() if row.startswith(f"{name},".encode())
-    })
+    regions = {row: pb.RegionInfo.FromString(content[b"info:regioninfo"].removeprefix(b"PBUF"))
+               for row, content in meta.items() if row.startswith(f"{name},".encode())}
+    return Table({info.start_key: row for row, info in regions.items() if not info.split})
 
 
 def create_table(server: Server, name: str, families: Sequence[bytes] = (b"f",),
-                 split_keys: Sequence[bytes] = (), dial: Dial = socket.create_connection) -> Table:
+                 split_keys: Sequence[bytes] = (), dial: Dial = socket.create_connection,
+                 options: Mapping[str, object] | None = None) -> Table:
     """For dorsald, which has finished with the table by the time it replies."""
     schema = pb.TableSchema(table_name={"namespace": b"default", "qualifier": name.encode()},
-                            column_families=[{"name": family} for family in families])
+                            column_families=[{"name": family} for family in families],
+                            attributes=[{"first": key.encode(), "second": str(value).encode()}
+                                        for key, value in (options or {}).items()])
     with connect(server, "MasterService", dial=dial) as master:
         master.call(Call("CreateTable",
                          pb.CreateTableRequest(table_schema=schema, split_keys=split_keys)))

@@ -1,0 +1,166 @@
+/*
+ * The calls that flush. Each replies once its flush is over. A region's families
+ * share a memstore, so a request for some of them flushes them all.
+ */
+#include "base/clock.h"
+#include "base/printable.h"
+#include "base/proto/admin.pb-c.h"
+#include "base/proto/master.pb-c.h"
+#include "control/master/schema_change.h"
+#include "control/master/services.h"
+#include "control/master/table_name.h"
+
+#define FLUSH_SIGNATURE "flush-table-proc"
+#define FLUSH_TIMEOUT_MS 60000
+
+struct families {
+    const ProtobufCBinaryData *names;
+    size_t count;
+};
+
+static bool check_families(const struct region *region, struct families families,
+                           struct error *error)
+{
+    for (size_t i = 0; i < families.count; i++)
+        if (region_find_family(region, span_of_binary(families.names[i]), error) < 0)
+            return false;
+    return true;
+}
+
+/* The table's regions, each retained, in the arena. */
+static struct region **retain_regions(struct master *master, struct span name, size_t *count,
+                                      struct arena *arena, struct error *error)
+{
+    struct region **regions = NULL;
+    master_lock_tables(master);
+    const struct table *table = schema_find_enabled_table(master, name, error);
+    if (table != NULL) {
+        *count = table->region_count;
+        regions = ARENA_NEW(arena, struct region *, *count);
+        for (size_t i = 0; i < *count; i++)
+            region_retain(regions[i] = table->regions[i]);
+    }
+    master_unlock_tables(master);
+    return regions;
+}
+
+/* A region that a split or a merge closes meanwhile is flushed by that. */
+static bool flush_regions_of(struct master *master, struct span table, struct families families,
+                             struct arena *arena, struct error *error)
+{
+    size_t count;
+    struct region **regions = retain_regions(master, table, &count, arena, error);
+    if (regions == NULL)
+        return false;
+    bool is_flushed = true;
+    for (size_t i = 0; i < count; i++) {
+        is_flushed = is_flushed && check_families(regions[i], families, error) &&
+                     store_flush(master->store, regions[i], error);
+        region_release(regions[i]);
+    }
+    return is_flushed;
+}
+
+HANDLER(flush_table)
+{
+    struct master *master = context;
+    const Pb__FlushTableRequest *request = (const void *)message;
+    const struct families families = { request->column_family, request->n_column_family };
+    struct span table;
+    if (!table_name_read(request->table_name, arena, &table, error) ||
+        !flush_regions_of(master, table, families, arena, error))
+        return NULL;
+    Pb__FlushTableResponse *response = protobuf_new(&pb__flush_table_response__descriptor, arena);
+    /* A flush makes no edit of meta, so it borrows the id of one that has finished too. */
+    response->has_proc_id = true;
+    response->proc_id = (uint64_t)master->catalog.last_edit_ms;
+    return &response->base;
+}
+
+static bool check_signature(const Pb__ProcedureDescription *procedure, struct error *error)
+{
+    const char *signature = procedure == NULL ? "" : procedure->signature;
+    return strcmp(signature, FLUSH_SIGNATURE) == 0 ||
+           error_set(error, ERROR_DO_NOT_RETRY, "The procedure '%s' is not implemented in Dorsal",
+                     printable(span_of_text(signature)).text);
+}
+
+/* They are the value of the property "family", with commas between. */
+static struct families families_of(const Pb__ProcedureDescription *procedure, struct arena *arena)
+{
+    char *list = NULL;
+    for (size_t i = 0; i < procedure->n_configuration; i++)
+        if (strcmp(procedure->configuration[i]->name, "family") == 0)
+            list = procedure->configuration[i]->value;
+    ProtobufCBinaryData *names = ARENA_NEW(arena, ProtobufCBinaryData, FAMILIES_MAX);
+    size_t count = 0;
+    while (list != NULL && list[0] != '\0' && count < FAMILIES_MAX)
+        names[count++] = binary_of_span(span_of_text(strsep(&list, ",")));
+    return (struct families){ names, count };
+}
+
+/* How clients before 2.6 flush a table. */
+HANDLER(exec_procedure)
+{
+    const Pb__ProcedureDescription *procedure =
+        ((const Pb__ExecProcedureRequest *)message)->procedure;
+    const struct span table = span_of_text(procedure->instance == NULL ? "" : procedure->instance);
+    if (!check_signature(procedure, error) ||
+        !flush_regions_of(context, table, families_of(procedure, arena), arena, error))
+        return NULL;
+    Pb__ExecProcedureResponse *response =
+        protobuf_new(&pb__exec_procedure_response__descriptor, arena);
+    response->has_expected_timeout = true;
+    response->expected_timeout = FLUSH_TIMEOUT_MS;
+    return &response->base;
+}
+
+/* It queues behind every flush that came before it. */
+HANDLER(is_procedure_done)
+{
+    if (!check_signature(((const Pb__IsProcedureDoneRequest *)message)->procedure, error))
+        return NULL;
+    Pb__IsProcedureDoneResponse *response =
+        protobuf_new(&pb__is_procedure_done_response__descriptor, arena);
+    response->has_done = response->done = true;
+    return &response->base;
+}
+
+HANDLER(flush_region)
+{
+    struct master *master = context;
+    const Pb__FlushRegionRequest *request = (const void *)message;
+    struct region *region =
+        master_retain_region(master, encoded_name_of_specifier(request->region), error);
+    if (region == NULL)
+        return NULL;
+    const struct families families = { &request->family, request->has_family ? 1 : 0 };
+    const bool is_flushed =
+        check_families(region, families, error) && store_flush(master->store, region, error);
+    region_release(region);
+    if (!is_flushed)
+        return NULL;
+    Pb__FlushRegionResponse *response = protobuf_new(&pb__flush_region_response__descriptor, arena);
+    response->last_flush_time = (uint64_t)clock_wall_ms();
+    response->has_flushed = response->flushed = true;
+    return &response->base;
+}
+
+struct rpc_service table_flush_service(struct master *master, struct executor *executor)
+{
+    static const struct rpc_method methods[] = {
+        { "FlushTable", &pb__flush_table_request__descriptor, flush_table },
+        { "ExecProcedure", &pb__exec_procedure_request__descriptor, exec_procedure },
+        { "IsProcedureDone", &pb__is_procedure_done_request__descriptor, is_procedure_done },
+    };
+    return (struct rpc_service){ MASTER_SERVICE_NAME, methods, COUNT_OF(methods), executor,
+                                 master };
+}
+
+struct rpc_service region_flush_service(struct master *master, struct executor *executor)
+{
+    static const struct rpc_method methods[] = {
+        { "FlushRegion", &pb__flush_region_request__descriptor, flush_region },
+    };
+    return (struct rpc_service){ ADMIN_SERVICE_NAME, methods, COUNT_OF(methods), executor, master };
+}

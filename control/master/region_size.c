@@ -1,0 +1,80 @@
+#include "control/master/region_size.h"
+
+#include <stdlib.h>
+
+#include "regionstore/files/split.h"
+
+/* From so many regions on, HBase's increasing policy goes straight to the upper bound. */
+#define INCREASING_REGIONS_MAX 100
+
+static void release_files(struct store_file **files, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        store_file_release(files[i]);
+    free(files);
+}
+
+struct region_size region_size_of(struct store *store, struct region *region)
+{
+    struct region_size size = { 0 };
+    struct store_file **files = store_list_files(store, region, &size.file_count);
+    uint64_t family_bytes = 0;
+    for (size_t i = 0; i < size.file_count; i++) {
+        const struct hfile_info *info = hfile_info(files[i]->hfile);
+        if (i > 0 && files[i]->family != files[i - 1]->family)
+            family_bytes = 0;
+        family_bytes += info->bytes;
+        size.bytes += info->bytes;
+        size.largest_family_bytes = MAX(size.largest_family_bytes, family_bytes);
+        if (info->cell_count > 0)
+            size.max_timestamp = MAX(size.max_timestamp, info->max_timestamp);
+        size.has_borrowed_files |= files[i]->is_borrowed;
+    }
+    release_files(files, size.file_count);
+    return size;
+}
+
+bool region_middle_row(struct store *store, struct region *region, struct arena *arena,
+                       struct span *row, struct error *error)
+{
+    size_t count;
+    struct store_file **files = store_list_files(store, region, &count);
+    const bool is_read = best_split_row(files, count, arena, row, error);
+    release_files(files, count);
+    return is_read;
+}
+
+enum split_policy split_policy_of(const struct tuning *tuning, const struct table_schema *schema)
+{
+    return schema->split_policy != SPLIT_POLICY_OF_SERVER ? schema->split_policy
+                                                          : tuning->split_policy;
+}
+
+static uint64_t saturating_product(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+uint64_t split_limit_bytes(const struct tuning *tuning, const struct table_schema *schema,
+                           size_t regions_in_table)
+{
+    const uint64_t regions = regions_in_table;
+    const uint64_t upper_bound =
+        schema->file_bytes_max != 0 ? schema->file_bytes_max : tuning->region_bytes_max;
+    const uint64_t first_limit = saturating_product(2, schema->memstore_flush_bytes != 0
+                                                           ? schema->memstore_flush_bytes
+                                                           : (uint64_t)tuning->store.flush_bytes);
+    switch (split_policy_of(tuning, schema)) {
+    case SPLIT_POLICY_DISABLED:
+        return UINT64_MAX;
+    case SPLIT_POLICY_STEPPING:
+        return regions == 1 ? first_limit : upper_bound;
+    case SPLIT_POLICY_INCREASING:
+        return regions > INCREASING_REGIONS_MAX
+                   ? upper_bound
+                   : MIN(upper_bound, saturating_product(first_limit, regions * regions * regions));
+    default:
+        return upper_bound;
+    }
+}

@@ -1,0 +1,106 @@
+#include "control/master/upkeep.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/printable.h"
+#include "control/master/janitor.h"
+#include "control/master/region_size.h"
+#include "control/master/reshape.h"
+
+/* A compaction archives its references a moment after the region has stopped using them. */
+#define EAGER_SWEEPS_NS (2 * NS_PER_SECOND)
+#define SWEEP_PERIOD_NS (30 * NS_PER_SECOND)
+
+void upkeep_note_files_changed(void *context, struct region *region)
+{
+    struct master *master = context;
+    region_retain(region);
+    pthread_mutex_lock(&master->notes_lock);
+    buffer_append(&master->changed_regions, span_of(&region, sizeof region));
+    pthread_mutex_unlock(&master->notes_lock);
+}
+
+/* NULL if there is none. The caller gets the reference. */
+static struct region *take_changed_region(struct master *master)
+{
+    struct region *region = NULL;
+    pthread_mutex_lock(&master->notes_lock);
+    if (buffer_length(&master->changed_regions) > 0) {
+        memcpy(&region, buffer_span(&master->changed_regions).ptr, sizeof region);
+        buffer_consume(&master->changed_regions, sizeof region);
+    }
+    pthread_mutex_unlock(&master->notes_lock);
+    return region;
+}
+
+/* One with borrowed files comes up again after its compaction. */
+static bool has_outgrown_limit(struct master *master, struct region *region)
+{
+    if (!region->is_serving || region->schema->forbids_split || !reshape_allows(&region->info))
+        return false;
+    master_lock_tables(master);
+    const struct table *table = table_set_find(&master->tables, region->info.table);
+    const size_t region_count = table == NULL ? 0 : table->region_count;
+    master_unlock_tables(master);
+    const struct region_size size = region_size_of(master->store, region);
+    return region_count > 0 && !size.has_borrowed_files &&
+           size.largest_family_bytes >
+               split_limit_bytes(&master->options.tuning, region->schema, region_count);
+}
+
+static void split_if_outgrown(struct master *master, struct region *region)
+{
+    if (!has_outgrown_limit(master, region))
+        return;
+    struct arena arena = { 0 };
+    struct span row;
+    struct error error;
+    if (!region_middle_row(master->store, region, &arena, &row, &error) ||
+        (row.len > 0 && !reshape_split(master, region->info.encoded_name, row, &error)))
+        log_warning("cannot split %s: %s", printable(region->info.name).text, error.message);
+    arena_release(&arena);
+}
+
+static void sweep(struct master *master)
+{
+    master_begin_change(master);
+    const bool reopens = atomic_exchange(&master->has_unopened_regions, false);
+    for (size_t i = 0; i < master->tables.count; i++) {
+        struct table *table = master->tables.tables[i];
+        if (reopens && table->is_enabled)
+            master_reopen_regions(master, table->regions, table->region_count);
+        struct error error;
+        if (!janitor_sweep(master, table, &error))
+            log_warning("cannot archive a former region of table %s: %s",
+                        printable(table->name).text, error.message);
+    }
+    master_end_change(master);
+}
+
+void upkeep_run(struct master *master)
+{
+    const uint64_t started_ns = clock_monotonic_ns();
+    /* Calls wait for this worker too, so a long list is left for the next turn. */
+    while (!master->is_stopping &&
+           clock_monotonic_ns() - started_ns < UPKEEP_PERIOD_MS * NS_PER_MS) {
+        struct region *region = take_changed_region(master);
+        if (region == NULL)
+            break;
+        split_if_outgrown(master, region);
+        region_release(region);
+        master->files_changed_ns = clock_monotonic_ns();
+    }
+    const uint64_t now_ns = clock_monotonic_ns();
+    if (!master->is_stopping &&
+        (master->has_unopened_regions || now_ns - master->files_changed_ns < EAGER_SWEEPS_NS ||
+         now_ns - master->swept_ns > SWEEP_PERIOD_NS)) {
+        sweep(master);
+        master->swept_ns = now_ns;
+    }
+}
+
+void upkeep_release(struct master *master)
+{
+    for (struct region *region; (region = take_changed_region(master)) != NULL;)
+        region_release(region);
+}

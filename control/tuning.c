@@ -1,0 +1,73 @@
+#include "control/tuning.h"
+
+#include "control/machine.h"
+
+#define FIELD(name) offsetof(struct store_settings, name)
+/* Far beyond any use, and small enough to be counted in nanoseconds. */
+#define PERIOD_MS_MAX (INT64_C(1) << 42)
+
+static const struct tunable tunables[] = {
+    { "dorsal.memstore.fraction", TUNABLE_DECIMAL, FIELD(memstore_fraction), 0, 1 },
+    { "dorsal.cache.threads", TUNABLE_NUMBER, FIELD(cache_threads), 1, 256 },
+    { "hbase.hregion.memstore.flush.size", TUNABLE_SIZE, FIELD(flush_bytes), KIB, 1024 * GIB },
+    { "hbase.regionserver.optionalcacheflushinterval", TUNABLE_NUMBER, FIELD(flush_interval_ms), 0,
+      PERIOD_MS_MAX },
+    { "hbase.hregion.memstore.block.multiplier", TUNABLE_NUMBER, FIELD(block_multiplier), 1, 1024 },
+    { "hbase.hstore.blockingStoreFiles", TUNABLE_NUMBER, FIELD(blocking_file_count), 1, INT32_MAX },
+    { "hbase.busy.wait.duration", TUNABLE_NUMBER, FIELD(busy_wait_ms), 0, PERIOD_MS_MAX },
+    { "hbase.regionserver.thread.compaction.small", TUNABLE_NUMBER, FIELD(compaction_threads), 1,
+      64 },
+    { "hbase.regionserver.compaction.check.period", TUNABLE_NUMBER, FIELD(compaction_check_ms), 1,
+      INT32_MAX },
+    { "hbase.hstore.compaction.min", TUNABLE_NUMBER, FIELD(compaction_files_min), 2, INT32_MAX },
+    { "hbase.hstore.compactionThreshold", TUNABLE_NUMBER, FIELD(compaction_files_min), 2,
+      INT32_MAX },
+    { "hbase.hstore.compaction.max", TUNABLE_NUMBER, FIELD(compaction_files_max), 2, INT32_MAX },
+    { "hbase.hstore.compaction.min.size", TUNABLE_SIZE, FIELD(compaction_bytes_min), 0, INT64_MAX },
+    { "hbase.hstore.compaction.max.size", TUNABLE_SIZE, FIELD(compaction_bytes_max), 1, INT64_MAX },
+    { "hbase.hstore.compaction.ratio", TUNABLE_DECIMAL, FIELD(compaction_ratio), 0, 1000 },
+    { "hbase.hregion.majorcompaction", TUNABLE_NUMBER, FIELD(major_period_ms), 0, PERIOD_MS_MAX },
+    { "hbase.hregion.majorcompaction.jitter", TUNABLE_DECIMAL, FIELD(major_jitter), 0, 1 },
+    { "dorsal.wal.roll.size", TUNABLE_SIZE, FIELD(wal_roll_bytes), KIB, INT64_MAX },
+    { "hbase.regionserver.logroll.period", TUNABLE_NUMBER, FIELD(wal_roll_period_ms), 1,
+      PERIOD_MS_MAX },
+    { "hbase.regionserver.maxlogs", TUNABLE_NUMBER, FIELD(wal_files_max), 1, INT32_MAX },
+    { "hbase.master.logcleaner.ttl", TUNABLE_NUMBER, FIELD(old_wal_ttl_ms), 0, PERIOD_MS_MAX },
+    { "hbase.master.hfilecleaner.ttl", TUNABLE_NUMBER, FIELD(archive_ttl_ms), 0, PERIOD_MS_MAX },
+    { "hbase.master.cleaner.interval", TUNABLE_NUMBER, FIELD(cleaner_period_ms), 1, INT32_MAX },
+    { "dorsal.disk.reserve", TUNABLE_SIZE, FIELD(disk_reserve_bytes), 0, INT64_MAX },
+};
+
+bool tuning_load(struct settings *settings, struct tuning *tuning, struct settings_sources sources,
+                 struct error *error)
+{
+    struct store_settings *store = &tuning->store;
+    *store = store_settings_default();
+    sources.tunables = tunables;
+    sources.tunable_count = COUNT_OF(tunables);
+    sources.tuned = store;
+    if (!settings_load(settings, &sources, error))
+        return false;
+    if (store->memstore_fraction == 0 || store->memstore_fraction == 1)
+        return error_set(error, ERROR_IO,
+                         "dorsal.memstore.fraction must leave some of the budget to the memstores, "
+                         "and some to the cache");
+
+    store->memory_budget_bytes = settings->memory_budget_bytes == SETTING_AUTOMATIC
+                                     ? (int64_t)(machine_memory_bytes() / 2)
+                                     : settings->memory_budget_bytes;
+    store->cell_bytes_max = settings->cell_bytes_max;
+    store->wal_always_syncs = settings->wal_always_syncs;
+    store->replay_skips_errors = settings->replay_skips_errors;
+    /* Of the codecs that can be named, only Hadoop's own writes bare frames. */
+    store->frames_zstd_in_blocks =
+        settings->zstd_codec != NULL &&
+        strcmp(settings->zstd_codec, "org.apache.hadoop.io.compress.ZStandardCodec") != 0;
+    tuning->region_bytes_max = (uint64_t)settings->region_bytes_max;
+    tuning->bulk_load_directories = settings->bulk_load_directories;
+    return split_policy_of_class(settings->split_policy, &tuning->split_policy) ||
+           error_set(error, ERROR_IO,
+                     "cannot use hbase.regionserver.region.split.policy=%.200s: that policy is not "
+                     "implemented in Dorsal",
+                     settings->split_policy);
+}

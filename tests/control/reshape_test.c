@@ -1,0 +1,206 @@
+#include "control/master/reshape.h"
+
+#include "control/master/janitor.h"
+#include "control/master/schema_change.h"
+#include "tests/control/crash_points.h"
+#include "tests/control/running_master.h"
+#include "tests/support/eventually.h"
+
+static struct span name_of(size_t region)
+{
+    return arena_copy(&arena, find("t")->regions[region]->info.encoded_name);
+}
+
+static bool split_at(size_t region, const char *row)
+{
+    return reshape_split(master, name_of(region), span_of_text(row), &error);
+}
+
+static bool merge_first_two(void)
+{
+    return reshape_merge(master, (struct span[]){ name_of(1), name_of(0) }, 2, false, &error);
+}
+
+/* Such as "ab|x": the rows of each region of the table t. */
+static const char *describe_regions(void)
+{
+    const struct table *table = find("t");
+    const char *text = "";
+    for (size_t i = 0; i < table->region_count; i++) {
+        require(table->regions[i]->is_serving);
+        text = arena_format(&arena, "%s%s%s", text, i == 0 ? "" : "|", rows_of(table->regions[i]));
+    }
+    return text;
+}
+
+static bool sweep_leaves_no_parent(void)
+{
+    master_begin_change(master);
+    const bool is_swept = janitor_sweep(master, find("t"), &error);
+    master_end_change(master);
+    require(is_swept);
+    return find("t")->parents == NULL;
+}
+
+/* One file that a split at m divides, one that it does not, and a row that is only in the log. */
+static struct file_system *start_with_rows(const char *descriptor, const char *split_keys)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 2);
+    require(create(descriptor, split_keys) && put_row("t", 'a') && put_row("t", 'x'));
+    for (size_t i = 0; i < find("t")->region_count; i++)
+        require(store_flush(master->store, find("t")->regions[i], &error));
+    require(put_row("t", 'b'));
+    return fs;
+}
+
+/* The steps are the change, a write to a new region, and the janitor's round. */
+static void crash_everywhere(struct file_system *fs, bool (*change)(void),
+                             const char *const life[5])
+{
+    struct crash_points crashes;
+    crash_points_begin(&crashes, fs);
+    crash_points_step(&crashes, change());
+    crash_points_step(&crashes, put_row("t", 'y'));
+    assert_eventually(sweep_leaves_no_parent());
+    crash_points_step(&crashes, true);
+    crash_points_end(&crashes);
+    stop();
+    assert_true(crashes.count > 50);
+
+    for (size_t i = 0; i < crashes.count; i++) {
+        const struct crash_point *point = &crashes.points[i];
+        start(point->remains, 1);
+        const char *found = describe_regions();
+        if (strcmp(found, life[point->steps_done]) != 0 &&
+            strcmp(found, life[point->steps_done + 1]) != 0)
+            fail_msg("crash %zu (%s) after %u steps left '%s'", i,
+                     point->is_power_loss ? "power" : "process", point->steps_done, found);
+        assert_eventually(sweep_leaves_no_parent());
+        assert_directory_agrees_with_meta();
+        assert_string_equal(describe_regions(), found);
+        stop();
+    }
+    crash_points_release(&crashes);
+}
+
+static bool split_at_m(void)
+{
+    return split_at(0, "m");
+}
+
+TEST(crash_at_any_file_operation_leaves_a_split_whole_or_undone)
+{
+    crash_everywhere(start_with_rows("t f", ""), split_at_m,
+                     (const char *[]){ "abx", "ab|x", "ab|xy", "ab|xy", "ab|xy" });
+}
+
+TEST(crash_at_any_file_operation_leaves_a_merge_whole_or_undone)
+{
+    crash_everywhere(start_with_rows("t f", "m"), merge_first_two,
+                     (const char *[]){ "ab|x", "abx", "abxy", "abxy", "abxy" });
+}
+
+struct fault {
+    unsigned successes;
+    bool has_struck;
+};
+
+/* A failure of the WAL ends the process, so this spares appends and their syncs. */
+static bool fail_once(void *context, enum file_action action)
+{
+    struct fault *fault = context;
+    if (fault->has_struck || action == FILE_ACTION_APPEND || action == FILE_ACTION_SYNC)
+        return false;
+    fault->has_struck = fault->successes-- == 0;
+    return fault->has_struck;
+}
+
+TEST(split_that_meets_a_disk_error_leaves_its_region_serving)
+{
+    struct file_system *fs = start_with_rows("t f", "");
+    unsigned failures = 0;
+    for (;; failures++) {
+        struct fault fault = { .successes = failures };
+        memory_file_system_observe(fs, (struct file_observer){ fail_once, &fault });
+        const bool is_split = split_at_m();
+        memory_file_system_observe(fs, (struct file_observer){ 0 });
+        if (is_split)
+            break;
+        assert_true(fault.has_struck);
+        assert_string_equal(describe_regions(), "abx");
+    }
+    assert_true(failures > 10);
+    stop();
+    start(fs, 1);
+    assert_string_equal(describe_regions(), "ab|x");
+    assert_directory_agrees_with_meta();
+    stop();
+    memory_file_system_destroy(fs);
+}
+
+TEST(region_with_references_is_compacted_before_it_changes_again)
+{
+    struct file_system *fs = start_with_rows("t f", "");
+    require(split_at(0, "m") && split_at(0, "b") && merge_first_two() && merge_first_two() &&
+            split_at(0, "x"));
+    assert_string_equal(describe_regions(), "ab|x");
+    stop();
+    start(fs, 1);
+    assert_eventually(sweep_leaves_no_parent());
+    assert_string_equal(describe_regions(), "ab|x");
+    assert_directory_agrees_with_meta();
+    stop();
+    memory_file_system_destroy(fs);
+}
+
+TEST(parent_stays_while_it_is_referred_to_and_goes_with_its_table)
+{
+    struct file_system *fs = start_with_rows("t,COMPACTION_ENABLED=false f", "");
+    require(split_at_m());
+    stop();
+    start(fs, 1);
+    assert_false(sweep_leaves_no_parent());
+    assert_false(split_at(0, "b"));
+    assert_error(&error, ERROR_DO_NOT_RETRY, "NOT splittable: it has references");
+    assert_string_equal(describe_regions(), "ab|x");
+    require(schema_disable_table(master, SPAN_LITERAL("t"), &error) &&
+            schema_delete_table(master, SPAN_LITERAL("t"), &error) && create("t f", ""));
+    stop();
+    start(fs, 1);
+    assert_null(find("t")->parents);
+    assert_string_equal(describe_regions(), "");
+    assert_directory_agrees_with_meta();
+    stop();
+    memory_file_system_destroy(fs);
+}
+
+TEST(stale_intent_spares_a_region_that_has_become_a_parent)
+{
+    struct file_system *fs = start_with_rows("t,COMPACTION_ENABLED=false f", "");
+    const struct span parent = name_of(0);
+    require(split_at_m());
+    require(root_directory_write_intent(root, &(struct intent){ SPAN_LITERAL("t"), &parent, 1 },
+                                        &error));
+    stop();
+    start(fs, 1);
+    struct file_status status;
+    require(fs->stat(fs, arena_format(&arena, "/root/data/default/t/%s", printable(parent).text),
+                     &status, &error));
+    assert_int_equal(status.kind, FILE_DIRECTORY);
+    stop();
+    memory_file_system_destroy(fs);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(crash_at_any_file_operation_leaves_a_split_whole_or_undone),
+        cmocka_unit_test(crash_at_any_file_operation_leaves_a_merge_whole_or_undone),
+        cmocka_unit_test(split_that_meets_a_disk_error_leaves_its_region_serving),
+        cmocka_unit_test(region_with_references_is_compacted_before_it_changes_again),
+        cmocka_unit_test(parent_stays_while_it_is_referred_to_and_goes_with_its_table),
+        cmocka_unit_test(stale_intent_spares_a_region_that_has_become_a_parent),
+    };
+    return cmocka_run_group_tests(tests, start_cores, stop_cores);
+}

@@ -1,0 +1,160 @@
+#include "tests/control/running_master.h"
+
+#include "control/master/schema_change.h"
+#include "dataplane/loop.h"
+#include "regionstore/region_reader.h"
+#include "regionstore/region_write.h"
+
+struct executor *owners[CORES_MAX];
+struct root_directory *root;
+struct master *master;
+struct arena arena;
+struct error error;
+
+static struct loop_group *loops;
+static pthread_t threads[CORES_MAX];
+static struct identity identity = { .host = "host", .port = 16020 };
+
+static void *run_loop(void *loop)
+{
+    loop_run(loop);
+    return NULL;
+}
+
+int start_cores(void **state)
+{
+    (void)state;
+    loops = loop_group_create(CORES_MAX, 0);
+    for (unsigned i = 0; i < CORES_MAX; i++) {
+        owners[i] = loop_executor(loop_group_get(loops, i));
+        pthread_create(&threads[i], NULL, run_loop, loop_group_get(loops, i));
+    }
+    return 0;
+}
+
+int stop_cores(void **state)
+{
+    (void)state;
+    loop_group_stop(loops);
+    for (unsigned i = 0; i < CORES_MAX; i++)
+        pthread_join(threads[i], NULL);
+    loop_group_destroy(loops);
+    arena_release(&arena);
+    return 0;
+}
+
+bool try_start(struct file_system *fs, unsigned core_count)
+{
+    root = root_directory_open(fs, "/root", &error);
+    require(root != NULL);
+    identity.cluster_id = root->cluster_id;
+    identity.start_code++;
+    struct master_options options = {
+        .root = root,
+        .identity = &identity,
+        .owners = owners,
+        .owner_count = core_count,
+        .tuning = { store_settings_default(), SPLIT_POLICY_STEPPING, GIB, NULL },
+    };
+    options.tuning.store.memory_budget_bytes = 64 * MIB;
+    options.tuning.store.cache_threads = 1;
+    master = master_recover(&options, &error);
+    if (master == NULL)
+        root_directory_close(root);
+    else if (!master_announce(master, &error))
+        fail_msg("%s", error.message);
+    return master != NULL;
+}
+
+void start(struct file_system *fs, unsigned core_count)
+{
+    if (!try_start(fs, core_count))
+        fail_msg("%s", error.message);
+}
+
+void stop(void)
+{
+    master_close(master);
+    master_destroy(master);
+    root_directory_close(root);
+}
+
+bool create(const char *descriptor, const char *split_keys)
+{
+    const size_t count = strlen(split_keys);
+    ProtobufCBinaryData *keys = ARENA_NEW(&arena, ProtobufCBinaryData, count);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = binary_of_span(span_of(&split_keys[i], 1));
+    return schema_create_table(master, descriptor_of(descriptor, &arena), keys, count, &error);
+}
+
+struct table *find(const char *name)
+{
+    struct table *table = table_set_find(&master->tables, span_of_text(name));
+    require(table != NULL);
+    return table;
+}
+
+bool put_row(const char *table, char row)
+{
+    struct cell cell = { .row = span_of(&row, 1),
+                         .family = SPAN_LITERAL("f"),
+                         .timestamp = TIMESTAMP_LATEST,
+                         .type = CELL_PUT };
+    struct mutation put = {
+        .row = cell.row, .cells = &cell, .cell_count = 1, .durability = DURABILITY_FSYNC_WAL
+    };
+    struct region *const *region = find(table)->regions;
+    while (!region_info_contains(&(*region)->info, cell.row))
+        region++;
+    return region_write_and_wait(*region, &put, 1, &error);
+}
+
+static bool append_row(void *rows, const struct cell *cell, struct error *unused)
+{
+    (void)unused;
+    *(const char **)rows = arena_format(&arena, "%s%c", *(const char **)rows, cell->row.ptr[0]);
+    return true;
+}
+
+const char *rows_of(struct region *region)
+{
+    const char *rows = "";
+    if (!region_read(region, &QUERY_EVERYTHING, 0, append_row, &rows, &error))
+        fail_msg("%s", error.message);
+    return rows;
+}
+
+static void assert_regions_agree(const struct table *table)
+{
+    const char *directory = table_directory_path(root->path, table->name, &arena);
+    for (size_t i = 0; i < table->region_count; i++) {
+        const char *path = arena_format(&arena, "%s/%s/.regioninfo", directory,
+                                        table->regions[i]->info.encoded_name.ptr);
+        struct span content;
+        require(file_system_read_whole(root->fs, path, KIB, &arena, &content, &error));
+        assert_true(span_starts_with(content, PROTOBUF_MAGIC));
+    }
+    struct file_names found;
+    require(root->fs->list(root->fs, directory, &arena, &found, &error));
+    for (size_t i = 0; i < found.count; i++) {
+        const struct span name = span_of_text(found.names[i]);
+        bool is_known = name.ptr[0] == '.' || table_find_region(table, name) < table->region_count;
+        for (const struct parent *parent = table->parents; parent != NULL; parent = parent->next)
+            is_known |= span_equal(parent->info.encoded_name, name);
+        if (!is_known)
+            fail_msg("%s/%s is not in meta", directory, found.names[i]);
+    }
+}
+
+void assert_directory_agrees_with_meta(void)
+{
+    struct intent intent;
+    require(root_directory_read_intent(root, &arena, &intent, &error));
+    assert_int_equal(intent.table.len, 0);
+    struct table_names directories;
+    require(root_directory_list_tables(root, &arena, &directories, &error));
+    assert_int_equal(directories.count, master->tables.count);
+    for (size_t i = 0; i < master->tables.count; i++)
+        assert_regions_agree(master->tables.tables[i]);
+}

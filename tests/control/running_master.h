@@ -1,0 +1,37 @@
+/* One master at a time, on /root of a given file system and on real loops. */
+#ifndef DORSAL_TEST_RUNNING_MASTER_H
+#define DORSAL_TEST_RUNNING_MASTER_H
+
+#include "control/master/master.h"
+#include "tests/support/descriptor.h"
+#include "tests/support/memory_file_system.h"
+#include "tests/support/unit.h"
+
+#define CORES_MAX 3
+
+extern struct executor *owners[CORES_MAX];
+extern struct root_directory *root;
+extern struct master *master;
+extern struct arena arena;
+extern struct error error;
+
+/* A test group's set-up and tear-down. */
+int start_cores(void **state);
+int stop_cores(void **state);
+
+bool try_start(struct file_system *fs, unsigned core_count);
+void start(struct file_system *fs, unsigned core_count);
+void stop(void);
+
+/* The descriptor is as for descriptor_of. Each character of split_keys is a key. */
+bool create(const char *descriptor, const char *split_keys);
+struct table *find(const char *name);
+
+/* Rows are one character long. The write is synced, and goes to the family f. */
+bool put_row(const char *table, char row);
+const char *rows_of(struct region *region);
+
+/* No intent is left, and there is a directory for each region and parent, and no other. */
+void assert_directory_agrees_with_meta(void);
+
+#endif
