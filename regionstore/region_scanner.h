@@ -91,6 +91,11 @@ enum scan_step region_scanner_next(struct region_scanner *scanner, struct cell *
 bool region_scanner_row_may_go_on(struct region_scanner *scanner);
 bool region_scanner_may_go_on(struct region_scanner *scanner);
 
+static inline size_t region_scanner_held_bytes(const struct region_scanner *scanner)
+{
+    return scanner->kept_keys.capacity + scanner->matcher.family_deleted_versions.capacity;
+}
+
 void region_scanner_suspend(struct region_scanner *scanner);
 void region_scanner_close(struct region_scanner *scanner);
 

@@ -12,6 +12,10 @@
 #define OPEN_CALLS_MAX 1024
 #define OPEN_CALL_BYTES_MAX (64 * MIB)
 
+/* While a core holds too many replies, a connection may sit on this much for only this long. */
+#define HOARDED_BYTES_MIN MIB
+#define HOARDING_NS NS_PER_SECOND
+
 /* Old clients send this in place of a length, to keep the connection alive. */
 #define PING_LENGTH UINT32_MAX
 
@@ -243,10 +247,20 @@ void connection_accept(struct rpc_core *core, struct stream *stream)
     core_count(core, COUNT_CONNECTIONS_OPEN, 1);
 }
 
+static bool holds_too_many_replies(const struct rpc_core *core)
+{
+    size_t bytes = 0;
+    const struct connection *each;
+    LIST_FOREACH (each, &core->connections, link)
+        bytes += stream_unsent_bytes(each->stream) + each->building_bytes;
+    return bytes > core->server->limits.queued_bytes_max / core->server->core_count;
+}
+
 void connections_drop_stuck(struct rpc_core *core)
 {
     const uint64_t now_ns = loop_now_ns(core->loop);
     const uint64_t timeout_ns = core->server->limits.stall_timeout_ms * NS_PER_MS;
+    const bool is_impatient = holds_too_many_replies(core);
     struct connection *next;
     for (struct connection *each = LIST_FIRST(&core->connections); each != NULL; each = next) {
         next = LIST_NEXT(each, link);
@@ -254,8 +268,12 @@ void connections_drop_stuck(struct rpc_core *core)
         if (each->has_progressed || !awaits_peer)
             each->stuck_since_ns = now_ns;
         each->has_progressed = false;
-        if (now_ns - each->stuck_since_ns > timeout_ns) {
-            note_drop(each, "it was stuck for dorsal.connection.stall.timeout.ms");
+        const uint64_t stuck_ns = now_ns - each->stuck_since_ns;
+        const bool is_hoarding = is_impatient && stuck_ns > HOARDING_NS &&
+                                 stream_unsent_bytes(each->stream) >= HOARDED_BYTES_MIN;
+        if (is_hoarding || stuck_ns > timeout_ns) {
+            note_drop(each, is_hoarding ? "it takes no replies, and too many are unsent"
+                                        : "it was stuck for dorsal.connection.stall.timeout.ms");
             stream_abort(each->stream);
             forget_stream(each);
         }

@@ -57,7 +57,7 @@ static void fetch_slice(struct call *call)
         !scan->response.more_results_in_region)
         scanner_table_close(&core->scanners, scanner, now_ns);
     else
-        region_scanner_suspend(&scanner->cells);
+        scanner_table_rest(&core->scanners, scanner);
     call_reply(call, packed);
 }
 
@@ -165,14 +165,14 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
 {
     const Pb__ScanRequest *request = call->request;
     const struct rpc_limits *limits = &core->server->limits;
-    if (counter_read(&core->counters[COUNT_SCANNERS_OPEN]) >= limits->scanners_max) {
+    struct region *region = client_service_find_region(call, request->region, error);
+    if (region == NULL)
+        return NULL;
+    if (core->scanners.weights[region->info.is_meta] >= limits->scanners_max) {
         error_format(error, ERROR_CALL_QUEUE_TOO_BIG,
                      "Too many scanners are open, is dorsal.scanners.max too small?");
         return NULL;
     }
-    struct region *region = client_service_find_region(call, request->region, error);
-    if (region == NULL)
-        return NULL;
 
     const Pb__Scan *proto = request->scan;
     struct arena arena = { 0 };
@@ -196,9 +196,6 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
     response->has_ttl = response->has_mvcc_read_point = true;
     response->ttl = limits->scanner_lease_ms;
     response->mvcc_read_point = read_point;
-    /* A call that fetches nothing leaves the scanner as it is, which must be suspended. */
-    if (request->renew || request->next_call_seq != 0)
-        region_scanner_suspend(&scanner->cells);
     return scanner;
 }
 
@@ -210,6 +207,9 @@ static bool check_request(const Pb__ScanRequest *request, const struct rpc_serve
     if (request->has_scanner_id)
         return scanner_home(request->scanner_id) < server->core_count ||
                fail_unknown(request, error);
+    if (request->renew || request->next_call_seq != 0)
+        return error_set(error, ERROR_DO_NOT_RETRY,
+                         "A scanner must be opened before it is renewed or continued");
     return (request->scan != NULL && request->region != NULL) ||
            error_set(error, ERROR_DO_NOT_RETRY, "Missing required input: scannerId or scan");
 }

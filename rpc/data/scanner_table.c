@@ -36,6 +36,24 @@ void scanner_table_destroy(struct scanner_table *table)
     free(table->slots);
 }
 
+static void set_weight(struct scanner_table *table, struct scanner *scanner, size_t weight)
+{
+    table->weights[scanner->region->info.is_meta] += weight - scanner->weight;
+    scanner->weight = weight;
+}
+
+static void weigh(struct scanner_table *table, struct scanner *scanner)
+{
+    const size_t bytes = scanner->arena.block_bytes + region_scanner_held_bytes(&scanner->cells);
+    set_weight(table, scanner, 1 + bytes / SCANNER_WEIGHT_BYTES);
+}
+
+void scanner_table_rest(struct scanner_table *table, struct scanner *scanner)
+{
+    region_scanner_suspend(&scanner->cells);
+    weigh(table, scanner);
+}
+
 struct scanner *scanner_table_open(struct scanner_table *table, struct region *region,
                                    struct arena arena, const struct query *query,
                                    uint64_t read_point, int64_t wall_ms)
@@ -51,6 +69,7 @@ struct scanner *scanner_table_open(struct scanner_table *table, struct region *r
     LIST_INSERT_HEAD(&slot_of(table, scanner->id)->open, scanner, bucket_link);
     LIST_INSERT_HEAD(&table->open, scanner, open_link);
     counter_add(table->open_count, 1);
+    weigh(table, scanner);
     return scanner;
 }
 
@@ -84,6 +103,7 @@ static void end(struct scanner_table *table, struct scanner *scanner, uint64_t c
     LIST_REMOVE(scanner, bucket_link);
     LIST_REMOVE(scanner, open_link);
     counter_subtract(table->open_count, 1);
+    set_weight(table, scanner, 0);
     region_scanner_close(&scanner->cells);
     region_release(scanner->region);
     arena_release(&scanner->arena);

@@ -17,10 +17,14 @@
 
 #define SCANNER_HOME_BITS 12
 
+/* Against the limit, a scanner counts once more for each time that it holds this much. */
+#define SCANNER_WEIGHT_BYTES (16 * KIB)
+
 struct scanner {
     uint64_t id;
     uint64_t next_call_seq;
     uint64_t lease_end_ns;
+    size_t weight;
     bool is_busy;        /* A call is fetching from it, and its lease cannot run out. */
     bool is_close_asked; /* While it was busy. */
     LIST_ENTRY(scanner) bucket_link;
@@ -40,6 +44,7 @@ struct scanner_table {
     uint64_t next_id;
     uint64_t lease_ns;
     struct counter *open_count;
+    size_t weights[2]; /* By is_meta: meta's count apart, so no flood of scans stops lookups. */
     LIST_HEAD(, scanner) open;
     struct scanner_slot *slots;
 };
@@ -65,6 +70,9 @@ void scanner_table_destroy(struct scanner_table *table);
 struct scanner *scanner_table_open(struct scanner_table *table, struct region *region,
                                    struct arena arena, const struct query *query,
                                    uint64_t read_point, int64_t wall_ms);
+
+/* Between calls: suspends the scanner, and weighs what it holds. */
+void scanner_table_rest(struct scanner_table *table, struct scanner *scanner);
 
 /* NULL unless it is open. */
 struct scanner *scanner_table_find(const struct scanner_table *table, uint64_t id);

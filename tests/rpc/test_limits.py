@@ -242,3 +242,26 @@ def test_scanners_beyond_the_limit_are_refused_until_one_closes(start: Start) ->
         opened = next(reply.response.scanner_id for reply in replies if not reply.exception)
         connection.call(next_rows(opened, 0, close_scanner=True))
         connection.call(table.open_scanner(b"", 1))
+
+
+def test_heavy_scanners_count_for_more_and_do_not_stop_region_lookups(start: Start) -> None:
+    server = start(settings={"dorsal.scanners.max": 100})
+    table = loaded_table(server)
+    heavy = Call("Scan", pb.ScanRequest(
+        region=table.region(b""), number_of_rows=0,
+        scan={"column": [{"family": b"f", "qualifier": [bytes(MIB)]}]}))
+    with connect(server) as connection:
+        connection.call(heavy)
+        [refused] = connection.pipeline([heavy])
+        assert re.search("CallQueueTooBigException.*dorsal.scanners.max", refused.exception or "")
+        assert find_table(connection, "t").region(b"") == table.region(b"")
+
+
+def test_clients_that_never_read_are_dropped_early_when_they_hold_too_much(start: Start) -> None:
+    server = start(settings={"hbase.ipc.server.max.callqueue.size": 12 * MIB})
+    table = loaded_table(server)
+    with connect(server) as first, connect(server) as second, connect(server) as reader:
+        for deaf in (first, second):
+            deaf.send([table.get(BIG_ROWS[0])] * 100)
+        wait_for_stats(server, connections_dropped=2)
+        assert columns(reader.call(table.get(b"small")).cells) == SMALL
