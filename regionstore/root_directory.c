@@ -133,7 +133,9 @@ bool root_directory_establish(const struct root_directory *root, struct error *e
 struct root_directory *root_directory_open(struct file_system *fs, const char *path,
                                            struct error *error)
 {
-    if (!file_system_make_path(fs, path, error))
+    struct file_status status;
+    if (!fs->stat(fs, path, &status, error) ||
+        (status.kind != FILE_DIRECTORY && !file_system_make_path(fs, path, error)))
         return NULL;
     struct file *lock = fs->lock_directory(fs, path, error);
     if (lock == NULL)

@@ -249,7 +249,6 @@ void master_destroy(struct master *master)
     rcu_await_reclaimed();
     table_set_release(&master->tables, master->store);
     table_states_release(&master->table_states);
-    rcu_await_reclaimed();
     store_destroy(master->store);
     pthread_mutex_destroy(&master->change_lock);
     pthread_mutex_destroy(&master->tables_lock);

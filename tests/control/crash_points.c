@@ -2,6 +2,8 @@
 
 #include "tests/support/unit.h"
 
+#define SYNCS (FILE_ACTION_SYNC | FILE_ACTION_SYNC_DIRECTORY)
+
 static void keep(struct crash_points *crashes, bool is_power_loss)
 {
     crashes->points = memory_resize(crashes->points, crashes->count + 1, sizeof *crashes->points);
@@ -19,14 +21,14 @@ static bool observe(void *context, enum file_action action)
         return false;
     const unsigned steps_done = crashes->steps_done;
     const bool has_stepped = steps_done != crashes->steps_seen;
-    const bool has_synced = crashes->last_change & (FILE_ACTION_SYNC | FILE_ACTION_SYNC_DIRECTORY);
+    const bool has_synced = crashes->last_change & SYNCS;
     crashes->steps_seen = steps_done;
     if (has_stepped || has_synced)
         keep(crashes, true);
     if (has_stepped || !has_synced)
         keep(crashes, false);
     crashes->last_change = action;
-    crashes->change_count++;
+    crashes->change_count += (action & SYNCS) == 0;
     return false;
 }
 

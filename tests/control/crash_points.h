@@ -17,7 +17,7 @@ struct crash_points {
     struct file_system *fs;
     struct crash_point *points;
     size_t count;
-    size_t change_count; /* Actions other than reads. */
+    size_t change_count; /* Actions other than reads and syncs. */
     _Atomic unsigned steps_done;
 
     enum file_action last_change;

@@ -1,6 +1,9 @@
 #include "control/master/schema_change.h"
 
 #include "base/clock.h"
+#include "base/proto/hand_over.pb-c.h"
+#include "control/master/master_data.h"
+#include "regionstore/hfile/hfile_writer.h"
 #include "regionstore/region_write.h"
 #include "tests/control/crash_points.h"
 #include "tests/control/running_master.h"
@@ -50,22 +53,18 @@ static void live_a_life(struct crash_points *crashes)
     assert_int_equal(crashes->steps_done, COUNT_OF(life) - 2);
 }
 
+static void check_tables(const struct crash_point *point)
+{
+    assert_found_in_life(point, describe_tables(), life);
+    assert_directory_agrees_with_meta();
+}
+
 TEST(crash_at_any_file_operation_leaves_each_change_whole_or_undone)
 {
     struct crash_points crashes;
     crash_points_begin(&crashes, memory_file_system_create());
     live_a_life(&crashes);
-    for (size_t i = 0; i < crashes.count; i++) {
-        const struct crash_point *point = &crashes.points[i];
-        start(point->remains, 1);
-        const char *found = describe_tables();
-        if (strcmp(found, life[point->steps_done]) != 0 &&
-            strcmp(found, life[point->steps_done + 1]) != 0)
-            fail_msg("crash %zu (%s) after %u steps left '%s'", i,
-                     point->is_power_loss ? "power" : "process", point->steps_done, found);
-        assert_directory_agrees_with_meta();
-        stop();
-    }
+    check_crash_points(&crashes, check_tables);
     crash_points_release(&crashes);
 }
 
@@ -233,6 +232,59 @@ TEST(table_of_access_rights_is_refused_before_any_write)
     expect_refusal_without_a_write(fs, "hbase:acl: access control is not implemented");
 }
 
+TEST(space_quota_is_refused_before_any_write)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    require(create("hbase:quota q u", ""));
+    Pb__Quotas quotas = PB__QUOTAS__INIT;
+    quotas.space = protobuf_new(&pb__space_quota__descriptor, &arena);
+    struct cell cell = { .row = SPAN_LITERAL("t.big"),
+                         .family = SPAN_LITERAL("q"),
+                         .qualifier = SPAN_LITERAL("s"),
+                         .value = protobuf_pack_with_magic(&quotas.base, &arena),
+                         .type = CELL_PUT };
+    struct region *region = find("hbase:quota")->regions[0];
+    require(region_write_and_wait(
+        region, &(struct mutation){ .row = cell.row, .cells = &cell, .cell_count = 1 }, 1, &error));
+    require(store_flush(master->store, region, &error));
+    expect_refusal_without_a_write(fs, "row t.big has a space quota");
+}
+
+/* Each version of a procedure goes into a store file of its own. */
+static void record_procedure(struct file_system *fs, uint8_t id, char *class_name,
+                             Pb__ProcedureState state)
+{
+    static uint64_t sequence_id;
+    const char *family = "/root/" MASTER_DATA "/" MASTER_REGION_PATH "/proc";
+    Pb__Procedure procedure = PB__PROCEDURE__INIT;
+    procedure.class_name = class_name;
+    procedure.state = state;
+    const uint8_t row[sizeof(uint64_t)] = { [7] = id };
+    const struct cell cell = { .row = span_of(row, sizeof row),
+                               .family = SPAN_LITERAL("proc"),
+                               .qualifier = SPAN_LITERAL("d"),
+                               .value = protobuf_pack(&procedure.base, &arena),
+                               .type = CELL_PUT };
+    require(file_system_make_path(fs, family, &error));
+    struct hfile_writer *writer =
+        hfile_writer_create(fs, arena_format(&arena, "%s/%ju", family, (uintmax_t)++sequence_id),
+                            &(struct hfile_writer_options){ 0 }, &error);
+    require(writer != NULL && hfile_writer_add(writer, &cell, sequence_id, &error) &&
+            hfile_writer_finish(writer, &(struct hfile_origin){ 0 }, &error));
+}
+
+TEST(only_an_unfinished_procedure_that_matters_is_refused)
+{
+    struct file_system *fs = memory_file_system_create();
+    record_procedure(fs, 1, "a.SplitTableRegionProcedure", PB__PROCEDURE_STATE__RUNNABLE);
+    record_procedure(fs, 1, "a.SplitTableRegionProcedure", PB__PROCEDURE_STATE__SUCCESS);
+    record_procedure(fs, 2, "a.FlushTableProcedure", PB__PROCEDURE_STATE__RUNNABLE);
+    start(fs, 1);
+    record_procedure(fs, 3, "a.ModifyTableProcedure", PB__PROCEDURE_STATE__WAITING);
+    expect_refusal_without_a_write(fs, "in transition (ModifyTableProcedure, pid=3)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,6 +298,8 @@ int main(void)
         cmocka_unit_test(table_in_transition_is_refused_before_any_write),
         cmocka_unit_test(feature_that_dorsal_lacks_is_refused_before_any_write),
         cmocka_unit_test(table_of_access_rights_is_refused_before_any_write),
+        cmocka_unit_test(space_quota_is_refused_before_any_write),
+        cmocka_unit_test(only_an_unfinished_procedure_that_matters_is_refused),
     };
     return cmocka_run_group_tests(tests, start_cores, stop_cores);
 }

@@ -2,6 +2,7 @@
 
 #include "control/master/janitor.h"
 #include "control/master/schema_change.h"
+#include "control/master/upkeep.h"
 #include "tests/control/crash_points.h"
 #include "tests/control/running_master.h"
 #include "tests/support/eventually.h"
@@ -54,9 +55,20 @@ static struct file_system *start_with_rows(const char *descriptor, const char *s
     return fs;
 }
 
+static const char *const *life;
+
+static void check_regions(const struct crash_point *point)
+{
+    const char *found = describe_regions();
+    assert_found_in_life(point, found, life);
+    assert_eventually(sweep_leaves_no_parent());
+    assert_directory_agrees_with_meta();
+    assert_string_equal(describe_regions(), found);
+}
+
 /* The steps are the change, a write to a new region, and the janitor's round. */
 static void crash_everywhere(struct file_system *fs, bool (*change)(void),
-                             const char *const life[5])
+                             const char *const outcomes[5])
 {
     struct crash_points crashes;
     crash_points_begin(&crashes, fs);
@@ -67,20 +79,8 @@ static void crash_everywhere(struct file_system *fs, bool (*change)(void),
     crash_points_end(&crashes);
     stop();
     assert_true(crashes.count > 50);
-
-    for (size_t i = 0; i < crashes.count; i++) {
-        const struct crash_point *point = &crashes.points[i];
-        start(point->remains, 1);
-        const char *found = describe_regions();
-        if (strcmp(found, life[point->steps_done]) != 0 &&
-            strcmp(found, life[point->steps_done + 1]) != 0)
-            fail_msg("crash %zu (%s) after %u steps left '%s'", i,
-                     point->is_power_loss ? "power" : "process", point->steps_done, found);
-        assert_eventually(sweep_leaves_no_parent());
-        assert_directory_agrees_with_meta();
-        assert_string_equal(describe_regions(), found);
-        stop();
-    }
+    life = outcomes;
+    check_crash_points(&crashes, check_regions);
     crash_points_release(&crashes);
 }
 
@@ -116,27 +116,39 @@ static bool fail_once(void *context, enum file_action action)
     return fault->has_struck;
 }
 
-TEST(split_that_meets_a_disk_error_leaves_its_region_serving)
+/* Tries with a later fault each time, until the split gets through. */
+static bool split_despite_fault(struct file_system *fs, unsigned *successes, unsigned *failures)
 {
-    struct file_system *fs = start_with_rows("t f", "");
-    unsigned failures = 0;
-    for (;; failures++) {
-        struct fault fault = { .successes = failures };
+    for (;; ++*failures) {
+        struct fault fault = { .successes = (*successes)++ };
         memory_file_system_observe(fs, (struct file_observer){ fail_once, &fault });
         const bool is_split = split_at_m();
         memory_file_system_observe(fs, (struct file_observer){ 0 });
         if (is_split)
-            break;
+            return fault.has_struck;
         assert_true(fault.has_struck);
+        upkeep_run(master);
         assert_string_equal(describe_regions(), "abx");
     }
+}
+
+TEST(split_that_meets_a_disk_error_is_whole_or_leaves_its_region_serving)
+{
+    unsigned successes = 0;
+    unsigned failures = 0;
+    for (bool has_met_fault = true; has_met_fault;) {
+        struct file_system *fs = start_with_rows("t,COMPACTION_ENABLED=false f", "");
+        has_met_fault = split_despite_fault(fs, &successes, &failures);
+        upkeep_run(master);
+        assert_string_equal(describe_regions(), "ab|x");
+        stop();
+        start(fs, 1);
+        assert_string_equal(describe_regions(), "ab|x");
+        assert_directory_agrees_with_meta();
+        stop();
+        memory_file_system_destroy(fs);
+    }
     assert_true(failures > 10);
-    stop();
-    start(fs, 1);
-    assert_string_equal(describe_regions(), "ab|x");
-    assert_directory_agrees_with_meta();
-    stop();
-    memory_file_system_destroy(fs);
 }
 
 TEST(region_with_references_is_compacted_before_it_changes_again)
@@ -197,7 +209,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(crash_at_any_file_operation_leaves_a_split_whole_or_undone),
         cmocka_unit_test(crash_at_any_file_operation_leaves_a_merge_whole_or_undone),
-        cmocka_unit_test(split_that_meets_a_disk_error_leaves_its_region_serving),
+        cmocka_unit_test(split_that_meets_a_disk_error_is_whole_or_leaves_its_region_serving),
         cmocka_unit_test(region_with_references_is_compacted_before_it_changes_again),
         cmocka_unit_test(parent_stays_while_it_is_referred_to_and_goes_with_its_table),
         cmocka_unit_test(stale_intent_spares_a_region_that_has_become_a_parent),

@@ -1,19 +1,21 @@
 #include "tests/control/running_master.h"
 
+#include "base/block_pool.h"
 #include "control/master/schema_change.h"
 #include "dataplane/loop.h"
 #include "regionstore/region_reader.h"
 #include "regionstore/region_write.h"
 
 struct executor *owners[CORES_MAX];
-struct root_directory *root;
-struct master *master;
-struct arena arena;
-struct error error;
+_Thread_local struct root_directory *root;
+_Thread_local struct master *master;
+_Thread_local struct arena arena;
+_Thread_local struct error error;
 
 static struct loop_group *loops;
 static pthread_t threads[CORES_MAX];
-static struct identity identity = { .host = "host", .port = 16020 };
+static _Atomic int64_t start_count;
+static _Thread_local struct identity identity = { .host = "host", .port = 16020 };
 
 static void *run_loop(void *loop)
 {
@@ -48,7 +50,7 @@ bool try_start(struct file_system *fs, unsigned core_count)
     root = root_directory_open(fs, "/root", &error);
     require(root != NULL);
     identity.cluster_id = root->cluster_id;
-    identity.start_code++;
+    identity.start_code = ++start_count;
     struct master_options options = {
         .root = root,
         .identity = &identity,
@@ -77,6 +79,46 @@ void stop(void)
     master_close(master);
     master_destroy(master);
     root_directory_close(root);
+}
+
+struct checking {
+    const struct crash_points *crashes;
+    void (*check)(const struct crash_point *point);
+    _Atomic size_t next;
+};
+
+static void *check_some(void *argument)
+{
+    struct checking *checking = argument;
+    for (size_t i; (i = checking->next++) < checking->crashes->count;) {
+        start(checking->crashes->points[i].remains, 1);
+        checking->check(&checking->crashes->points[i]);
+        stop();
+    }
+    arena_release(&arena);
+    block_pool_drain();
+    return NULL;
+}
+
+/* A stop spends most of its time in waiting for liburcu. */
+void check_crash_points(const struct crash_points *crashes,
+                        void (*check)(const struct crash_point *point))
+{
+    struct checking checking = { .crashes = crashes, .check = check };
+    pthread_t checkers[16];
+    for (size_t i = 0; i < COUNT_OF(checkers); i++)
+        pthread_create(&checkers[i], NULL, check_some, &checking);
+    for (size_t i = 0; i < COUNT_OF(checkers); i++)
+        pthread_join(checkers[i], NULL);
+}
+
+void assert_found_in_life(const struct crash_point *point, const char *found,
+                          const char *const *life)
+{
+    if (strcmp(found, life[point->steps_done]) != 0 &&
+        strcmp(found, life[point->steps_done + 1]) != 0)
+        fail_msg("%s after %u steps left '%s'", point->is_power_loss ? "a power loss" : "a kill",
+                 point->steps_done, found);
 }
 
 bool create(const char *descriptor, const char *split_keys)

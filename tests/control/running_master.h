@@ -1,8 +1,9 @@
-/* One master at a time, on /root of a given file system and on real loops. */
+/* One master at a time for each thread, on /root of a given file system and on real loops. */
 #ifndef DORSAL_TEST_RUNNING_MASTER_H
 #define DORSAL_TEST_RUNNING_MASTER_H
 
 #include "control/master/master.h"
+#include "tests/control/crash_points.h"
 #include "tests/support/descriptor.h"
 #include "tests/support/memory_file_system.h"
 #include "tests/support/unit.h"
@@ -10,10 +11,10 @@
 #define CORES_MAX 3
 
 extern struct executor *owners[CORES_MAX];
-extern struct root_directory *root;
-extern struct master *master;
-extern struct arena arena;
-extern struct error error;
+extern _Thread_local struct root_directory *root;
+extern _Thread_local struct master *master;
+extern _Thread_local struct arena arena;
+extern _Thread_local struct error error;
 
 /* A test group's set-up and tear-down. */
 int start_cores(void **state);
@@ -22,6 +23,14 @@ int stop_cores(void **state);
 bool try_start(struct file_system *fs, unsigned core_count);
 void start(struct file_system *fs, unsigned core_count);
 void stop(void);
+
+/* Starts a master on each point's remains, and calls the check, on several threads at once. */
+void check_crash_points(const struct crash_points *crashes,
+                        void (*check)(const struct crash_point *point));
+
+/* life says what there is after each number of steps. The step in progress may have been made. */
+void assert_found_in_life(const struct crash_point *point, const char *found,
+                          const char *const *life);
 
 /* The descriptor is as for descriptor_of. Each character of split_keys is a key. */
 bool create(const char *descriptor, const char *split_keys);
