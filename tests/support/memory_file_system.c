@@ -43,9 +43,11 @@ struct memory_fs {
 
     uint64_t capacity_bytes;
     struct file_observer observer;
+    const char *observed_path;
     unsigned failing_actions;
     unsigned successes_left;
     unsigned held_actions;
+    const char *held_thread;
     unsigned counts[__builtin_popcount(FILE_ACTION_ANY)];
 };
 
@@ -72,11 +74,21 @@ static bool leave(struct memory_fs *memory, const char *fault, const char *path,
            error_set(error, fault == no_space ? ERROR_DISK_FULL : ERROR_IO, "%s: %s", path, fault);
 }
 
-static const char *injected_fault(struct memory_fs *memory, enum file_action action)
+static bool is_held_thread(const struct memory_fs *memory)
+{
+    char name[16];
+    return memory->held_thread != NULL &&
+           pthread_getname_np(pthread_self(), name, sizeof name) == 0 &&
+           strcmp(name, memory->held_thread) == 0;
+}
+
+static const char *injected_fault(struct memory_fs *memory, enum file_action action,
+                                  const char *path)
 {
     memory->counts[__builtin_ctz(action)]++;
-    while (memory->held_actions & action)
+    while ((memory->held_actions & action) || is_held_thread(memory))
         pthread_cond_wait(&memory->hold_changed, &memory->lock);
+    memory->observed_path = path;
     if (memory->observer.fails != NULL && memory->observer.fails(memory->observer.context, action))
         return "injected failure";
     if (!(memory->failing_actions & action))
@@ -129,7 +141,7 @@ static const char *unless_directory(const struct memory_fs *memory, int node)
 
 static const char *add_node(struct memory_fs *memory, const char *path, bool is_directory)
 {
-    const char *fault = injected_fault(memory, FILE_ACTION_CREATE);
+    const char *fault = injected_fault(memory, FILE_ACTION_CREATE, path);
     struct link *link = link_at(memory, path);
     if (fault != NULL)
         return fault;
@@ -164,7 +176,7 @@ static uint64_t free_bytes(const struct memory_fs *memory)
 static bool append(struct file *file, struct span bytes, struct error *error)
 {
     struct memory_file *opened = enter_file(file);
-    const char *fault = injected_fault(opened->memory, FILE_ACTION_APPEND);
+    const char *fault = injected_fault(opened->memory, FILE_ACTION_APPEND, opened->path);
     const size_t length =
         MIN(fault == NULL ? bytes.len : bytes.len / 2, free_bytes(opened->memory));
     if (fault == NULL && length < bytes.len)
@@ -179,7 +191,7 @@ static bool sync_data(struct file *file, struct error *error)
     struct memory_file *opened = enter_file(file);
     /* A sync that is held does not cover what is appended meanwhile. */
     const size_t bytes = buffer_length(&opened->node->content);
-    const char *fault = injected_fault(opened->memory, FILE_ACTION_SYNC);
+    const char *fault = injected_fault(opened->memory, FILE_ACTION_SYNC, opened->path);
     if (fault == NULL)
         opened->node->synced_bytes = MAX(opened->node->synced_bytes, bytes);
     return leave(opened->memory, fault, opened->path, error);
@@ -189,7 +201,7 @@ static bool read_at(struct file *file, uint64_t offset, uint8_t *out, size_t byt
                     struct error *error)
 {
     struct memory_file *opened = enter_file(file);
-    const char *fault = injected_fault(opened->memory, FILE_ACTION_READ);
+    const char *fault = injected_fault(opened->memory, FILE_ACTION_READ, opened->path);
     const struct span content = buffer_span(&opened->node->content);
     if (offset + bytes > content.len)
         fault = "it ends too soon";
@@ -267,7 +279,7 @@ static bool make_directory(struct file_system *fs, const char *path, struct erro
 static bool sync_directory(struct file_system *fs, const char *path, struct error *error)
 {
     struct memory_fs *memory = enter(fs);
-    const char *fault = injected_fault(memory, FILE_ACTION_SYNC_DIRECTORY);
+    const char *fault = injected_fault(memory, FILE_ACTION_SYNC_DIRECTORY, path);
     const int directory = node_at(memory, path);
     if (fault == NULL)
         fault = unless_directory(memory, directory);
@@ -301,7 +313,7 @@ static bool rename_path(struct file_system *fs, const char *from, const char *to
                         struct error *error)
 {
     struct memory_fs *memory = enter(fs);
-    const char *fault = injected_fault(memory, FILE_ACTION_RENAME);
+    const char *fault = injected_fault(memory, FILE_ACTION_RENAME, from);
     struct link *source = link_at(memory, from);
     struct link *target = link_at(memory, to);
     if (source == NULL || source->node == NO_NODE || target == NULL)
@@ -316,7 +328,7 @@ static bool rename_path(struct file_system *fs, const char *from, const char *to
 static bool remove_path(struct file_system *fs, const char *path, struct error *error)
 {
     struct memory_fs *memory = enter(fs);
-    const char *fault = injected_fault(memory, FILE_ACTION_REMOVE);
+    const char *fault = injected_fault(memory, FILE_ACTION_REMOVE, path);
     struct link *link = link_at(memory, path);
     if (link == NULL || link->node == NO_NODE)
         return leave(memory, "no such file", path, error);
@@ -405,6 +417,14 @@ void memory_file_system_hold(struct file_system *fs, unsigned actions)
     pthread_mutex_unlock(&memory->lock);
 }
 
+void memory_file_system_hold_thread(struct file_system *fs, const char *name)
+{
+    struct memory_fs *memory = enter(fs);
+    memory->held_thread = name;
+    pthread_cond_broadcast(&memory->hold_changed);
+    pthread_mutex_unlock(&memory->lock);
+}
+
 void memory_file_system_set_capacity(struct file_system *fs, uint64_t bytes)
 {
     struct memory_fs *memory = enter(fs);
@@ -417,6 +437,11 @@ void memory_file_system_observe(struct file_system *fs, struct file_observer obs
     struct memory_fs *memory = enter(fs);
     memory->observer = observer;
     pthread_mutex_unlock(&memory->lock);
+}
+
+const char *memory_file_system_observed_path(struct file_system *fs)
+{
+    return CONTAINER_OF(fs, struct memory_fs, fs)->observed_path;
 }
 
 unsigned memory_file_system_count(struct file_system *fs, enum file_action action)

@@ -27,6 +27,9 @@ void memory_file_system_fail(struct file_system *fs, unsigned actions, unsigned 
 /* These actions block until a later call leaves them out. */
 void memory_file_system_hold(struct file_system *fs, unsigned actions);
 
+/* Likewise every action of the threads with that name, until a call with NULL. */
+void memory_file_system_hold_thread(struct file_system *fs, const char *name);
+
 /* An append that would take the named files past this fails with ERROR_DISK_FULL, half done. */
 void memory_file_system_set_capacity(struct file_system *fs, uint64_t bytes);
 
@@ -37,6 +40,9 @@ struct file_observer {
 };
 
 void memory_file_system_observe(struct file_system *fs, struct file_observer observer);
+
+/* For the observer: the path of the action that it is being asked about. */
+const char *memory_file_system_observed_path(struct file_system *fs);
 
 /* How often the action has been started. */
 unsigned memory_file_system_count(struct file_system *fs, enum file_action action);

@@ -1,0 +1,12 @@
+test_store = [files('test_store.c'), memory_file_system]
+foreach name : ['store_upkeep', 'store_limits', 'store_recovery', 'store_readers']
+  unit_tests += {name: [[files(name + '_test.c'), test_store], regionstore_dep]}
+  threaded_tests += name
+endforeach
+
+unit_tests += {
+  'store_simulation': [
+    [files('simulation_test.c', 'scenario.c', 'history.c'), test_store],
+    regionstore_dep,
+  ],
+}
