@@ -4,7 +4,7 @@ import functools
 import os
 import subprocess
 from pathlib import Path
-from typing import Mapping
+from typing import Callable, Mapping
 
 from harness import jvm
 from harness.machine import ROOT
@@ -16,6 +16,8 @@ _POM = _HERE / "pom.xml"
 # These JVMs live for seconds, and share few cores: the optimising compiler would not pay back.
 SHORT_LIVED_JVM = ("-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
+Actions = Mapping[str, Callable[..., None]]
+
 
 @functools.cache
 def _class_path() -> list[Path]:
@@ -26,7 +28,7 @@ def _class_path() -> list[Path]:
 
 def run_packages(packages: list[str], scratch: Path, server: Server | None = None,
                  properties: Mapping[str, object] | None = None,
-                 namespace: Namespace | None = None) -> None:
+                 namespace: Namespace | None = None, actions: Actions | None = None) -> None:
     """Runs the packages' test classes in one JVM, and fails if any test does.
 
     $DORSAL_JUNIT narrows the run to tests that match it, as in 'ScanTest.reversed'.
@@ -34,13 +36,16 @@ def run_packages(packages: list[str], scratch: Path, server: Server | None = Non
     classes = [f"{package}.{source.stem}" for package in packages
                for source in sorted((_HERE / "java" / package).glob("*Test.java"))]
     run_main(["support.Main", os.environ.get("DORSAL_JUNIT", ""), *classes], scratch, server,
-             properties, namespace)
+             properties, namespace, actions)
 
 
 def run_main(arguments: list[str], scratch: Path, server: Server | None = None,
              properties: Mapping[str, object] | None = None,
-             namespace: Namespace | None = None) -> None:
-    """Runs a Java class, and does to the server what it asks for (see support/Server.java)."""
+             namespace: Namespace | None = None, actions: Actions | None = None) -> None:
+    """Runs a Java class, and does to the server what it asks for (see support/Server.java).
+
+    actions, if given, serve its requests instead.
+    """
     properties = {**(_describe(server) if server else {}), **(properties or {})}
     command = [*jvm.java_command(_class_path(), scratch), *SHORT_LIVED_JVM,
                *(f"-Dinterop.{name}={value}" for name, value in properties.items()), *arguments]
@@ -49,7 +54,7 @@ def run_main(arguments: list[str], scratch: Path, server: Server | None = None,
             namespace.command(*command) if namespace else command, text=True,
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as java:
         try:
-            _converse(java, server)
+            _converse(java, server, actions)
         except BaseException:
             java.kill()
             raise
@@ -61,15 +66,17 @@ def _describe(server: Server) -> dict[str, object]:
             "lookupPort": server.lookup_port, "root": server.data_dir}
 
 
-def _converse(java: "subprocess.Popen[str]", server: Server | None) -> None:
+def _converse(java: "subprocess.Popen[str]", server: Server | None,
+              actions: Actions | None) -> None:
     assert java.stdin and java.stdout
     for line in java.stdout:
         print(line, end="")
         if server is None:
             continue
         if line.startswith("REQUEST "):
-            actions = {"stop": server.stop, "kill": server.kill, "start": server.start}
-            actions[line.split()[1]]()
+            usual = {"stop": server.stop, "kill": server.kill, "start": server.start}
+            _, name, *arguments = line.split()
+            (actions or usual)[name](*arguments)
             print("done", file=java.stdin, flush=True)
         elif line.startswith("FAILED "):
             assert not server.has_died(), f"the server died:\n{server.log()[-8000:]}"

@@ -18,7 +18,7 @@
       <artifactId>hbase-client</artifactId>
       <version>${hbase.version}</version>
     </dependency>
-    <!-- Only for its WAL reader. -->
+    <!-- Only for its readers and writers of files, and its bulk loader. -->
     <dependency>
       <groupId>org.apache.hbase</groupId>
       <artifactId>hbase-server</artifactId>

@@ -11,7 +11,8 @@ from harness.veth import NIC_ADDRESS, VethNetwork, veth_network
 from junit import SHORT_LIVED_JVM, run_main, run_packages
 
 LEASE_MS = 2000
-SETTINGS = {"hbase.client.scanner.timeout.period": LEASE_MS}
+# Tests keep under five store files where no compaction may start unasked.
+SETTINGS = {"hbase.client.scanner.timeout.period": LEASE_MS, "hbase.hstore.compaction.min": 5}
 BUDGET_BYTES = 64 << 20
 ON_DORSAL = ["everyserver", "dorsalonly"]
 
@@ -20,8 +21,10 @@ Properties = dict[str, object]
 
 @pytest.fixture(scope="module")
 def stock(tmp_path_factory: pytest.TempPathFactory) -> Iterator[StockHBase]:
-    # By default HBase looks for expired leases only every ten seconds.
-    settings = {**SETTINGS, "hbase.server.thread.wakefrequency": 200}
+    # By default HBase looks for expired leases only every ten seconds, and for files that
+    # compactions have replaced every two minutes.
+    settings = {**SETTINGS, "hbase.server.thread.wakefrequency": 200,
+                "hbase.hfile.compaction.discharger.interval": 200}
     with StockHBase(tmp_path_factory.mktemp("stock"), settings=settings,
                     jvm_flags=SHORT_LIVED_JVM) as server:
         yield server
@@ -30,13 +33,14 @@ def stock(tmp_path_factory: pytest.TempPathFactory) -> Iterator[StockHBase]:
 @pytest.fixture(scope="module")
 def properties(stock: StockHBase) -> Properties:
     """What the suites need besides a server, such as stock's answers to the random workload."""
-    transcript = stock.directory / "transcript"
-    run_main(["support.RandomWorkload", str(transcript)], stock.directory, stock)
-    return {"transcript": transcript, "leaseMs": LEASE_MS}
+    transcripts = stock.directory / "transcripts"
+    run_main(["support.RandomWorkload", str(transcripts)], stock.directory, stock)
+    return {"transcripts": transcripts, "leaseMs": LEASE_MS}
 
 
 def test_stock_hbase(stock: StockHBase, properties: Properties, tmp_path: Path) -> None:
-    run_packages(["everyserver"], tmp_path, stock, properties)
+    run_packages(["everyserver", "storefiles"], tmp_path, stock,
+                 {**properties, "loadable": tmp_path / "loadable"})
 
 
 @pytest.mark.parametrize("lcores", [1, 8])
@@ -55,6 +59,11 @@ def test_dorsald_through_its_own_tcp(vdevs: Callable[[VethNetwork], list[str]],
         run_packages(ON_DORSAL, tmp_path, server, properties, network.client)
 
 
-def test_dorsald_at_its_memory_budget(tmp_path: Path) -> None:
-    with Dorsald(tmp_path, lcores=2, settings={"dorsal.memory.budget": BUDGET_BYTES}) as server:
-        run_packages(["smallbudget"], tmp_path, server, {"budgetBytes": BUDGET_BYTES})
+def test_dorsald_with_store_files(properties: Properties, tmp_path: Path) -> None:
+    loadable = tmp_path / "loadable"
+    loadable.mkdir()
+    settings = {**SETTINGS, "dorsal.memory.budget": BUDGET_BYTES,
+                "dorsal.bulkload.directories": loadable}
+    with Dorsald(tmp_path, lcores=3, settings=settings) as server:
+        run_packages(["storefiles", "dorsalfiles"], tmp_path, server,
+                     {**properties, "loadable": loadable, "budgetBytes": BUDGET_BYTES})

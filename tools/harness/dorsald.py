@@ -29,8 +29,9 @@ class Dorsald(Server):
     def __init__(self, directory: Path, *, lcores: int = 1, cpus: Iterable[int] | None = None,
                  settings: Mapping[str, object] | None = None, eal_memory_mib: int = 256,
                  namespace: Namespace | None = None, vdevs: Sequence[str] = (),
-                 nic_address: str | None = None) -> None:
-        super().__init__(directory, *free_ports(2))
+                 nic_address: str | None = None, lookup_port: int | None = None) -> None:
+        port, free_port = free_ports(2)
+        super().__init__(directory, port, lookup_port or free_port)
         # Not inside directory, since the path of a Unix socket holds only 107 bytes.
         self._runtime_dir = tempfile.TemporaryDirectory(prefix="dorsal-")
         self.environment = {**os.environ, "RUNTIME_DIRECTORY": self._runtime_dir.name}

@@ -52,8 +52,15 @@ class StockHBase(Server):
             time.sleep(0.05)
 
     def stop(self) -> None:
-        """HBase's own shutdown takes many seconds, to flush data that nothing here reads again."""
+        """HBase's own shutdown takes many seconds, to flush data that few tests read again."""
         self.kill()
+
+    def wait_until_shut_down(self) -> None:
+        """Waits for the orderly end that a client has asked for with Admin.shutdown."""
+        try:
+            self.process.wait(_START_TIMEOUT_S)
+        finally:
+            self.kill()
 
     def _standalone_settings(self) -> dict[str, object]:
         return {

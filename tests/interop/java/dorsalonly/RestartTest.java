@@ -113,7 +113,7 @@ public class RestartTest extends Bounded {
     }
 
     @Test
-    public void stockReaderFollowsTheLogsOfSuccessiveRuns() throws IOException {
+    public void writesOfSuccessiveRunsKeepTheirOrder() throws IOException {
         TableName name = Tables.create(Tables.describe("relogged", Tables.family("a")));
         Table table = clients.get(0).table(name);
         table.put(put(bytes("r"), "a:q@1=first"));
@@ -121,10 +121,10 @@ public class RestartTest extends Bounded {
         Server.start();
         table.put(put(bytes("r"), "a:q@1=second"));
 
-        Server.stop();
+        Server.kill();
         try {
-            assertEquals(List.of(List.of(List.of("r Put a:q@1=first"),
-                List.of("r Put a:q@1=second"))), List.copyOf(WalFiles.edits(name).values()));
+            assertEquals(List.of(List.of(List.of("r Put a:q@1=second"))),
+                List.copyOf(WalFiles.edits(name).values()));
         } finally {
             Server.start();
         }

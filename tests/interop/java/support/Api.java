@@ -25,7 +25,9 @@ public enum Api {
     /** After a restart, spares later tests the retries that a stale connection needs. */
     public static void closeShared() throws IOException {
         for (Api api : values()) {
-            api.shared().close();
+            if (api.shared != null) {
+                api.shared.close();
+            }
             api.shared = null;
         }
     }

@@ -1,5 +1,6 @@
 package support;
 
+import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertTrue;
 import static support.Cells.bytes;
 import static support.Cells.drain;
@@ -16,6 +17,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
+import org.apache.hadoop.hbase.client.Admin;
+import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Mutation;
@@ -32,12 +35,18 @@ import org.apache.hadoop.hbase.util.Bytes;
  *
  * <p>Each round works on a few fresh rows on both sides of a region boundary, with so few columns
  * and timestamps that writes and delete markers keep colliding.
+ *
+ * <p>Flushes and major compactions drop versions and markers, and so change later answers. In the
+ * variant that has them, they come at fixed steps and end before the next.
  */
 public final class RandomWorkload {
     public static final long SEED = Long.decode(System.getenv().getOrDefault("DORSAL_SEED", "1"));
 
     private static final int ROUNDS = 12;
     private static final int STEPS_PER_ROUND = 400;
+    private static final int STEPS_PER_UPKEEP = 50;
+    /** Fewer files than would start a minor compaction. */
+    private static final int FLUSHES_PER_COMPACTION = 3;
     private static final int TIMESTAMPS = 8;
     /** Small timestamps are past every TTL, and those from here on are not. */
     private static final long FAR_FUTURE_MS = 9_000_000_000_000L;
@@ -48,26 +57,50 @@ public final class RandomWorkload {
     private final List<String> transcript = new ArrayList<>();
     private final List<String> allFamilies;
     private final Table table;
+    private final Variant variant;
     private List<String> families;
     private int round;
     private int valuesWritten;
 
-    private RandomWorkload(String tableName) throws IOException {
+    public enum Variant { IN_MEMORY, THROUGH_FILES }
+
+    private RandomWorkload(String tableName, Variant variant) throws IOException {
+        this.variant = variant;
         TableDescriptorBuilder schema = Tables.everyKindOfFamily(tableName);
         allFamilies = schema.build().getColumnFamilyNames().stream().map(Cells::text).toList();
         table = Api.BLOCKING.shared().table(Tables.create(schema,
             IntStream.range(0, ROUNDS).mapToObj(i -> prefix(i) + "m").toArray(String[]::new)));
     }
 
-    /** Writes the transcript to the file that the one argument names. */
+    /** Writes each variant's transcript, to the directory that the one argument names. */
     public static void main(String[] arguments) throws IOException {
-        Files.write(Path.of(arguments[0]), run("random_oracle"));
+        Path directory = Files.createDirectories(Path.of(arguments[0]));
+        for (Variant variant : Variant.values()) {
+            Files.write(directory.resolve(variant.name()), run("oracle_" + variant, variant));
+        }
         Api.BLOCKING.shared().close();
     }
 
+    /** On stock HBase itself, this shows that the workload has only one right transcript. */
+    public static void assertAnswersOfStockHBase(Variant variant) throws IOException {
+        Path stock = Path.of(System.getProperty("interop.transcripts"), variant.name());
+        List<String> expected = Files.readAllLines(stock);
+        List<String> actual = run("random_" + variant, variant);
+
+        assertTrue("most reads should find cells",
+            expected.stream().filter(line -> line.matches(".* -> .*=v.*")).count() > 1000);
+        assertEquals(expected.size(), actual.size());
+        Path ours = Files.write(Server.ROOT.resolveSibling(variant.name()), actual);
+        for (int i = 0; i < expected.size(); i++) {
+            String where = String.format("DORSAL_SEED=%d, line %d of %s and %s", SEED, i + 1,
+                stock, ours);
+            assertEquals(where, expected.get(i), actual.get(i));
+        }
+    }
+
     /** Runs in a new table. A line of the transcript is one call, with its answer if it reads. */
-    public static List<String> run(String tableName) throws IOException {
-        RandomWorkload workload = new RandomWorkload(tableName);
+    private static List<String> run(String tableName, Variant variant) throws IOException {
+        RandomWorkload workload = new RandomWorkload(tableName, variant);
         for (int round = 0; round < ROUNDS; round++) {
             workload.runRound(round);
         }
@@ -91,6 +124,26 @@ public final class RandomWorkload {
                 get();
             } else {
                 scan();
+            }
+            if (variant == Variant.THROUGH_FILES && (step + 1) % STEPS_PER_UPKEEP == 0) {
+                upkeep((step + 1) / STEPS_PER_UPKEEP % (FLUSHES_PER_COMPACTION + 1) == 0);
+            }
+        }
+    }
+
+    private void upkeep(boolean compacts) throws IOException {
+        transcript.add(compacts ? "major compaction" : "flush");
+        Client client = Api.BLOCKING.shared();
+        Admin admin = client.admin();
+        for (String suffix : List.of("", "m")) {
+            byte[] region = client.locate(table.getName(), bytes(prefix(round) + suffix))
+                .getRegion().getRegionName();
+            if (compacts) {
+                admin.majorCompactRegion(region);
+                Patience.eventually(() -> assertEquals(CompactionState.NONE,
+                    admin.getCompactionStateForRegion(region)));
+            } else {
+                admin.flushRegion(region);
             }
         }
     }

@@ -40,8 +40,9 @@ public final class Server {
         request("start");
     }
 
-    private static void request(String action) throws IOException {
-        System.out.println("REQUEST " + action);
+    /** Has the driver do the action that the first word names, with the others as arguments. */
+    public static void request(String... words) throws IOException {
+        System.out.println("REQUEST " + String.join(" ", words));
         assertEquals("done", DRIVER.readLine());
     }
 }

@@ -1,0 +1,30 @@
+package support;
+
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.function.ThrowingRunnable;
+
+/** Waits for what a server does in the background. */
+public final class Patience {
+    private static final long LIMIT_NS = TimeUnit.SECONDS.toNanos(30);
+    private static final long PAUSE_MS = 10;
+
+    private Patience() {
+    }
+
+    /** Repeats the attempt until it throws nothing. */
+    public static void eventually(ThrowingRunnable attempt) {
+        long start = System.nanoTime();
+        while (true) {
+            try {
+                attempt.run();
+                return;
+            } catch (Throwable failure) {
+                if (System.nanoTime() - start > LIMIT_NS) {
+                    throw new AssertionError("still failing: " + failure, failure);
+                }
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(PAUSE_MS));
+            }
+        }
+    }
+}
