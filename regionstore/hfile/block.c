@@ -91,7 +91,7 @@ struct slot_range block_find_row(const struct hfile_block *block, struct span ro
             range.first = middle + 1;
         } else if (order > 0) {
             range.end = middle;
-        } else if (block->is_data) {
+        } else if (block->kind == BLOCK_DATA) {
             return (struct slot_range){ middle, middle + 1 };
         } else {
             return (struct slot_range){

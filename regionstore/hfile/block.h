@@ -22,7 +22,7 @@ struct block_slot {
 
 struct hfile_block {
     bool is_meta;
-    bool is_data;
+    uint8_t kind; /* An enum block_kind. */
     uint16_t prefix_bytes;
     uint32_t count; /* At least 1. A further slot tells where one more key would be. */
     uint32_t group_slots;

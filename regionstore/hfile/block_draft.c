@@ -72,7 +72,7 @@ static inline int compare_rows_in_keys(bool is_meta, struct span a, struct span 
 
 /* The slots take the place of whatever follows content_end, such as the checksums. */
 static void add_slots(struct block_draft *draft, struct key_places keys, uint32_t content_end,
-                      bool is_meta, bool is_data)
+                      bool is_meta, enum block_kind kind)
 {
     const size_t bytes = bytes_needed(draft, content_end, keys.count);
     if (draft->allocated_bytes < bytes || draft->allocated_bytes > bytes + bytes / 64)
@@ -84,7 +84,7 @@ static void add_slots(struct block_draft *draft, struct key_places keys, uint32_
     const size_t prefix_bytes = is_meta ? 0 : shared_prefix_bytes(first, last);
     *block = (struct hfile_block){
         .is_meta = is_meta,
-        .is_data = is_data,
+        .kind = (uint8_t)kind,
         .prefix_bytes = (uint16_t)prefix_bytes,
         .count = keys.count,
         .group_slots = (keys.count + BLOCK_GROUP_COUNT - 1) / BLOCK_GROUP_COUNT,
@@ -96,7 +96,7 @@ static void add_slots(struct block_draft *draft, struct key_places keys, uint32_
         const struct span row = key_row(block->content + keys.at[i]);
         slots[i] = (struct block_slot){ is_meta ? 0 : head_in_key(row, prefix_bytes), keys.at[i] };
     }
-    const uint32_t lead_bytes = is_data ? CELL_LENGTHS_BYTES : INDEX_HANDLE_BYTES;
+    const uint32_t lead_bytes = kind == BLOCK_DATA ? CELL_LENGTHS_BYTES : INDEX_HANDLE_BYTES;
     slots[keys.count] = (struct block_slot){ UINT32_MAX, content_end + lead_bytes };
     for (uint32_t group = 0; group < BLOCK_GROUP_COUNT; group++)
         block->last_heads[group] =
@@ -166,7 +166,8 @@ bool block_draft_finish_data(struct block_draft *draft, struct span cells,
     struct key_places keys = { .at = on_heap != NULL ? on_heap : on_stack };
     const bool is_sound = find_rows(draft, cells, *layout, &keys, error);
     if (is_sound)
-        add_slots(draft, keys, content_offset(draft, cells.ptr + cells.len), layout->is_meta, true);
+        add_slots(draft, keys, content_offset(draft, cells.ptr + cells.len), layout->is_meta,
+                  BLOCK_DATA);
     free(on_heap);
     return is_sound;
 }
@@ -207,7 +208,8 @@ bool block_draft_finish_index(struct block_draft *draft, struct span payload, bo
     keys.at = memory_resize(NULL, keys.count, sizeof *keys.at);
     const bool is_sound = find_entries(draft, ends.ptr, payload, is_meta, keys);
     if (is_sound)
-        add_slots(draft, keys, content_offset(draft, payload.ptr + payload.len), is_meta, false);
+        add_slots(draft, keys, content_offset(draft, payload.ptr + payload.len), is_meta,
+                  BLOCK_INDEX);
     free(keys.at);
     return is_sound || error_damaged(error, "an index's entries are malformed or out of order");
 }
@@ -217,6 +219,7 @@ bool block_draft_finish_bloom(struct block_draft *draft, struct span bits, struc
     if (bits.len == 0 || bits.len > INT32_MAX / 8)
         return error_damaged(error, "a bloom filter's chunk has %zu bytes", bits.len);
     *draft_block(draft) = (struct hfile_block){
+        .kind = BLOCK_BLOOM,
         .first_at = content_offset(draft, bits.ptr),
         .bloom_bytes = (uint32_t)bits.len,
     };

@@ -45,7 +45,7 @@ static bool probe(const struct hfile *file, struct block_source *source,
         return true;
     }
     const struct hfile_block *chunk =
-        source->find(source, file, index_handle(index, count - 1, BLOCK_BLOOM));
+        find_block(source, file, index_handle(index, count - 1, BLOCK_BLOOM));
     if (chunk == NULL)
         return false;
 

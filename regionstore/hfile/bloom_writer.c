@@ -1,6 +1,5 @@
 #include "regionstore/hfile/bloom_writer.h"
 
-#include "regionstore/hfile/bloom.h"
 #include "regionstore/hfile/plain_cell.h"
 
 #define PROBE_COUNT 7
@@ -11,6 +10,23 @@
 static uint64_t room_in_keys(uint64_t bytes)
 {
     return bytes * 5 / 6;
+}
+
+static void set_queued_bits(struct bloom_writer *writer)
+{
+    uint8_t *bits = writer->bits.block;
+    const uint32_t bit_count = writer->chunk_bytes * 8;
+    const size_t key_count = writer->queue_length;
+    assert((bit_count & (bit_count - 1)) == 0);
+    for (size_t key = 0; key < key_count; key++) {
+        struct bloom_probes probes = writer->queue[key];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < PROBE_COUNT; i++) {
+            const uint32_t bit = bloom_next_bit(&probes, bit_count);
+            bits[bit / 8] |= (uint8_t)(1U << bit % 8);
+        }
+    }
+    writer->queue_length = 0;
 }
 
 static bool write_chunk(struct bloom_writer *writer, struct error *error)
@@ -34,21 +50,19 @@ bool bloom_writer_add(struct bloom_writer *writer, struct span key, struct error
         buffer_append(&writer->first_key, key);
         writer->free_keys = (uint32_t)room_in_keys(writer->chunk_bytes);
     }
-    uint8_t *bits = writer->bits.block;
-    const uint32_t bit_count = writer->chunk_bytes * 8;
-    struct bloom_probes probes = bloom_probes_of(key);
-    for (size_t i = 0; i < PROBE_COUNT; i++) {
-        const uint32_t bit = bloom_next_bit(&probes, bit_count);
-        bits[bit / 8] |= (uint8_t)(1U << bit % 8);
-    }
+    writer->queue[writer->queue_length++] = bloom_probes_of(key);
     writer->key_count++;
-    return --writer->free_keys > 0 || write_chunk(writer, error);
+    writer->free_keys--;
+    if (writer->queue_length == BLOOM_QUEUE_KEYS || writer->free_keys == 0)
+        set_queued_bits(writer);
+    return writer->free_keys > 0 || write_chunk(writer, error);
 }
 
 bool bloom_writer_write_last_chunk(struct bloom_writer *writer, struct error *error)
 {
     if (writer->free_keys == 0)
         return true;
+    set_queued_bits(writer);
     /* A bit's number is a remainder, so folding a chunk in half keeps every key's bits set. */
     const uint64_t key_count = room_in_keys(writer->chunk_bytes) - writer->free_keys;
     uint8_t *bits = writer->bits.block;

@@ -3,7 +3,10 @@
 #define DORSAL_BLOOM_WRITER_H
 
 #include "regionstore/hfile/block_writer.h"
+#include "regionstore/hfile/bloom.h"
 #include "regionstore/hfile/index_entries.h"
+
+#define BLOOM_QUEUE_KEYS 256
 
 /* Set the first three fields, and zero the rest. */
 struct bloom_writer {
@@ -17,6 +20,9 @@ struct bloom_writer {
     struct index_entries chunks;
     uint64_t key_count;
     uint64_t total_bytes;
+    /* Keys whose bits are not set yet. Set together, their cache misses overlap. */
+    struct bloom_probes queue[BLOOM_QUEUE_KEYS];
+    size_t queue_length;
 };
 
 /* Keys ascend, and do not repeat. It may write a chunk. */

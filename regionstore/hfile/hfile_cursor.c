@@ -31,8 +31,8 @@ static const struct hfile_block *find_child(const struct hfile_cursor *cursor,
                                             const struct hfile_block *index, uint32_t level)
 {
     const enum block_kind kind = level == 0 ? BLOCK_DATA : BLOCK_INDEX;
-    return cursor->source->find(cursor->source, cursor->file,
-                                index_handle(index, cursor->index_slots[level], kind));
+    const struct block_handle handle = index_handle(index, cursor->index_slots[level], kind);
+    return find_block(cursor->source, cursor->file, handle);
 }
 
 /* The leaf is kept even if its block is missing, for hfile_cursor_blocks_ahead. */

@@ -30,6 +30,20 @@ struct hfile {
     struct arena arena;
 };
 
+/*
+ * A malformed index can name, as one kind, a block that the source holds as another.
+ * The source is then sent past the last block, where its load fails with an error.
+ */
+static inline const struct hfile_block *
+find_block(struct block_source *source, const struct hfile *file, struct block_handle handle)
+{
+    const struct hfile_block *block = source->find(source, file, handle);
+    if (block == NULL || block->kind == handle.kind)
+        return block;
+    handle.offset = file->blocks_end;
+    return source->find(source, file, handle);
+}
+
 /* Reads the filter's head into file->bloom, whose type and prefix are set already. */
 bool bloom_filter_open(struct hfile *file, struct span head, struct error *error);
 

@@ -1,4 +1,5 @@
 subdir('files')
+subdir('hfile')
 subdir('store')
 subdir('wal')
 unit_tests += {'table_schema': [files('table_schema_test.c'), schema_dep]}
