@@ -2,21 +2,14 @@ subdir('files')
 subdir('hfile')
 subdir('wal')
 
-# Table descriptors, and the directory that holds them.
-schema_libraries = [base_dep, dependency('uuid')]
-schema_dep = declare_dependency(
-  link_with: static_library(
-    'schema',
-    'name_messages.c',
-    'root_directory.c',
-    'table_schema.c',
-    implicit_include_directories: false,
-    dependencies: schema_libraries,
-  ),
-  dependencies: schema_libraries,
-)
-
-regionstore_libraries = [schema_dep, hfile_dep, wal_dep, dependency('libmd'), dependency('libxxhash')]
+regionstore_libraries = [
+  base_dep,
+  hfile_dep,
+  wal_dep,
+  dependency('libmd'),
+  dependency('libxxhash'),
+  dependency('uuid'),
+]
 regionstore_dep = declare_dependency(
   link_with: static_library(
     'regionstore',
@@ -28,6 +21,7 @@ regionstore_dep = declare_dependency(
     'memstore/row_table.c',
     'memstore/row_tree.c',
     'mutation.c',
+    'name_messages.c',
     'read_points.c',
     'region.c',
     'region_info.c',
@@ -36,6 +30,7 @@ regionstore_dep = declare_dependency(
     'region_scanner.c',
     'region_view.c',
     'region_write.c',
+    'root_directory.c',
     'row_key.c',
     'row_stamps.c',
     'scan/cell_matcher.c',
@@ -44,6 +39,7 @@ regionstore_dep = declare_dependency(
     'store.c',
     'store_file.c',
     'store_regions.c',
+    'table_schema.c',
     'upkeep/background.c',
     'upkeep/compactor.c',
     'upkeep/flush.c',

@@ -2,7 +2,7 @@ subdir('files')
 subdir('hfile')
 subdir('store')
 subdir('wal')
-unit_tests += {'table_schema': [files('table_schema_test.c'), schema_dep]}
+unit_tests += {'table_schema': [files('table_schema_test.c'), regionstore_dep]}
 unit_tests += {
   'memstore': [files('memstore_test.c'), regionstore_dep],
   'region_model': [[files('region_model_test.c'), test_region], regionstore_dep],
