@@ -35,16 +35,28 @@ static inline struct span span_of_text(const char *text)
     return span_of(text, strlen(text));
 }
 
+/*
+ * Most keys differ in their first eight bytes, and many families and qualifiers are a byte long.
+ * Those cases are decided here, because the call to memcmp would cost more than the comparison.
+ */
+static inline int span_compare_first(struct span a, struct span b, size_t count)
+{
+    if (count <= 1)
+        return count == 0 ? 0 : a.ptr[0] - b.ptr[0];
+    if (count >= sizeof(uint64_t) && load_be64(a.ptr) != load_be64(b.ptr))
+        return load_be64(a.ptr) < load_be64(b.ptr) ? -1 : 1;
+    return memcmp(a.ptr, b.ptr, count);
+}
+
 static inline bool span_equal(struct span a, struct span b)
 {
-    return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
+    return a.len == b.len && span_compare_first(a, b, a.len) == 0;
 }
 
 /* Unsigned bytewise order, in which a prefix sorts first. */
 static inline int span_compare(struct span a, struct span b)
 {
-    const size_t shared = a.len < b.len ? a.len : b.len;
-    const int order = shared == 0 ? 0 : memcmp(a.ptr, b.ptr, shared);
+    const int order = span_compare_first(a, b, a.len < b.len ? a.len : b.len);
     return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
 }
 
@@ -62,7 +74,9 @@ static inline struct span span_after(struct span whole, size_t count)
 /* Copies the bytes to out, and returns the address after them. */
 static inline uint8_t *span_put(uint8_t *out, struct span bytes)
 {
-    if (bytes.len > 0)
+    if (bytes.len == 1)
+        *out = *bytes.ptr;
+    else if (bytes.len > 0)
         memcpy(out, bytes.ptr, bytes.len);
     return out + bytes.len;
 }

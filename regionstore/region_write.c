@@ -11,7 +11,7 @@
 
 #define CELLS_PER_SLICE 1024
 #define BYTES_PER_SLICE MIB
-#define ROWS_PER_PREFETCH 32
+#define ROWS_PER_PREFETCH MEMSTORE_CLAIMS_MAX
 
 /* The mutations that share one WAL entry. Those with an error are passed over. */
 struct slice {
@@ -120,9 +120,12 @@ static void stamp_and_measure(struct region_write *write, struct slice *slice)
 static void prefetch_rows(const struct memstore *memstore, const struct mutation *first,
                           size_t count)
 {
-    for (enum prefetch_stage stage = 0; count > 1 && stage < PREFETCH_STAGES; stage++)
-        for (size_t i = 0; i < count; i++)
-            memstore_prefetch(memstore, first[i].row_hash, stage);
+    if (count == 1)
+        return;
+    struct memstore_claim claims[ROWS_PER_PREFETCH];
+    for (size_t i = 0; i < count; i++)
+        claims[i] = (struct memstore_claim){ memstore, first[i].row, first[i].row_hash };
+    memstore_prefetch_claims(claims, count);
 }
 
 /* Returns where the entry's cells go. */

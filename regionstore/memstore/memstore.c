@@ -1,5 +1,6 @@
 #include "regionstore/memstore/memstore.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define CELL_LINES_PREFETCHED 3
@@ -48,4 +49,30 @@ void memstore_prefetch(const struct memstore *memstore, uint64_t hash, enum pref
         prefetch_lines(row, 2);
     else if (row != NULL)
         prefetch_lines(cell_link_follow(&row->first), CELL_LINES_PREFETCHED);
+}
+
+void memstore_prefetch_claims(const struct memstore_claim *claims, size_t count)
+{
+    assert(count <= MEMSTORE_CLAIMS_MAX);
+    const struct memstore_claim *const end = claims + count;
+    for (const struct memstore_claim *claim = claims; claim < end; claim++)
+        memstore_prefetch(claim->memstore, claim->hash, PREFETCH_SLOT);
+
+    struct row_probe probes[MEMSTORE_CLAIMS_MAX];
+    size_t new_count = 0;
+    for (const struct memstore_claim *claim = claims; claim < end; claim++) {
+        const struct memstore *memstore = claim->memstore;
+        const struct memstore_row *row = row_table_guess(&memstore->rows_by_hash, claim->hash);
+        if (row != NULL)
+            prefetch_lines(row, 2);
+        else
+            row_probe_begin(&probes[new_count++], &memstore->rows_in_order, claim->key);
+    }
+    for (bool has_moved = true; has_moved;) {
+        has_moved = false;
+        for (size_t i = 0; i < new_count; i++)
+            has_moved |= row_probe_descend(&probes[i]);
+    }
+    for (const struct memstore_claim *claim = claims; new_count < count && claim < end; claim++)
+        memstore_prefetch(claim->memstore, claim->hash, PREFETCH_CELL);
 }

@@ -48,4 +48,15 @@ enum prefetch_stage {
 
 void memstore_prefetch(const struct memstore *memstore, uint64_t hash, enum prefetch_stage stage);
 
+#define MEMSTORE_CLAIMS_MAX 32
+
+struct memstore_claim {
+    const struct memstore *memstore;
+    struct span key;
+    uint64_t hash;
+};
+
+/* Owner only. Prefetches what claiming these rows will touch, whether they are new or not. */
+void memstore_prefetch_claims(const struct memstore_claim *claims, size_t count);
+
 #endif

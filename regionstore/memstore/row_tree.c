@@ -53,6 +53,20 @@ static uint32_t head_of(const struct row_tree *tree, struct span key, size_t pre
     return load_be32(padded);
 }
 
+/* A branch here would be guessed wrong half of the time. */
+static unsigned count_heads_below(const struct row_node *node, unsigned count, uint32_t head)
+{
+    if (count == 0)
+        return 0;
+    unsigned first = 0;
+    while (count > 1) {
+        const unsigned half = count / 2;
+        first += half & -(unsigned)(LOAD(node->heads[first + half - 1]) < head);
+        count -= half;
+    }
+    return first + (LOAD(node->heads[first]) < head);
+}
+
 static unsigned count_rows_before(const struct row_tree *tree, const struct row_node *node,
                                   const struct gap *gap)
 {
@@ -60,12 +74,13 @@ static unsigned count_rows_before(const struct row_tree *tree, const struct row_
     if (gap->is_at_end)
         return high;
     const uint32_t head = head_of(tree, gap->key, LOAD(node->prefix_bytes));
-    unsigned low = 0;
+    unsigned low = count_heads_below(node, high, head);
+    if (low == high || LOAD(node->heads[low]) != head)
+        return low;
     while (low < high) {
         const unsigned middle = (low + high) / 2;
-        const uint32_t middle_head = LOAD(node->heads[middle]);
-        bool is_before = middle_head < head;
-        if (middle_head == head) {
+        bool is_before = false;
+        if (LOAD(node->heads[middle]) == head) {
             const struct span key = memstore_row_key(LOAD(node->rows[middle]));
             const int order = row_compare(tree->is_meta, key, gap->key);
             is_before = order < 0 || (order == 0 && gap->is_after_key);
@@ -218,6 +233,21 @@ void row_tree_insert(struct row_tree *tree, struct chunks *chunks, const struct 
 {
     while (!try_insert(tree, chunks, row))
         continue;
+}
+
+void row_probe_begin(struct row_probe *probe, const struct row_tree *tree, struct span key)
+{
+    *probe = (struct row_probe){ .tree = tree, .node = LOAD(tree->root), .key = key };
+}
+
+bool row_probe_descend(struct row_probe *probe)
+{
+    const struct row_node *node = probe->node;
+    if (node->is_leaf)
+        return false;
+    const uint32_t head = head_of(probe->tree, probe->key, LOAD(node->prefix_bytes));
+    probe->node = enter_child(node, count_heads_below(node, LOAD(node->count), head));
+    return true;
 }
 
 /*

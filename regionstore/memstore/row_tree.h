@@ -27,10 +27,25 @@ struct row_cursor {
     const struct memstore_row *rows[ROWS_PER_NODE + 1];
 };
 
+/*
+ * Walks towards a key's leaf only to bring the nodes into the cache, a level at a time, so that
+ * the misses of several probes overlap. It may stray where heads tie. For the inserting thread.
+ */
+struct row_probe {
+    const struct row_tree *tree;
+    const struct row_node *node;
+    struct span key;
+};
+
 void row_tree_init(struct row_tree *tree, struct chunks *chunks, bool is_meta);
 
 /* The row is not in the tree yet. */
 void row_tree_insert(struct row_tree *tree, struct chunks *chunks, const struct memstore_row *row);
+
+void row_probe_begin(struct row_probe *probe, const struct row_tree *tree, struct span key);
+
+/* False at a leaf. */
+bool row_probe_descend(struct row_probe *probe);
 
 /* An empty start is the first row or, reversed, the last. */
 void row_cursor_open(struct row_cursor *cursor, const struct row_tree *tree, struct span start,

@@ -10,9 +10,12 @@ static struct memstore *memstore_of(const struct replayed_cell *cell)
 void replay_batch_empty(struct replay_batch *batch)
 {
     const struct replayed_cell *const end = batch->cells + batch->count;
-    for (enum prefetch_stage stage = 0; stage < PREFETCH_STAGES; stage++)
-        for (const struct replayed_cell *each = batch->cells; each < end; each++)
-            memstore_prefetch(memstore_of(each), each->row_hash, stage);
+    struct memstore_claim claims[REPLAY_BATCH_CELLS];
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct replayed_cell *each = &batch->cells[i];
+        claims[i] = (struct memstore_claim){ memstore_of(each), each->cell.row, each->row_hash };
+    }
+    memstore_prefetch_claims(claims, batch->count);
     for (const struct replayed_cell *each = batch->cells; each < end; each++) {
         struct memstore *memstore = memstore_of(each);
         memstore_add(memstore, memstore_claim_row(memstore, each->cell.row, each->row_hash),

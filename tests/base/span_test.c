@@ -5,8 +5,20 @@
 TEST(spans_sort_as_unsigned_bytes_with_prefixes_first)
 {
     const struct span ascending[] = {
-        { NULL, 0 },         SPAN_LITERAL("\0"), SPAN_LITERAL("\0\0"), SPAN_LITERAL("a"),
-        SPAN_LITERAL("a\0"), SPAN_LITERAL("ab"), SPAN_LITERAL("\x80"), SPAN_LITERAL("\xff"),
+        { NULL, 0 },
+        SPAN_LITERAL("\0"),
+        SPAN_LITERAL("\0\0"),
+        SPAN_LITERAL("a"),
+        SPAN_LITERAL("a\0"),
+        SPAN_LITERAL("ab"),
+        SPAN_LITERAL("abcdefg\1z"),
+        SPAN_LITERAL("abcdefgh"),
+        SPAN_LITERAL("abcdefgh\1"),
+        SPAN_LITERAL("abcdefgh\x80"),
+        SPAN_LITERAL("abcdefg\x80"),
+        SPAN_LITERAL("\x80"),
+        SPAN_LITERAL("\x80zzzzzzz"),
+        SPAN_LITERAL("\xff"),
     };
     for (size_t i = 0; i < COUNT_OF(ascending); i++) {
         for (size_t j = 0; j < COUNT_OF(ascending); j++) {

@@ -83,6 +83,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(key_is_the_hash_in_hex),
+        cmocka_unit_test(sorted_hashes_are_those_of_all_rows_in_rising_order),
         cmocka_unit_test(check_accepts_the_rows_own_cell_and_only_once),
         cmocka_unit_test(check_refuses_a_foreign_cell),
         cmocka_unit_test(check_refuses_a_damaged_or_cut_value_and_that_of_another_row),
