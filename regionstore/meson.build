@@ -1,8 +1,9 @@
 subdir('files')
+subdir('filter')
 subdir('hfile')
 subdir('wal')
 
-regionstore_libraries = [
+regionstore_libraries = [filter_dep, 
   base_dep,
   hfile_dep,
   wal_dep,
@@ -33,9 +34,12 @@ regionstore_dep = declare_dependency(
     'root_directory.c',
     'row_key.c',
     'row_stamps.c',
+    'scan/block_meter.c',
     'scan/cell_matcher.c',
     'scan/cell_source.c',
+    'scan/plain_rows.c',
     'scan/row_merge.c',
+    'scan/row_sieve.c',
     'store.c',
     'store_file.c',
     'store_regions.c',

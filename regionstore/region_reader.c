@@ -26,7 +26,7 @@ static bool visit_all(struct region_scanner *scanner, cell_visitor *visit, void 
             block_fetcher_load_now(&scanner->blocks);
             break;
         case SCAN_FAILED:
-            *error = *block_fetcher_error(&scanner->blocks);
+            *error = *region_scanner_error(scanner);
             return false;
         }
     }

@@ -54,7 +54,8 @@ struct call {
     void (*resume)(struct call *call); /* NULL until the call first yields. */
     struct executor *resume_on;
     size_t building_bytes;
-    bool is_abandoned; /* Its connection has closed: wind up quickly. */
+    size_t scanner_bytes; /* What its read held when it last paused. */
+    bool is_abandoned;    /* Its connection has closed: wind up quickly. */
 };
 
 /* Copies the payload, and queues a call for it or answers with an error. */

@@ -13,11 +13,11 @@
 #define DORSAL_RPC_SCHEDULER_H
 
 #include "regionstore/cache/block_fetcher.h"
+#include "regionstore/query.h"
 #include "rpc/call.h"
 
-/* A slice's effort, in stored cells looked at. Copying EFFORT_BYTES counts as one more. */
+/* As regionstore/query.h counts it. */
 #define SLICE_EFFORT 4096
-#define EFFORT_BYTES 64
 
 void scheduler_enqueue(struct call *call);
 

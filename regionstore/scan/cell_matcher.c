@@ -1,19 +1,34 @@
 #include "regionstore/scan/cell_matcher.h"
 
-#include <stdlib.h>
-
-#include "base/macros.h"
+#include "regionstore/timestamps.h"
 
 #define NO_TIMESTAMP (-1)
+
+static void set_limits(struct cell_matcher *matcher)
+{
+    const struct query *query = matcher->query;
+    const struct family_schema *family = matcher->family;
+    const uint32_t kept_versions = query->is_raw ? UINT32_MAX : family->max_versions;
+    matcher->returned_versions_max = MIN(kept_versions, query->max_versions);
+    matcher->matched_versions_max =
+        query->filter != NULL ? kept_versions : matcher->returned_versions_max;
+    matcher->expiry_timestamp = family->ttl_ms == TTL_FOREVER || query->is_raw
+                                    ? INT64_MIN
+                                    : matcher->now_ms - family->ttl_ms;
+}
 
 void cell_matcher_begin_family(struct cell_matcher *matcher, const struct table_schema *schema,
                                uint16_t family, bool may_have_family_markers)
 {
-    const struct family_selection *selections = matcher->query->families;
+    const struct query *query = matcher->query;
     matcher->family = &schema->families[family];
-    matcher->selection =
-        selections == NULL ? (struct family_selection){ .is_selected = true } : selections[family];
-    matcher->may_have_family_markers = may_have_family_markers;
+    matcher->selection = query->families == NULL ? (struct family_selection){ .is_selected = true }
+                                                 : query->families[family];
+    matcher->times = query->family_times == NULL
+                         ? (struct time_range){ query->min_timestamp, query->max_timestamp }
+                         : query->family_times[family];
+    set_limits(matcher);
+    matcher->may_have_family_markers = may_have_family_markers && !query->is_raw;
     buffer_truncate(&matcher->family_deleted_versions, 0);
     matcher->family_deleted_through = NO_TIMESTAMP;
     matcher->has_column = false;
@@ -22,6 +37,11 @@ void cell_matcher_begin_family(struct cell_matcher *matcher, const struct table_
 static bool names_columns(const struct cell_matcher *matcher)
 {
     return matcher->selection.qualifier_count > 0;
+}
+
+static struct span wanted_column(const struct cell_matcher *matcher)
+{
+    return matcher->selection.qualifiers[0];
 }
 
 /* Drops the selected qualifiers that sort before this one. False if that is all of them. */
@@ -43,6 +63,7 @@ static bool pass_qualifiers(struct family_selection *selection, struct span qual
 
 static void begin_column(struct cell_matcher *matcher, struct span qualifier)
 {
+    matcher->column_count++;
     matcher->has_column = true;
     matcher->qualifier = qualifier;
     matcher->version_count = 0;
@@ -50,35 +71,46 @@ static void begin_column(struct cell_matcher *matcher, struct span qualifier)
     matcher->is_column_done = false;
     if (names_columns(matcher)) {
         matcher->selection.is_selected = pass_qualifiers(&matcher->selection, qualifier);
-        matcher->is_column_done = !matcher->selection.is_selected ||
-                                  !span_equal(cell_matcher_wanted_column(matcher), qualifier);
+        matcher->is_column_done =
+            !matcher->selection.is_selected || !span_equal(wanted_column(matcher), qualifier);
     }
 }
 
-static enum match leave_column(struct cell_matcher *matcher)
+static bool must_step(const struct cell_matcher *matcher)
+{
+    return matcher->qualifier.len == 0 && matcher->may_have_family_markers;
+}
+
+enum match cell_matcher_seek_column(struct cell_matcher *matcher, struct span qualifier)
 {
     matcher->is_column_done = true;
-    if (matcher->qualifier.len == 0 && matcher->may_have_family_markers)
+    matcher->sought_qualifier = qualifier;
+    return must_step(matcher) ? MATCH_SKIP : MATCH_SEEK_COLUMN;
+}
+
+enum match cell_matcher_leave_column(struct cell_matcher *matcher)
+{
+    matcher->is_column_done = true;
+    if (must_step(matcher))
         return MATCH_SKIP;
     if (!matcher->selection.is_selected)
         return MATCH_NEXT_FAMILY;
-    if (names_columns(matcher) &&
-        !span_equal(cell_matcher_wanted_column(matcher), matcher->qualifier))
-        return MATCH_SEEK_WANTED_COLUMN;
+    if (names_columns(matcher) && !span_equal(wanted_column(matcher), matcher->qualifier))
+        return cell_matcher_seek_column(matcher, wanted_column(matcher));
     return MATCH_NEXT_COLUMN;
 }
 
-static bool is_after_range(const struct query *query, int64_t timestamp)
+static bool is_after_range(const struct cell_matcher *matcher, int64_t timestamp)
 {
-    const bool is_all_time = query->min_timestamp == 0 && query->max_timestamp == TIMESTAMP_LATEST;
-    return timestamp >= query->max_timestamp && !is_all_time;
+    const struct time_range times = matcher->times;
+    return timestamp >= times.max && !(times.min == 0 && times.max == TIMESTAMP_LATEST);
 }
 
 /* Where deleted cells are kept, a query that ends before a marker does not see it. */
 static bool marker_applies(const struct cell_matcher *matcher, int64_t timestamp)
 {
     return matcher->family->keep_deleted_cells == KEEP_DELETED_FALSE ||
-           !is_after_range(matcher->query, timestamp);
+           !is_after_range(matcher, timestamp);
 }
 
 static enum match match_family_marker(struct cell_matcher *matcher, int64_t timestamp, uint8_t type)
@@ -94,18 +126,11 @@ static enum match match_family_marker(struct cell_matcher *matcher, int64_t time
     return MATCH_NEXT_COLUMN;
 }
 
-static int compare_descending(const void *left, const void *right)
-{
-    const int64_t a = *(const int64_t *)left;
-    const int64_t b = *(const int64_t *)right;
-    return (a < b) - (a > b);
-}
-
 static bool is_family_version_deleted(const struct cell_matcher *matcher, int64_t timestamp)
 {
     const struct span deleted = buffer_span(&matcher->family_deleted_versions);
-    return deleted.len > 0 && bsearch(&timestamp, deleted.ptr, deleted.len / sizeof timestamp,
-                                      sizeof timestamp, compare_descending) != NULL;
+    return timestamps_contain((const int64_t *)(const void *)deleted.ptr,
+                              deleted.len / sizeof timestamp, timestamp);
 }
 
 static enum match match_column_marker(struct cell_matcher *matcher, int64_t timestamp, uint8_t type)
@@ -113,7 +138,7 @@ static enum match match_column_marker(struct cell_matcher *matcher, int64_t time
     if (!marker_applies(matcher, timestamp))
         return MATCH_SKIP;
     if (type == CELL_DELETE_COLUMN)
-        return leave_column(matcher);
+        return cell_matcher_leave_column(matcher);
     matcher->settled_timestamp = timestamp;
     return MATCH_SKIP;
 }
@@ -121,13 +146,29 @@ static enum match match_column_marker(struct cell_matcher *matcher, int64_t time
 static enum match count_version(struct cell_matcher *matcher, int64_t timestamp, bool is_expired)
 {
     const uint32_t min_versions = matcher->family->min_versions;
-    const uint32_t max_versions = MIN(matcher->family->max_versions, matcher->query->max_versions);
+    const uint32_t max_versions = matcher->matched_versions_max;
     const uint32_t count = ++matcher->version_count;
     /* For a column that the query names, HBase returns the first version that is past its limit. */
     if (!names_columns(matcher) && (count > max_versions || (is_expired && count > min_versions)))
-        return leave_column(matcher);
+        return cell_matcher_leave_column(matcher);
     matcher->settled_timestamp = timestamp;
     matcher->is_column_done = count >= max_versions || (is_expired && count >= min_versions);
+    return MATCH_INCLUDE;
+}
+
+/* Markers do not count as versions, and come as long as no version has been refused. */
+static enum match match_raw(struct cell_matcher *matcher, int64_t timestamp, uint8_t type)
+{
+    if (matcher->is_column_done || timestamp < matcher->times.min)
+        return cell_matcher_leave_column(matcher);
+    if (is_after_range(matcher, timestamp) ||
+        (timestamp == matcher->settled_timestamp && type == matcher->settled_type))
+        return MATCH_SKIP;
+    matcher->version_count += type == CELL_PUT;
+    if (matcher->version_count > matcher->matched_versions_max)
+        return cell_matcher_leave_column(matcher);
+    matcher->settled_timestamp = timestamp;
+    matcher->settled_type = type;
     return MATCH_INCLUDE;
 }
 
@@ -138,17 +179,18 @@ enum match cell_matcher_match(struct cell_matcher *matcher, struct span qualifie
         return MATCH_NEXT_FAMILY;
     if (!matcher->has_column || !span_equal(qualifier, matcher->qualifier))
         begin_column(matcher, qualifier);
+    if (matcher->query->is_raw)
+        return match_raw(matcher, timestamp, type);
     if (type == CELL_DELETE_FAMILY || type == CELL_DELETE_FAMILY_VERSION)
         return match_family_marker(matcher, timestamp, type);
 
-    const int64_t ttl_ms = matcher->family->ttl_ms;
-    const bool is_expired = ttl_ms != TTL_FOREVER && timestamp < matcher->now_ms - ttl_ms;
+    const bool is_expired = timestamp < matcher->expiry_timestamp;
     if (matcher->is_column_done || (is_expired && matcher->family->min_versions == 0) ||
-        timestamp <= matcher->family_deleted_through || timestamp < matcher->query->min_timestamp)
-        return leave_column(matcher);
+        timestamp <= matcher->family_deleted_through || timestamp < matcher->times.min)
+        return cell_matcher_leave_column(matcher);
     if (type != CELL_PUT)
         return match_column_marker(matcher, timestamp, type);
-    if (timestamp == matcher->settled_timestamp || is_after_range(matcher->query, timestamp) ||
+    if (timestamp == matcher->settled_timestamp || is_after_range(matcher, timestamp) ||
         is_family_version_deleted(matcher, timestamp))
         return MATCH_SKIP;
     return count_version(matcher, timestamp, is_expired);

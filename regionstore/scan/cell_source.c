@@ -64,6 +64,11 @@ static bool take_file_row(struct cell_source *source)
     return true;
 }
 
+void cell_source_follow_to_row(struct cell_source *source)
+{
+    take_file_row(source);
+}
+
 /* After the cursor has moved forward from a cell of the source's row. */
 static bool follow_cursor(struct cell_source *source)
 {

@@ -62,6 +62,9 @@ bool cell_source_find_place(struct cell_source *source, const struct row_place *
 /* Past the given row, unless it stands beyond that already. */
 bool cell_source_leave_row(struct cell_source *source, struct span row);
 
+/* For a file whose cursor was taken forward to the start of a row, or past the end. */
+void cell_source_follow_to_row(struct cell_source *source);
+
 /* These three need has_cell. */
 bool cell_source_next_cell(struct cell_source *source);
 bool cell_source_skip_to(struct cell_source *source, const struct row_place *place);

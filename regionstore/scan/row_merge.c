@@ -188,6 +188,44 @@ bool row_merge_next_row(struct row_merge *merge)
     return choose_next_row(merge);
 }
 
+bool row_merge_skip_rows(struct row_merge *merge, struct span row)
+{
+    for (size_t i = 0; i < merge->source_count; i++) {
+        struct cell_source *source = &merge->sources[i];
+        if (!cell_source_leave_row(source, merge->row))
+            return note_miss(merge, source);
+        if (!source->has_row || compare_rows(merge, source->row, row) >= 0)
+            continue;
+        source->has_row = false;
+        if (!is_outside_scan(merge, source, row) && !cell_source_seek_row(source, row, true))
+            return note_miss(merge, source);
+    }
+    return choose_next_row(merge);
+}
+
+static struct span nearer_end(struct span a, struct span b)
+{
+    return a.len == 0 || (b.len > 0 && span_compare(b, a) < 0) ? b : a;
+}
+
+struct cell_source *row_merge_lone_file(const struct row_merge *merge, struct span *end_row)
+{
+    struct cell_source *lone = merge->next;
+    if (merge->in_row_count != 1 || lone->file == NULL || merge->is_meta)
+        return NULL;
+    *end_row = nearer_end(merge->query->stop_row, lone->file->end_row);
+    for (size_t i = 0; i < merge->source_count; i++)
+        if (&merge->sources[i] != lone && merge->sources[i].has_row)
+            *end_row = nearer_end(*end_row, merge->sources[i].row);
+    return lone;
+}
+
+void row_merge_follow(struct row_merge *merge, struct cell_source *file)
+{
+    cell_source_follow_to_row(file);
+    choose_next_row(merge);
+}
+
 bool row_merge_next_cell(struct row_merge *merge)
 {
     return cell_source_next_cell(merge->next) ? choose_next_cell(merge)

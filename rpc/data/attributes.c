@@ -5,14 +5,19 @@
 /* The feature that the attribute asks for, if Dorsal lacks it. */
 static const char *missing_feature(const Pb__NameBytesPair *attribute)
 {
-    if (strcmp(attribute->name, "_raw_") == 0)
-        return attribute->value.len > 0 && attribute->value.data[0] != 0 ? "A raw scan" : NULL;
-    if (strcmp(attribute->name, "_ttl") == 0)
-        return "Cell TTL";
     if (strcmp(attribute->name, "VISIBILITY") == 0)
         return "Cell visibility";
     if (strcmp(attribute->name, "acl") == 0)
         return "A cell ACL";
+    return NULL;
+}
+
+const Pb__NameBytesPair *attributes_find(Pb__NameBytesPair *const *attributes, size_t count,
+                                         const char *name)
+{
+    while (count-- > 0)
+        if (strcmp(attributes[count]->name, name) == 0)
+            return attributes[count];
     return NULL;
 }
 

@@ -6,7 +6,11 @@
 #include "base/error.h"
 #include "base/proto/hbase.pb-c.h"
 
-/* Refuses by name those that would change an answer, or that are meant to guard data. */
+/* The last one of that name, or NULL. */
+const Pb__NameBytesPair *attributes_find(Pb__NameBytesPair *const *attributes, size_t count,
+                                         const char *name);
+
+/* Refuses by name those that are meant to guard data. */
 bool attributes_check(Pb__NameBytesPair *const *attributes, size_t count, struct error *error);
 
 #endif

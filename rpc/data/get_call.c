@@ -24,10 +24,11 @@ static void reply(struct call *call, const struct row_read *read)
     const struct client_profile *client = &call->connection->client;
     const bool has_inline_cells =
         client->cell_format == CELLS_IN_PROTOBUF || client->version < CLIENT_VERSION(1, 3);
-    if (has_inline_cells || read->is_existence_only) {
+    if (has_inline_cells || read->is_existence_only || read->metrics != NULL) {
         Pb__GetResponse response = PB__GET_RESPONSE__INIT;
         response.result =
             row_read_result(call, read->is_existence_only, read->cell_count, has_inline_cells);
+        response.result->metrics = read->metrics;
         call_reply_message(call, &response.base);
         return;
     }

@@ -2,42 +2,55 @@
 
 #include <stdlib.h>
 
-#include "base/printable.h"
 #include "base/protobuf.h"
 #include "rpc/data/attributes.h"
 
 /* Get and Scan have these fields in common, under the same names. */
-#define CHECK_COMMON_OPTIONS(read, error)                                       \
-    (check_filter((read)->filter, error) &&                                     \
-     attributes_check((read)->attribute, (read)->n_attribute, error) &&         \
-     check_family_options((read)->n_cf_time_range > 0, (read)->has_store_limit, \
-                          (read)->store_offset > 0, error) &&                   \
-     (!(read)->query_metrics_enabled || error_not_implemented(error, "Reporting query metrics")))
+#define PARSE_COMMON_FIELDS(read)                                                               \
+    (*query = QUERY_EVERYTHING, query->max_versions = (read)->max_versions,                     \
+     query->filter = (read)->filter, query->family_offset = (int32_t)(read)->store_offset,      \
+     query->family_limit = (int32_t)(read)->store_limit,                                        \
+     query->has_family_limit = (read)->has_store_limit && query->family_limit >= 0,             \
+     query->loads_all_families =                                                                \
+         (read)->has_load_column_families_on_demand && !(read)->load_column_families_on_demand, \
+     parse_times((read)->time_range, (read)->cf_time_range, (read)->n_cf_time_range,            \
+                 region->schema, arena, query, error) &&                                        \
+         parse_columns((read)->column, (read)->n_column, region, arena, query, error) &&        \
+         parse_attributes((read)->attribute, (read)->n_attribute, region->schema, query, error))
 
-static bool check_filter(const Pb__Filter *filter, struct error *error)
+static bool parse_time_range(const Pb__TimeRange *range, struct time_range *times,
+                             struct error *error)
 {
-    return filter == NULL ||
-           error_set(error, ERROR_DO_NOT_RETRY, "The filter %s is not implemented in Dorsal",
-                     printable(span_of_text(filter->name)).text);
-}
-
-static bool check_family_options(bool has_time_range, bool has_limit, bool has_offset,
-                                 struct error *error)
-{
-    if (has_time_range)
-        return error_not_implemented(error, "A time range per column family (cf_time_range)");
-    if (has_limit)
-        return error_not_implemented(error, "A limit per column family (store_limit)");
-    return !has_offset ||
-           error_not_implemented(error, "An offset per column family (store_offset)");
-}
-
-static bool parse_time_range(const Pb__TimeRange *range, struct query *query, struct error *error)
-{
-    query->min_timestamp = range != NULL && range->has_from ? (int64_t)range->from : 0;
-    query->max_timestamp = range != NULL && range->has_to ? (int64_t)range->to : TIMESTAMP_LATEST;
-    return (query->min_timestamp >= 0 && query->min_timestamp <= query->max_timestamp) ||
+    times->min = range != NULL && range->has_from ? (int64_t)range->from : 0;
+    times->max = range != NULL && range->has_to ? (int64_t)range->to : TIMESTAMP_LATEST;
+    return (times->min >= 0 && times->min <= times->max) ||
            error_set(error, ERROR_DO_NOT_RETRY, "The time range is negative or runs backwards");
+}
+
+static bool parse_times(const Pb__TimeRange *range, Pb__ColumnFamilyTimeRange *const *own_ranges,
+                        size_t own_count, const struct table_schema *schema, struct arena *arena,
+                        struct query *query, struct error *error)
+{
+    struct time_range times;
+    if (!parse_time_range(range, &times, error))
+        return false;
+    query->min_timestamp = times.min;
+    query->max_timestamp = times.max;
+    if (own_count == 0)
+        return true;
+    struct time_range *family_times = ARENA_NEW(arena, struct time_range, schema->family_count);
+    for (uint16_t i = 0; i < schema->family_count; i++)
+        family_times[i] = times;
+    query->family_times = family_times;
+    for (size_t i = 0; i < own_count; i++) {
+        /* HBase ignores the range of a family that the table lacks. */
+        const int family =
+            table_schema_find_family(schema, span_of_binary(own_ranges[i]->column_family));
+        if (!parse_time_range(own_ranges[i]->time_range,
+                              family >= 0 ? &family_times[family] : &times, error))
+            return false;
+    }
+    return true;
 }
 
 static int compare_qualifiers(const void *a, const void *b)
@@ -86,7 +99,6 @@ static bool parse_columns(Pb__Column *const *columns, size_t column_count,
                           const struct region *region, struct arena *arena, struct query *query,
                           struct error *error)
 {
-    query->families = NULL;
     if (column_count == 0)
         return true;
     const struct table_schema *schema = region->schema;
@@ -103,34 +115,56 @@ static bool parse_columns(Pb__Column *const *columns, size_t column_count,
     return true;
 }
 
+static bool parse_attributes(Pb__NameBytesPair *const *attributes, size_t count,
+                             const struct table_schema *schema, struct query *query,
+                             struct error *error)
+{
+    if (count == 0)
+        return true;
+    const Pb__NameBytesPair *raw = attributes_find(attributes, count, "_raw_");
+    query->is_raw = raw != NULL && raw->value.len > 0 && raw->value.data[0] != 0;
+    for (uint16_t i = 0; query->is_raw && query->families != NULL && i < schema->family_count; i++)
+        if (query->families[i].qualifier_count > 0)
+            return error_set(error, ERROR_DO_NOT_RETRY, "Cannot specify any column for a raw scan");
+    return attributes_check(attributes, count, error);
+}
+
+/* As before HBase 2, only the row and the family count, and meta answers within the row's table. */
+static bool look_back(const Pb__Get *get, const struct region *region, struct arena *arena,
+                      struct query *query, struct error *error)
+{
+    if (get->n_column != 1)
+        return error_set(error, ERROR_DO_NOT_RETRY,
+                         "closest_row_before needs exactly one family, not %zu", get->n_column);
+    const struct span row = query->start_row;
+    *query = QUERY_EVERYTHING;
+    query->start_row = row;
+    query->is_reversed = true;
+    const uint8_t *comma = region->info.is_meta ? memchr(row.ptr, ',', row.len) : NULL;
+    if (comma != NULL)
+        query->stop_row = span_of(row.ptr, (size_t)(comma - row.ptr));
+    Pb__Column family = *get->column[0];
+    family.n_qualifier = 0;
+    return parse_columns(&(Pb__Column *){ &family }, 1, region, arena, query, error);
+}
+
 bool query_from_get(const Pb__Get *get, const struct region *region, struct arena *arena,
                     struct query *query, struct error *error)
 {
-    if (get->closest_row_before)
-        return error_set(error, ERROR_UNKNOWN_PROTOCOL,
-                         "getClosestRowBefore is not implemented in Dorsal; use a reverse Scan");
+    if (!region_check_row(region, span_of_binary(get->row), ERROR_WRONG_REGION, error) ||
+        !PARSE_COMMON_FIELDS(get))
+        return false;
     query->start_row = span_of_binary(get->row);
-    query->max_versions = get->max_versions;
-    return CHECK_COMMON_OPTIONS(get, error) &&
-           region_check_row(region, query->start_row, ERROR_WRONG_REGION, error) &&
-           parse_time_range(get->time_range, query, error) &&
-           parse_columns(get->column, get->n_column, region, arena, query, error);
-}
-
-static bool check_scan_options(const Pb__Scan *scan, struct error *error)
-{
-    if (scan->need_cursor_result)
-        return error_not_implemented(error, "A scan cursor (need_cursor_result)");
-    if (scan->start_row.len > ROW_BYTES_MAX || scan->stop_row.len > ROW_BYTES_MAX)
-        return error_set(error, ERROR_DO_NOT_RETRY, "A scan's bounds must not exceed %d bytes",
-                         ROW_BYTES_MAX);
-    return CHECK_COMMON_OPTIONS(scan, error);
+    return !get->closest_row_before || look_back(get, region, arena, query, error);
 }
 
 bool query_from_scan(const Pb__Scan *scan, const struct region *region, struct arena *arena,
                      struct query *query, struct error *error)
 {
-    if (!check_scan_options(scan, error))
+    if (scan->start_row.len > ROW_BYTES_MAX || scan->stop_row.len > ROW_BYTES_MAX)
+        return error_set(error, ERROR_DO_NOT_RETRY, "A scan's bounds must not exceed %d bytes",
+                         ROW_BYTES_MAX);
+    if (!PARSE_COMMON_FIELDS(scan))
         return false;
     query->start_row = arena_copy(arena, span_of_binary(scan->start_row));
     query->stop_row = arena_copy(arena, span_of_binary(scan->stop_row));
@@ -140,7 +174,5 @@ bool query_from_scan(const Pb__Scan *scan, const struct region *region, struct a
                                    ? scan->include_stop_row
                                    : span_equal(query->start_row, query->stop_row);
     query->is_reversed = scan->reversed;
-    query->max_versions = scan->max_versions;
-    return parse_time_range(scan->time_range, query, error) &&
-           parse_columns(scan->column, scan->n_column, region, arena, query, error);
+    return true;
 }

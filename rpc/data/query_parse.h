@@ -1,4 +1,4 @@
-/* From the protocol's Get and Scan to a region's query, refusing by name what Dorsal lacks. */
+/* From the protocol's Get and Scan to a region's query. */
 #ifndef DORSAL_RPC_QUERY_PARSE_H
 #define DORSAL_RPC_QUERY_PARSE_H
 
@@ -6,11 +6,14 @@
 #include "regionstore/query.h"
 #include "regionstore/region.h"
 
-/* The query lives in the arena and the Get. */
+/*
+ * The query lives in the arena and the Get. For closest_row_before it is a reversed
+ * scan, whose first row with cells is the answer.
+ */
 bool query_from_get(const Pb__Get *get, const struct region *region, struct arena *arena,
                     struct query *query, struct error *error);
 
-/* The query lives in the arena alone, since a scanner outlives the call that opens it. */
+/* But for its filter, the query lives in the arena alone: a scanner outlives its first call. */
 bool query_from_scan(const Pb__Scan *scan, const struct region *region, struct arena *arena,
                      struct query *query, struct error *error);
 

@@ -16,12 +16,10 @@ bool results_check_row_size(const struct call *call, size_t row_offset, struct e
 {
     const size_t limit = call_server(call)->limits.row_bytes_max;
     return buffer_length(&call->reply_cells) - row_offset <= limit ||
-           error_set(error, ERROR_ROW_TOO_BIG,
-                     "Max row size allowed: %zu (hbase.table.max.rowsize), but the row is bigger",
-                     limit);
+           error_set(error, ERROR_ROW_TOO_BIG, ROW_TOO_BIG_FORMAT, limit);
 }
 
-static Pb__Cell *proto_of(const struct cell *cell, struct arena *arena)
+Pb__Cell *results_cell_proto(const struct cell *cell, struct arena *arena)
 {
     Pb__Cell *proto = protobuf_new(&pb__cell__descriptor, arena);
     proto->has_row = proto->has_family = proto->has_qualifier = true;
@@ -35,13 +33,21 @@ static Pb__Cell *proto_of(const struct cell *cell, struct arena *arena)
     return proto;
 }
 
+Pb__QueryMetrics *results_query_metrics(uint64_t block_bytes, struct arena *arena)
+{
+    Pb__QueryMetrics *metrics = protobuf_new(&pb__query_metrics__descriptor, arena);
+    metrics->has_block_bytes_scanned = true;
+    metrics->block_bytes_scanned = block_bytes;
+    return metrics;
+}
+
 Pb__Result *results_take_inline(struct call *call, uint32_t count)
 {
     Pb__Result *result = protobuf_new(&pb__result__descriptor, &call->arena);
     result->cell = ARENA_NEW(&call->arena, Pb__Cell *, count);
     struct span block = buffer_span(&call->reply_cells);
     for (struct cell cell; result->n_cell < count && cell_decode(&block, &cell);)
-        result->cell[result->n_cell++] = proto_of(&cell, &call->arena);
+        result->cell[result->n_cell++] = results_cell_proto(&cell, &call->arena);
     buffer_consume(&call->reply_cells, buffer_length(&call->reply_cells) - block.len);
     return result;
 }

@@ -13,7 +13,7 @@ enum read_status read_status_after(enum scan_step step, const struct region_scan
     case SCAN_BLOCKED:
         return READ_BLOCKED;
     case SCAN_FAILED:
-        *error = *block_fetcher_error(&scanner->blocks);
+        *error = *region_scanner_error(scanner);
         return READ_FAILED;
     default:
         return READ_DONE;
@@ -40,8 +40,18 @@ bool row_read_begin(struct row_read *read, struct call *call, struct region *reg
     read->is_existence_only = get->existence_only;
     read->cell_count = 0;
     read->reply_offset = buffer_length(&call->reply_cells);
-    region_scanner_open_row(&read->scanner, region, &read->query, hash, region_read_point(region),
-                            loop_wall_ms(call->connection->core->loop));
+    read->query.row_bytes_max = call_server(call)->limits.row_bytes_max;
+    const uint64_t read_point = region_read_point(region);
+    const int64_t now_ms = loop_wall_ms(call->connection->core->loop);
+    if (get->closest_row_before)
+        region_scanner_open(&read->scanner, region, &read->query, read_point, now_ms);
+    else
+        region_scanner_open_row(&read->scanner, region, &read->query, hash, read_point, now_ms);
+    read->metrics = NULL;
+    if (get->query_metrics_enabled) {
+        read->metrics = results_query_metrics(0, &call->arena);
+        region_scanner_meter_blocks(&read->scanner);
+    }
     return true;
 }
 
@@ -53,8 +63,12 @@ static enum read_status gather(struct row_read *read, struct call *call, int64_t
         return READ_FAILED;
     }
     struct cell cell;
-    enum scan_step step;
-    while ((step = region_scanner_next(&read->scanner, &cell, effort)) == SCAN_CELL) {
+    for (;;) {
+        const enum scan_step step = region_scanner_next(&read->scanner, &cell, effort);
+        if (step == SCAN_ROW_END && read->cell_count == 0)
+            continue;
+        if (step != SCAN_CELL)
+            return read_status_after(step, &read->scanner, error);
         read->cell_count++;
         if (read->is_existence_only)
             return READ_DONE;
@@ -62,19 +76,22 @@ static enum read_status gather(struct row_read *read, struct call *call, int64_t
         if (!results_check_row_size(call, read->reply_offset, error))
             return READ_FAILED;
     }
-    return read_status_after(step, &read->scanner, error);
 }
 
 enum read_status row_read_continue(struct row_read *read, struct call *call, int64_t *effort,
                                    struct error *error)
 {
     const enum read_status status = gather(read, call, effort, error);
+    call->scanner_bytes = 0;
     if (read_is_unfinished(status)) {
+        call->scanner_bytes = region_scanner_held_bytes(&read->scanner);
         if (!read->retains_region)
             region_retain(read->region);
         read->retains_region = true;
         return status;
     }
+    if (read->metrics != NULL)
+        read->metrics->block_bytes_scanned = read->scanner.meter.bytes;
     region_scanner_close(&read->scanner);
     if (read->retains_region)
         region_release(read->region);

@@ -11,6 +11,7 @@ struct row_read {
     bool retains_region; /* From the first pause until the end. */
     bool is_existence_only;
     uint32_t cell_count;
+    Pb__QueryMetrics *metrics; /* For its Result; NULL unless the Get asked for them. */
     size_t reply_offset;
     struct query query;
     struct region_scanner scanner;

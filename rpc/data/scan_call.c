@@ -38,6 +38,7 @@ static void fetch_slice(struct call *call)
         region_check_serving(scanner->region, &error);
     const enum read_status status =
         may_go_on ? scan_fetch_continue(&scan->fetch, call, now_ns, &error) : READ_FAILED;
+    call->scanner_bytes = region_scanner_held_bytes(&scanner->cells);
     if (read_defer(call, status, &scanner->cells, fetch_slice))
         return;
     if (status == READ_FAILED) {
@@ -114,7 +115,11 @@ static void serve(struct call *call, struct rpc_core *core, struct scanner *scan
         .rows_max = request->limit_of_rows,
         .allows_partials = request->client_handles_partials,
         .heartbeat_ns = allows_heartbeats ? heartbeat_time_ns(call, core) : 0,
+        .reports_scan_metrics = request->track_scan_metrics,
+        /* As in HBase, only a request that carries the Scan can ask for these. */
+        .reports_query_metrics = request->scan != NULL && request->scan->query_metrics_enabled,
     };
+    scan_fetch_begin(&scan->fetch);
     fetch_slice(call);
 }
 
@@ -161,6 +166,20 @@ static void serve_by_id(struct call *call)
         call_fail(call, &error);
 }
 
+static bool check_filter(const struct scanner *scanner, const Pb__Scan *proto, struct error *error)
+{
+    const struct error *refusal = region_scanner_error(&scanner->cells);
+    if (refusal != NULL) {
+        *error = *refusal;
+        return false;
+    }
+    /* HBase lets its IncompatibleFilterException, which is unchecked, become an IOException. */
+    return !proto->has_batch_size || !region_scanner_holds_rows(&scanner->cells) ||
+           error_set(error, ERROR_IO,
+                     "Cannot set batch on a scan using a filter that returns true for "
+                     "filter.hasFilterRow");
+}
+
 static struct scanner *open_scanner(struct call *call, struct rpc_core *core, struct error *error)
 {
     const Pb__ScanRequest *request = call->request;
@@ -181,12 +200,18 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
         arena_release(&arena);
         return NULL;
     }
+    query.row_bytes_max = limits->row_bytes_max;
     /* A client that reopens a scan gives its former read point, to go on seeing the same data. */
     uint64_t read_point = region_read_point(region);
     if (proto->mvcc_read_point > 0)
         read_point = MIN(read_point, proto->mvcc_read_point);
     struct scanner *scanner = scanner_table_open(&core->scanners, region, arena, &query, read_point,
                                                  loop_wall_ms(core->loop));
+    if (!check_filter(scanner, proto, error)) {
+        scanner_table_discard(&core->scanners, scanner);
+        return NULL;
+    }
+    scanner->gives_cursors = proto->need_cursor_result;
     scanner->batch_cells = proto->batch_size;
     scanner->result_bytes_max = limits->result_bytes_max;
     if (proto->max_result_size > 0)
@@ -202,8 +227,6 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
 static bool check_request(const Pb__ScanRequest *request, const struct rpc_server *server,
                           struct error *error)
 {
-    if (request->track_scan_metrics)
-        return error_not_implemented(error, "Tracking scan metrics");
     if (request->has_scanner_id)
         return scanner_home(request->scanner_id) < server->core_count ||
                fail_unknown(request, error);

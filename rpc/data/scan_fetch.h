@@ -11,6 +11,8 @@ struct scan_fetch {
     uint32_t rows_max; /* Of complete rows; reaching it ends the scan. 0 for no limit. */
     bool allows_partials;
     uint64_t heartbeat_ns; /* When to reply with whatever there is. 0 for never. */
+    bool reports_scan_metrics;
+    bool reports_query_metrics;
 
     uint32_t complete_rows;
     bool is_heartbeat;
@@ -19,7 +21,11 @@ struct scan_fetch {
     uint32_t result_count;
     struct buffer cell_counts;   /* A uint32_t for each result. */
     struct buffer partial_flags; /* A protobuf_c_boolean for each result. */
+    struct buffer block_bytes;   /* For query metrics: the meter, a uint64_t, after each result. */
 };
+
+/* Once the caller's fields are set. */
+void scan_fetch_begin(struct scan_fetch *fetch);
 
 enum read_status scan_fetch_continue(struct scan_fetch *fetch, struct call *call, uint64_t now_ns,
                                      struct error *error);

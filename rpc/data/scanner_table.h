@@ -34,6 +34,7 @@ struct scanner {
     struct region *region; /* Retained. */
     uint32_t batch_cells;  /* 0 for no limit. */
     size_t result_bytes_max;
+    bool gives_cursors;
     bool is_inside_row; /* Some of the current row has been returned. */
     struct query query;
     struct region_scanner cells; /* Suspended between calls. */

@@ -3,7 +3,6 @@ package dorsalonly;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
 import static support.Cells.bytes;
-import static support.Cells.drain;
 import static support.Cells.put;
 import static support.Failures.assertCause;
 import static support.Failures.assertRefused;
@@ -24,10 +23,7 @@ import org.apache.hadoop.hbase.client.Increment;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Row;
 import org.apache.hadoop.hbase.client.RowMutations;
-import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
-import org.apache.hadoop.hbase.filter.KeyOnlyFilter;
-import org.apache.hadoop.hbase.filter.PrefixFilter;
 import org.apache.hadoop.hbase.security.visibility.CellVisibility;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CoprocessorServiceCall;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CoprocessorServiceRequest;
@@ -56,26 +52,6 @@ public class RefusalTest extends BothClients {
     @After
     public void checkThatNothingChanged() throws IOException {
         assertEquals(CELL, readRow());
-    }
-
-    @Test
-    public void filters() {
-        assertReadsRefused("KeyOnlyFilter", new Get(row).setFilter(new KeyOnlyFilter()));
-        assertReadsRefused("PrefixFilter", new Get(row).setFilter(new PrefixFilter(row)));
-    }
-
-    @Test
-    public void timeRangesLimitsAndOffsetsOfOneFamily() {
-        assertReadsRefused("time.?range", new Get(row).setColumnFamilyTimeRange(A, 5, 6));
-        assertReadsRefused("limit|MaxResultsPer", new Get(row).setMaxResultsPerColumnFamily(1));
-        assertReadsRefused("offset", new Get(row).setRowOffsetPerColumnFamily(1));
-    }
-
-    @Test
-    public void rawScansMetricsAndCursors() {
-        assertRefused("raw", () -> drain(table, rows.scan(1).setRaw(true)));
-        assertRefused("metrics", () -> drain(table, rows.scan(1).setScanMetricsEnabled(true)));
-        assertRefused("cursor", () -> drain(table, rows.scan(1).setNeedCursorResult(true)));
     }
 
     @Test
@@ -186,12 +162,6 @@ public class RefusalTest extends BothClients {
         throws IOException {
         assertRefused(name, () -> client.admin().createTable(schema.build()));
         assertFalse(client.admin().tableExists(schema.build().getTableName()));
-    }
-
-    private void assertReadsRefused(String name, Get get) {
-        assertRefused(name, () -> table.get(get));
-        assertRefused(name, () -> drain(table, new Scan(get)));
-        assertRefusedInBatch(name, get);
     }
 
     private void assertRefusedInBatch(String name, Row action) {

@@ -1,0 +1,50 @@
+/* An operator and one of HBase's comparators: the test "stored bytes OP operand". */
+#ifndef DORSAL_FILTER_COMPARISON_H
+#define DORSAL_FILTER_COMPARISON_H
+
+#include "regionstore/filter/parser.h"
+
+enum order {
+    ORDER_LESS = 1,
+    ORDER_EQUAL = 2,
+    ORDER_GREATER = 4,
+};
+
+struct comparison {
+    struct filter_tree *tree;
+    unsigned accepted_orders;
+    /* Of the stored bytes to the operand; a mere mismatch is less. NULL if none was sent. */
+    int (*compare)(const struct comparison *comparison, struct span stored);
+    struct span operand;
+    uint64_t parameter; /* An offset, or an operation on bits. */
+    struct regex *regex;
+};
+
+/* From a CompareType, and a Comparator message or NULL. */
+bool parse_comparison(struct filter_parser *parser, uint64_t operator_number,
+                      const struct span *comparator, struct comparison *comparison);
+
+/*
+ * Readies a comparator on its own, in an empty tree that the caller then releases. A failure is
+ * recorded in the tree. operand is what Java's getValue gives, and accepted_orders is left at 0.
+ */
+bool comparator_parse(struct filter_tree *tree, struct span name, struct span message,
+                      struct comparison *comparison);
+
+/* From a CompareFilter message. */
+bool parse_compare_filter(struct filter_parser *parser, struct span in,
+                          struct comparison *comparison);
+
+static inline bool comparison_holds(const struct comparison *comparison, struct span stored)
+{
+    if (comparison->accepted_orders == 0)
+        return false;
+    if (comparison->compare == NULL) {
+        filter_tree_fail(comparison->tree, "A filter has an operator, but no comparator");
+        return false;
+    }
+    const int order = comparison->compare(comparison, stored);
+    return comparison->accepted_orders & (ORDER_LESS << ((order >= 0) + (order > 0)));
+}
+
+#endif
