@@ -52,7 +52,6 @@ regionstore_dep = declare_dependency(
     'upkeep/recovered_edits.c',
     'upkeep/recovery.c',
     'upkeep/replay_batch.c',
-    'upkeep/saved_stamps.c',
     'upkeep/view_change.c',
     'version_aim.c',
     'write_gate.c',

@@ -45,6 +45,7 @@ struct region_backlog {
     _Atomic uint64_t oldest_wal_file; /* No unflushed edit is in a file with a lower number. */
 
     _Atomic unsigned file_pressure;
+    atomic_bool is_taking_files; /* A bulk load is being committed, so the gate is shut. */
 };
 
 struct region {

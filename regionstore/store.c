@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/worker.h"
 #include "regionstore/cache/block_cache.h"
+#include "regionstore/memstore/memstore.h"
 #include "regionstore/upkeep/compactor.h"
 #include "regionstore/upkeep/flusher.h"
 #include "regionstore/upkeep/housekeeper.h"
@@ -30,12 +31,22 @@ static struct compaction_settings compaction_settings_of(const struct store_sett
     };
 }
 
+static size_t measure_empty_memstore(void)
+{
+    struct memory_budget budget = { 0 };
+    struct memstore *memstore = memstore_create(&budget, false);
+    const size_t bytes = memory_budget_used(&budget);
+    memstore_destroy(memstore);
+    return bytes;
+}
+
 static void share_memory(struct store *store)
 {
     const struct store_settings *settings = &store->options.settings;
     const size_t total_bytes = (size_t)settings->memory_budget_bytes;
     store->budget.limit_bytes = (size_t)((double)total_bytes * settings->memstore_fraction);
     store->meta_budget.limit_bytes = SIZE_MAX;
+    store->empty_memstore_bytes = measure_empty_memstore();
     store->cache = block_cache_create(total_bytes - store->budget.limit_bytes,
                                       (unsigned)settings->cache_threads);
 }
@@ -168,7 +179,7 @@ void store_report(struct store *store,
     report(context, "store_file_bytes", totals.file_bytes);
     report(context, "compaction_queue", totals.compactions_waiting);
     report(context, "delayed_writes", totals.delayed_writes);
-    report(context, "disk_full", store->keeper.is_disk_full);
+    report(context, "disk_full", store->keeper.is_disk_full || housekeeper_sees_stalled_wal(store));
     block_cache_report(store->cache, report, context);
 }
 

@@ -95,7 +95,10 @@ enum compaction_state store_compaction_state(struct store *store, struct region 
 /* Any thread but an RCU reader. The region's files, each retained. Free the array with free(). */
 struct store_file **store_list_files(struct store *store, struct region *region, size_t *count);
 
-/* Bulk load: flushes, and then adds the files, for readers and across a crash, all or none. */
+/*
+ * Bulk load: flushes, and then adds the files, for readers and across a crash, all or
+ * none. The region's writes wait meanwhile, so flush beforehand to keep that short.
+ */
 bool store_add_files(struct store *store, struct region *region, const struct staged_file *files,
                      size_t count, struct error *error);
 

@@ -3,13 +3,14 @@
 
 #include "base/clock.h"
 #include "base/printable.h"
+#include "regionstore/cache/block_cache.h"
+#include "regionstore/files/saved_stamps.h"
 #include "regionstore/store.h"
 #include "regionstore/upkeep/compactor.h"
 #include "regionstore/upkeep/flush.h"
 #include "regionstore/upkeep/flusher.h"
 #include "regionstore/upkeep/recovered_edits.h"
 #include "regionstore/upkeep/recovery.h"
-#include "regionstore/upkeep/saved_stamps.h"
 #include "regionstore/upkeep/view_change.h"
 
 /* Meta is outside the budget, so its memstore is kept small. */
@@ -35,6 +36,22 @@ static struct wal_group *claim_group(struct store *store, bool is_meta)
     return &store->groups[best];
 }
 
+/*
+ * No flush can free what an empty memstore holds, so many regions would spend the
+ * memstores' budget for good. It comes out of the cache's share instead.
+ */
+static void exempt_empty_memstore(struct store *store, const struct region *region)
+{
+    memory_budget_refund(region->budget, store->empty_memstore_bytes);
+    block_cache_reserve(store->cache, (int64_t)store->empty_memstore_bytes);
+}
+
+static void end_exemption(struct store *store, const struct region *region)
+{
+    memory_budget_charge(region->budget, store->empty_memstore_bytes);
+    block_cache_reserve(store->cache, -(int64_t)store->empty_memstore_bytes);
+}
+
 static struct kept_region *create_kept(struct store *store, const struct region_info *info,
                                        const struct table_schema *schema)
 {
@@ -55,6 +72,7 @@ static struct kept_region *create_kept(struct store *store, const struct region_
         .flush_bytes = MIN(flush_bytes, info->is_meta ? META_FLUSH_BYTES_MAX : FLUSH_BYTES_MAX),
     });
     kept->region->kept = kept;
+    exempt_empty_memstore(store, kept->region);
     kept->directory.fs = store->options.file_system;
     kept->directory.root = store->options.root;
     kept->directory.info = &kept->region->info;
@@ -92,7 +110,7 @@ struct region *store_load_region(struct store *store, const struct region_info *
 {
     struct kept_region *kept = create_kept(store, info, schema);
     if (load_files(kept, error) && recovered_edits_find(kept, error) &&
-        saved_stamps_restore(kept, error))
+        saved_stamps_restore(&kept->directory, &kept->region->stamps, error))
         return kept->region;
     store_unload_region(store, kept->region);
     return NULL;
@@ -172,6 +190,7 @@ void store_unload_region(struct store *store, struct region *region)
 
     const struct region_view *view = region_current_view(region);
     view_account_for_files(store, (struct file_run){ view->files, view->file_count }, -1);
+    end_exemption(store, region);
     store_files_release(&kept->replaced);
     buffer_release(&kept->unsaved_stamps);
     pthread_mutex_unlock(&kept->flush_lock);

@@ -25,6 +25,8 @@ unsigned region_pressure(const struct region *region)
 {
     if (region->keeper == NULL || region->info.is_meta)
         return 0;
+    if (atomic_load_explicit(&region->backlog.is_taking_files, memory_order_relaxed))
+        return PRESSURE_MAX;
     const uint64_t own_limit = memstore_bytes_max(region);
     const uint64_t budget_limit = region->budget->limit_bytes;
     const unsigned of_region = pressure_between(memstore_bytes(region), own_limit / 2, own_limit);
@@ -68,7 +70,10 @@ static struct region_write *first_waiting(const struct write_gate *gate)
 
 static void explain_refusal(const struct region *region, struct error *error)
 {
-    if (memstore_bytes(region) >= memstore_bytes_max(region))
+    if (region->backlog.is_taking_files)
+        error_format(error, ERROR_REGION_TOO_BUSY, "A bulk load holds the region, regionName=%s",
+                     printable(region->info.name).text);
+    else if (memstore_bytes(region) >= memstore_bytes_max(region))
         error_format(error, ERROR_REGION_TOO_BUSY, "Over memstore limit=%zu bytes, regionName=%s",
                      (size_t)memstore_bytes_max(region), printable(region->info.name).text);
     else

@@ -1,5 +1,6 @@
 /*
- * The gate slows a region's writers down while flushes or compactions are behind.
+ * The gate slows a region's writers down while flushes or compactions are behind,
+ * and holds them while a bulk load is committed.
  *
  * Pressure runs from 0, where writes pass at no cost, to PRESSURE_MAX, where none
  * passes. In between, the region takes bytes at a rate that falls smoothly, and

@@ -2,25 +2,19 @@
 
 #include <inttypes.h>
 
-#include "base/buffer.h"
 #include "base/printable.h"
-#include "regionstore/cell_position.h"
+#include "regionstore/files/bulk_check.h"
 #include "regionstore/files/file_name.h"
 #include "regionstore/files/loading.h"
-#include "regionstore/hfile/hfile_stream.h"
 
 #define COPY_BYTES MIB
+#define COMPLETION_ATTEMPTS 3
 
 struct staging {
     struct file_work work;
     const struct region_info *region;
     struct span family;
     const char *source_path;
-
-    /* The cell before the one being checked. */
-    struct buffer row;
-    struct buffer qualifier;
-    struct cell_position position;
 };
 
 static bool refuse(struct staging *staging, const char *reason)
@@ -51,67 +45,15 @@ static bool check_summary(struct staging *staging, const struct hfile_info *info
     return true;
 }
 
-static struct span remember(struct buffer *buffer, struct span bytes)
-{
-    buffer_truncate(buffer, 0);
-    buffer_append(buffer, bytes);
-    return buffer_span(buffer);
-}
-
-/* Reads and compactions trust a file's order and its summary. NULL if the cell bears both out. */
-static const char *find_fault(struct staging *staging, const struct hfile_info *info,
-                              const struct cell *cell)
-{
-    const struct cell_position position = { cell->qualifier, cell->timestamp, cell->type, 0 };
-    if (!span_equal(cell->family, staging->family))
-        return "is of another family";
-    if (cell->row.len == 0 || cell->row.len > ROW_BYTES_MAX || cell->timestamp < 0 ||
-        (cell->type != CELL_PUT && !cell_type_is_delete(cell->type)))
-        return "has an invalid key";
-    if (span_compare(cell->row, info->first_row) < 0 ||
-        span_compare(cell->row, info->last_row) > 0 || cell->timestamp < info->min_timestamp ||
-        cell->timestamp > info->max_timestamp ||
-        (cell->type == CELL_PUT && cell->timestamp < info->earliest_put_timestamp))
-        return "is outside the ranges that the file declares";
-    const int order = span_compare(buffer_span(&staging->row), cell->row);
-    if (order > 0 || (order == 0 && cell_position_compare(&staging->position, &position) > 0))
-        return "is out of order";
-    remember(&staging->row, cell->row);
-    staging->position = position;
-    staging->position.qualifier = remember(&staging->qualifier, cell->qualifier);
-    return NULL;
-}
-
-static bool check_stream(struct staging *staging, const struct hfile_info *info,
-                         struct hfile_stream *stream)
-{
-    for (uint64_t count = 0;; count++) {
-        const struct streamed_cell *next;
-        struct error cause;
-        if (!hfile_stream_next(stream, &next, &cause))
-            return pass_on(staging, &cause);
-        if (next == NULL)
-            return count == info->cell_count ||
-                   refuse(staging, "it does not have as many cells as it declares");
-        const char *fault = find_fault(staging, info, &next->cell);
-        if (fault != NULL)
-            return refuse(staging, arena_format(&staging->work.arena, "a cell in row %s %s",
-                                                printable(next->cell.row).text, fault));
-    }
-}
-
 static bool check_file(struct staging *staging, const char *path, bool checks_cells)
 {
     struct error cause;
     struct hfile *file = hfile_open(staging->work.fs, path, &cause);
     if (file == NULL)
         return pass_on(staging, &cause);
-    bool is_good = check_summary(staging, hfile_info(file));
-    if (is_good && checks_cells) {
-        struct hfile_stream *stream = hfile_stream_open(file, SPAN_LITERAL(""));
-        is_good = check_stream(staging, hfile_info(file), stream);
-        hfile_stream_close(stream);
-    }
+    const bool is_good = check_summary(staging, hfile_info(file)) &&
+                         (!checks_cells || bulk_check_cells(file, staging->family, &cause) ||
+                          pass_on(staging, &cause));
     hfile_close(file);
     return is_good;
 }
@@ -169,8 +111,6 @@ bool bulk_load_stage(const struct region_directory *directory, uint16_t family,
         *staged = (struct staged_file){ family, path };
     else
         work_discard(work, path);
-    buffer_release(&staging.row);
-    buffer_release(&staging.qualifier);
     return work_end(work, is_staged);
 }
 
@@ -182,14 +122,36 @@ void bulk_load_discard(const struct region_directory *directory, const struct st
         work_discard(&work, staged[i].path);
 }
 
+/* The family's own directory is made now too, since a full disk must not stop a committed batch. */
 static bool add_to_batch(struct file_work *work, const struct region_directory *directory,
                          const char *batch, const struct staged_file *staged, const char *name)
 {
     const char *folder =
         work_join_span(work, batch, family_name(&directory->schema->families[staged->family]));
-    return work_make_path(work, region_directory_path(directory, &work->arena), folder) &&
+    const char *region_path = region_directory_path(directory, &work->arena);
+    const char *home = region_family_path(directory, staged->family, &work->arena);
+    return work_make_path(work, region_path, home) && work_make_path(work, region_path, folder) &&
            work_rename(work, staged->path, work_join(work, folder, name)) &&
            work_sync(work, folder);
+}
+
+static bool complete_and_open(struct file_work *work, const struct region_directory *directory,
+                              const char *batch, const struct staged_file *staged,
+                              struct file_names names, struct store_files *added)
+{
+    if (!complete_batch(work, directory, batch))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        const uint16_t family = staged[i].family;
+        const char *home = region_family_path(directory, family, &work->arena);
+        struct store_file *file = open_store_file(work, directory, family, home, names.names[i]);
+        if (file == NULL) {
+            store_files_release(added);
+            return false;
+        }
+        store_files_add(added, file);
+    }
+    return true;
 }
 
 bool bulk_load_commit(struct region_directory *directory, const struct staged_file *staged,
@@ -216,18 +178,16 @@ bool bulk_load_commit(struct region_directory *directory, const struct staged_fi
         return work_end(&work, false);
     }
 
-    is_done = complete_batch(&work, directory, committed);
-    for (size_t i = 0; is_done && i < count; i++) {
-        const uint16_t family = staged[i].family;
-        struct store_file *file = open_store_file(
-            &work, directory, family, region_family_path(directory, family, arena), names[i]);
-        is_done = file != NULL;
-        if (is_done)
-            store_files_add(added, file);
-    }
-    if (!is_done) {
-        store_files_release(added);
-        note_stray(directory, error);
-    }
-    return work_end(&work, is_done);
+    /* There is no way back from here. */
+    for (unsigned attempt = 0; attempt < COMPLETION_ATTEMPTS; attempt++)
+        if (complete_and_open(&work, directory, committed, staged,
+                              (struct file_names){ names, count }, added))
+            return work_end(&work, true);
+    const struct error cause = *error;
+    note_stray(directory, &cause);
+    error_format(error, cause.kind,
+                 "the bulk load is not served, but may take effect when its region is next "
+                 "loaded: %s",
+                 cause.message);
+    return work_end(&work, false);
 }

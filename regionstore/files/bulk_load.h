@@ -11,7 +11,7 @@ struct staged_file {
 };
 
 /*
- * Copies the file, and checks every cell of the copy. The caller has confined the
+ * Copies the file, and checks the copy (bulk_check.h). The caller has confined the
  * source's path. ERROR_WRONG_REGION means that the file crosses the region's boundary,
  * and the client should split it; a bad file is ERROR_DO_NOT_RETRY. The staged path
  * lives in the arena. A failure leaves nothing to discard.
@@ -26,7 +26,8 @@ void bulk_load_discard(const struct region_directory *directory, const struct st
 
 /*
  * Adds the files, whose cells all get that sequence id, which is not 0. After a
- * failure or a crash, the next load finds all of them or none.
+ * crash, the next load finds all of them or none. After a failure it finds none,
+ * unless the error says otherwise.
  */
 bool bulk_load_commit(struct region_directory *directory, const struct staged_file *staged,
                       size_t count, uint64_t sequence_id, struct store_files *added,

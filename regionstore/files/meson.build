@@ -2,6 +2,7 @@
 files_sources = files(
   'archive.c',
   'archive_cleaner.c',
+  'bulk_check.c',
   'bulk_load.c',
   'compaction.c',
   'compaction_policy.c',
@@ -13,5 +14,6 @@ files_sources = files(
   'reference.c',
   'region_directory.c',
   'retention.c',
+  'saved_stamps.c',
   'split.c',
 )

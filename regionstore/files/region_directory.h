@@ -3,7 +3,8 @@
  *
  *   <family>/<file>                 store files (file_name.h has the kinds)
  *   .tmp/                           files being written or staged
- *   recovered.edits/<id>.seqid      a floor for the region's sequence ids
+ *   .row-stamps                     timestamps ahead of the clock (saved_stamps.h)
+ *   recovered.edits/<id>.seqid      a floor: every edit up to that id has been flushed
  *
  * All of regionstore/files/ blocks, unless it says otherwise, and what it writes
  * is durable when it returns. A flush, a bulk load and one compaction per family

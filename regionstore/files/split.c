@@ -2,6 +2,7 @@
 
 #include "regionstore/files/archiving.h"
 #include "regionstore/files/reference.h"
+#include "regionstore/files/saved_stamps.h"
 
 static uint64_t bytes_of(const struct store_file *file)
 {
@@ -91,6 +92,13 @@ static bool make_afresh(struct file_work *work, const struct region_directory *c
                           path);
 }
 
+static bool finish_heir(const struct region_directory *parents, size_t parent_count,
+                        const struct region_directory *heir, uint64_t floor, struct error *error)
+{
+    return saved_stamps_pass_on(parents, parent_count, heir, error) &&
+           region_directory_write_floor(heir, floor, error);
+}
+
 static bool add_file(struct file_work *work, const struct region_directory *child, uint16_t family,
                      const char *name, struct span content)
 {
@@ -153,9 +161,8 @@ bool split_region_files(const struct region_directory *parent, const struct regi
     for (size_t i = 0; is_written && i < files.count; i++)
         is_written = share_file(&work, parent, files.files[i], &lower_directory, &upper_directory);
     store_files_release(&files);
-    return work_end(&work, is_written &&
-                               region_directory_write_floor(&lower_directory, floor, error) &&
-                               region_directory_write_floor(&upper_directory, floor, error));
+    return work_end(&work, is_written && finish_heir(parent, 1, &lower_directory, floor, error) &&
+                               finish_heir(parent, 1, &upper_directory, floor, error));
 }
 
 /* As in HBase, a merged region refers to the top "half" that starts where the parent does. */
@@ -181,5 +188,6 @@ bool merge_region_files(const struct region_directory *parents, size_t parent_co
     bool is_written = make_afresh(&work, &directory);
     for (size_t i = 0; is_written && i < parent_count; i++)
         is_written = adopt_parent(&work, &parents[i], &directory, now_ms, &floor);
-    return work_end(&work, is_written && region_directory_write_floor(&directory, floor, error));
+    return work_end(&work,
+                    is_written && finish_heir(parents, parent_count, &directory, floor, error));
 }

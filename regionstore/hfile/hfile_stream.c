@@ -22,6 +22,7 @@ struct hfile_stream {
     struct hfile_block *previous_data; /* The cursor compares rows across the boundary. */
     struct hfile_block *indexes[HELD_INDEXES_MAX];
     size_t index_count;
+    uint64_t data_count;
 };
 
 /* The index that led to a data block is the one loaded last, and the only one still in use. */
@@ -45,6 +46,7 @@ static const struct hfile_block *load(struct block_source *source, const struct 
         free(stream->previous_data);
         stream->previous_data = stream->data;
         place = &stream->data;
+        stream->data_count++;
     } else {
         assert(stream->index_count < HELD_INDEXES_MAX);
         place = &stream->indexes[stream->index_count++];
@@ -81,6 +83,11 @@ bool hfile_stream_next(struct hfile_stream *stream, const struct streamed_cell *
     stream->current.sequence_id = cursor->sequence_id;
     *cell = cursor->has_cell ? &stream->current : NULL;
     return true;
+}
+
+uint64_t hfile_stream_block_count(const struct hfile_stream *stream)
+{
+    return stream->data_count;
 }
 
 void hfile_stream_close(struct hfile_stream *stream)

@@ -18,6 +18,9 @@ struct hfile_stream *hfile_stream_open(const struct hfile *file, struct span sta
 bool hfile_stream_next(struct hfile_stream *stream, const struct streamed_cell **cell,
                        struct error *error);
 
+/* How many data blocks it has read so far. */
+uint64_t hfile_stream_block_count(const struct hfile_stream *stream);
+
 void hfile_stream_close(struct hfile_stream *stream);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/printable.h"
+#include "regionstore/files/saved_stamps.h"
 #include "regionstore/upkeep/background.h"
 #include "regionstore/upkeep/compactor.h"
 #include "regionstore/upkeep/recovered_edits.h"
-#include "regionstore/upkeep/saved_stamps.h"
 #include "regionstore/upkeep/view_change.h"
 #include "regionstore/wal/wal.h"
 
@@ -25,8 +25,9 @@ static bool write_frozen(struct kept_region *kept, struct store_files *written, 
     struct region *region = kept->region;
     if (!flush_prepare_directory(kept, error) ||
         !region_await_commits(region, kept->frozen_sequence_id, error) ||
-        !saved_stamps_write(kept, error))
+        !saved_stamps_write(&kept->directory, buffer_span(&kept->unsaved_stamps), error))
         return false;
+    buffer_release(&kept->unsaved_stamps);
     /* After a power loss between two families' files, the WAL must have the rest of each edit. */
     if (region->schema->family_count > 1 && region->backlog.oldest_wal_file != NO_WAL_FILE)
         wal_sync(region->wal);
@@ -79,24 +80,36 @@ bool flush_region(struct kept_region *kept, struct error *error)
     if (!flush_frozen(kept, error))
         return false;
     if (region_has_edits(kept->region))
-        view_freeze(kept, false);
+        view_freeze(kept);
     return flush_frozen(kept, error) && release_former_logs(kept, error);
 }
 
-/* Replay skips all that is below a file's id, so the id is taken at a freeze. */
+/* Replay skips all that is below a file's id, so all of that is flushed first. */
+static bool add_files_at_rest(struct kept_region *kept, const struct staged_file *files,
+                              size_t count, struct error *error)
+{
+    view_freeze(kept);
+    if (!flush_frozen(kept, error))
+        return false;
+    struct store_files added = { 0 };
+    const bool is_added = bulk_load_commit(&kept->directory, files, count,
+                                           kept->frozen_sequence_id + 1, &added, error);
+    /* Even a load that has failed may have left files with its id. */
+    view_finish_bulk_load(kept, run_of(&added));
+    store_files_release(&added);
+    return is_added;
+}
+
+/* A later write would move the read point past the files' id before reads could find them. */
 bool flush_and_add_files(struct kept_region *kept, const struct staged_file *files, size_t count,
                          struct error *error)
 {
     if (!flush_frozen(kept, error))
         return false;
-    view_freeze(kept, true);
-    const uint64_t sequence_id = kept->frozen_sequence_id + 1;
-    struct store_files added = { 0 };
-    if (!flush_frozen(kept, error) || !region_await_commits(kept->region, sequence_id, error) ||
-        !bulk_load_commit(&kept->directory, files, count, sequence_id, &added, error))
-        return false;
-    view_replace_files(kept, run_of(&added), NO_FILES);
-    store_files_release(&added);
-    compactor_note_new_files(kept);
-    return true;
+    atomic_store(&kept->region->backlog.is_taking_files, true);
+    const bool is_added = add_files_at_rest(kept, files, count, error);
+    atomic_store(&kept->region->backlog.is_taking_files, false);
+    if (is_added)
+        compactor_note_new_files(kept);
+    return is_added;
 }

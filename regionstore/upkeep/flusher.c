@@ -39,11 +39,14 @@ bool flusher_is_start_over(const struct store *store)
                                               START_TICKS * NS_PER_MS * store->tick_ms;
 }
 
+/* On a full disk one finished log is too many: nothing else might free it for an hour. */
 static bool holds_too_many_wals(const struct kept_region *kept)
 {
+    const struct store *store = kept->store;
+    const uint64_t count_max =
+        store->keeper.is_disk_full ? 1 : (uint64_t)store->options.settings.wal_files_max;
     const uint64_t oldest = kept->region->backlog.oldest_wal_file;
-    return oldest != NO_WAL_FILE && wal_file_number(kept->group->wal) - oldest >=
-                                        (uint64_t)kept->store->options.settings.wal_files_max;
+    return oldest != NO_WAL_FILE && wal_file_number(kept->group->wal) - oldest >= count_max;
 }
 
 static bool is_due(const struct kept_region *kept, bool is_memory_short, int64_t now_ms)

@@ -97,14 +97,19 @@ static uint64_t free_bytes_of(struct store *store)
     return bytes;
 }
 
+bool housekeeper_sees_stalled_wal(const struct store *store)
+{
+    for (unsigned i = 0; i <= store->options.owner_count; i++)
+        if (store->groups[i].wal != NULL && wal_is_stalled(store->groups[i].wal))
+            return true;
+    return false;
+}
+
 static void watch_disk(struct store *store)
 {
     const uint64_t reserve_bytes = (uint64_t)store->options.settings.disk_reserve_bytes;
     uint64_t free_bytes = free_bytes_of(store);
-    bool is_tight = free_bytes / TIGHT_RESERVES < reserve_bytes;
-    for (unsigned i = 0; i <= store->options.owner_count; i++)
-        is_tight |= wal_is_stalled(store->groups[i].wal);
-    if (is_tight) {
+    if (free_bytes / TIGHT_RESERVES < reserve_bytes || housekeeper_sees_stalled_wal(store)) {
         clean(store, 0, 0);
         free_bytes = free_bytes_of(store);
     }

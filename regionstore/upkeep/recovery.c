@@ -99,7 +99,7 @@ static bool flush_largest(struct recovery *recovery, struct error *error)
     struct kept_region *kept = largest->kept;
     advance_sequence(largest);
     pthread_mutex_lock(&kept->flush_lock);
-    view_freeze(kept, false);
+    view_freeze(kept);
     /* The region's own last id may be that of another family's file, and so far ahead. */
     kept->frozen_sequence_id = largest->replayed_id;
     const bool is_flushed = flush_frozen(kept, error);
@@ -122,7 +122,9 @@ static bool replay_cell(struct recovery *recovery, struct target *target,
         log_warning("skipping the logged cells of family %s, which %s no longer has",
                     printable(cell->family).text, printable(region->info.name).text);
     }
-    if (family < 0 || entry->sequence_id <= target->flushed_ids[family])
+    /* The floor counts for a family that was deleted with its files, and then added again. */
+    if (family < 0 || entry->sequence_id <= target->flushed_ids[family] ||
+        entry->sequence_id <= target->kept->floor_sequence_id)
         return true;
     if (!region_check_row(region, cell->row, ERROR_IO, error))
         return false;

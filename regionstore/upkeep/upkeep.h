@@ -46,6 +46,7 @@ struct store {
     uint32_t tick_ms;
     struct memory_budget budget;
     struct memory_budget meta_budget;
+    size_t empty_memstore_bytes;
     struct block_cache *cache;
     struct region_keeper keeper;
     _Atomic uint64_t counters[STORE_COUNTERS];
@@ -102,7 +103,7 @@ struct kept_region {
     bool is_half_recovered; /* A replay failed, so a flush would claim edits that it lacks. */
     bool has_frozen;
     uint64_t frozen_sequence_id;
-    uint64_t floor_sequence_id; /* No id up to this one can be given out again. */
+    uint64_t floor_sequence_id; /* Ids up to this one are flushed, and never given out again. */
     struct buffer unsaved_stamps;
     struct edits_file *edits_files; /* In order of sequence id, in the region's arena. */
     size_t edits_file_count;

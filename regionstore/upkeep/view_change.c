@@ -1,20 +1,20 @@
 #include "regionstore/upkeep/view_change.h"
 
 #include "regionstore/cache/block_cache.h"
+#include "regionstore/files/saved_stamps.h"
 #include "regionstore/memstore/memstore.h"
-#include "regionstore/upkeep/saved_stamps.h"
 
 struct view_change {
     struct kept_region *kept;
     struct file_run added;
     struct file_run removed;
     bool freezes;
-    bool reserves_id;
+    bool takes_id;
     bool drops_frozen;
     struct region_view *next;
 };
 
-static void note_freeze(struct kept_region *kept, bool reserves_id)
+static void note_freeze(struct kept_region *kept)
 {
     struct region *region = kept->region;
     const uint64_t bytes = counter_read(&region->backlog.active_bytes);
@@ -22,11 +22,7 @@ static void note_freeze(struct kept_region *kept, bool reserves_id)
     counter_subtract(&region->backlog.active_bytes, bytes);
     region->active_wal_file = NO_WAL_FILE;
     kept->frozen_sequence_id = region->last_sequence_id;
-    saved_stamps_collect(kept);
-
-    region->last_sequence_id += reserves_id;
-    if (region->pending_slices == 0)
-        atomic_store(&region->read_point, region->last_sequence_id);
+    saved_stamps_collect(&region->stamps, &kept->unsaved_stamps);
 }
 
 static void publish(void *argument)
@@ -35,7 +31,11 @@ static void publish(void *argument)
     struct region *region = change->kept->region;
     atomic_store_explicit(&region->view, change->next, memory_order_release);
     if (change->freezes)
-        note_freeze(change->kept, change->reserves_id);
+        note_freeze(change->kept);
+    if (change->takes_id) {
+        assert(region->last_sequence_id == change->kept->frozen_sequence_id);
+        atomic_store(&region->read_point, ++region->last_sequence_id);
+    }
     if (change->drops_frozen)
         atomic_store(&region->backlog.oldest_wal_file, region->active_wal_file);
 }
@@ -86,10 +86,10 @@ void view_set_first_files(struct kept_region *kept, struct file_run files)
     view_account_for_files(kept->store, files, 1);
 }
 
-void view_freeze(struct kept_region *kept, bool reserves_id)
+void view_freeze(struct kept_region *kept)
 {
     assert(!kept->has_frozen);
-    change_view((struct view_change){ .kept = kept, .freezes = true, .reserves_id = reserves_id });
+    change_view((struct view_change){ .kept = kept, .freezes = true });
     kept->has_frozen = true;
 }
 
@@ -99,6 +99,11 @@ void view_finish_flush(struct kept_region *kept, struct file_run written)
     change_view((struct view_change){ .kept = kept, .added = written, .drops_frozen = true });
     counter_subtract(frozen_bytes, counter_read(frozen_bytes));
     kept->has_frozen = false;
+}
+
+void view_finish_bulk_load(struct kept_region *kept, struct file_run added)
+{
+    change_view((struct view_change){ .kept = kept, .added = added, .takes_id = true });
 }
 
 void view_replace_files(struct kept_region *kept, struct file_run added, struct file_run removed)

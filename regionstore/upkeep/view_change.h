@@ -10,14 +10,18 @@
 /* While the region is being loaded, and has no reader. */
 void view_set_first_files(struct kept_region *kept, struct file_run files);
 
-/*
- * Under flush_lock, while no memstore is frozen. Freezes the active one, and sets
- * frozen_sequence_id. If asked, it also keeps the id after that one from any write.
+/* Under flush_lock, while no memstore is frozen. Freezes the active one; sets frozen_sequence_id.
  */
-void view_freeze(struct kept_region *kept, bool reserves_id);
+void view_freeze(struct kept_region *kept);
 
 /* Under flush_lock. The files take the place of the frozen memstore, which is freed. */
 void view_finish_flush(struct kept_region *kept, struct file_run written);
+
+/*
+ * Under flush_lock, with no write since the last freeze. The files have the id after
+ * frozen_sequence_id, and the read point reaches it once they are in the view.
+ */
+void view_finish_bulk_load(struct kept_region *kept, struct file_run added);
 
 void view_replace_files(struct kept_region *kept, struct file_run added, struct file_run removed);
 

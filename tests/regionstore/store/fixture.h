@@ -42,8 +42,8 @@ static inline struct region *restart_on(struct file_system *disk)
 static inline void use_two_regions(void)
 {
     const struct span edge = { 0 };
-    test.infos[0] = region_info_make(&test.arena, SPAN_LITERAL("t"), edge, SPAN_LITERAL("m"), 1);
-    test.infos[1] = region_info_make(&test.arena, SPAN_LITERAL("t"), SPAN_LITERAL("m"), edge, 1);
+    test.infos[0] = region_info_make(&test.arena, SPAN_LITERAL("t"), edge, SPAN_LITERAL("m"), 2);
+    test.infos[1] = region_info_make(&test.arena, SPAN_LITERAL("t"), SPAN_LITERAL("m"), edge, 2);
     test.region_count = 2;
 }
 

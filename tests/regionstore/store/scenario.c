@@ -5,7 +5,6 @@
 #include "base/byte_order.h"
 #include "base/clock.h"
 #include "regionstore/files/split.h"
-#include "regionstore/hfile/hfile_writer.h"
 #include "regionstore/region_reader.h"
 
 #define CATALOG_PATH "/catalog"
@@ -205,34 +204,14 @@ static void write_row(struct scenario *scenario, struct region *region)
                                                     : NO_MISHAP);
 }
 
-static struct region_directory directory_of(struct scenario *scenario, const struct region *region)
-{
-    return (struct region_directory){
-        .fs = scenario->test.fs, .root = TEST_ROOT, .info = &region->info, .schema = region->schema
-    };
-}
-
 /* One cell is enough to tell whether the family's file is there. */
 static bool stage_cell(struct scenario *scenario, const struct region *region, unsigned column,
                        unsigned number, struct staged_file *staged, struct error *error)
 {
-    struct test_store *test = &scenario->test;
-    const struct region_directory directory = directory_of(scenario, region);
-    const char *path = arena_format(&test->arena, "/load-%u-%u", number, column);
     uint8_t value[sizeof(uint32_t)];
     put_be32(value, number);
     const struct cell cell = cell_of(scenario, column, span_of(value, sizeof value));
-    struct hfile_writer *writer =
-        hfile_writer_create(test->fs, path, &(struct hfile_writer_options){ 0 }, error);
-    if (writer == NULL)
-        return false;
-    if (!hfile_writer_add(writer, &cell, 0, error)) {
-        hfile_writer_abandon(writer);
-        return false;
-    }
-    return hfile_writer_finish(writer, &(struct hfile_origin){ 0 }, error) &&
-           bulk_load_stage(&directory, (uint16_t)(cell.family.ptr[0] - 'a'), path, &test->arena,
-                           staged, error);
+    return test_store_stage(&scenario->test, region, &cell, staged, error);
 }
 
 static void bulk_load(struct scenario *scenario, struct region *region)
@@ -321,8 +300,8 @@ static void reshape(struct scenario *scenario, size_t index)
         info_of(test, (struct catalog_entry){ id, merges ? 0 : middle, end }),
     };
     const struct region_directory parents[] = {
-        directory_of(scenario, test->regions[index]),
-        directory_of(scenario, test->regions[index + merges]),
+        test_store_directory(test, test->regions[index]),
+        test_store_directory(test, test->regions[index + merges]),
     };
     const size_t parent_count = merges ? 2 : 1;
     const int64_t now_ms = clock_wall_ms();

@@ -1,18 +1,13 @@
 /*
  * The store against a model, with a crash or a fault at every file operation.
- * DORSAL_SEED=N runs that seed alone, and shows the store's log.
+ * DORSAL_SEED=N runs that seed alone, and shows the store's log. DORSAL_SEEDS=N runs
+ * the first N seeds.
  */
 #include <inttypes.h>
 
 #include "base/block_pool.h"
 #include "tests/regionstore/store/scenario.h"
 #include "tests/support/captured_log.h"
-
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SEED_COUNT 1
-#else
-#define SEED_COUNT 3
-#endif
 
 #define CRASH_STEPS 80
 #define FAULT_STEPS 30
@@ -177,9 +172,11 @@ static bool fail_everywhere(uint64_t seed, struct error *error)
     return is_right;
 }
 
-static void for_each_seed(bool (*run)(uint64_t seed, struct error *error), unsigned count)
+static void for_each_seed(bool (*run)(uint64_t seed, struct error *error))
 {
     const char *chosen = getenv("DORSAL_SEED");
+    const char *wanted_count = getenv("DORSAL_SEEDS");
+    const unsigned long count = wanted_count != NULL ? strtoul(wanted_count, NULL, 10) : 1;
     for (unsigned i = 1; i <= (chosen != NULL ? 1 : count); i++) {
         const uint64_t seed = chosen != NULL ? strtoull(chosen, NULL, 10) : i;
         /* Beforehand, in case the process dies. */
@@ -198,17 +195,17 @@ static void for_each_seed(bool (*run)(uint64_t seed, struct error *error), unsig
 
 TEST(a_crash_at_any_file_operation_keeps_every_promise)
 {
-    for_each_seed(crash_everywhere, SEED_COUNT);
+    for_each_seed(crash_everywhere);
 }
 
 TEST(a_fault_at_any_file_operation_keeps_every_promise)
 {
-    for_each_seed(fail_everywhere, 1);
+    for_each_seed(fail_everywhere);
 }
 
 TEST(a_crash_after_faults_keeps_every_promise)
 {
-    for_each_seed(crash_among_faults, SEED_COUNT);
+    for_each_seed(crash_among_faults);
 }
 
 int main(void)

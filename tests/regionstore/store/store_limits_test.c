@@ -103,6 +103,63 @@ TEST(a_close_refuses_the_waiting_writes_and_if_it_fails_keeps_the_cells)
     assert_int_equal(count_cells(start()), 1);
 }
 
+static void begin_load_of_the_puts_cell(struct held_load *load)
+{
+    held_load_begin(load, &test,
+                    (struct cell){ .row = SPAN_LITERAL("k"),
+                                   .value = SPAN_LITERAL("L"),
+                                   .timestamp = 1,
+                                   .type = CELL_PUT });
+}
+
+TEST(a_write_during_a_bulk_load_waits_and_is_the_newer_even_after_a_kill)
+{
+    struct region *region = start();
+    struct held_load load;
+    struct pending_put pending;
+    begin_load_of_the_puts_cell(&load);
+    begin_put(&pending, "1");
+    const uint64_t delayed_writes = counter("delayed_writes");
+    held_load_finish(&load);
+    assert_ends_with(&pending, NULL);
+    assert_int_equal(delayed_writes, 1);
+    assert_string_equal(values_of(region, "k"), "1L");
+    assert_string_equal(values_of(restart_on(memory_file_system_after_kill(test.fs)), "k"), "1L");
+}
+
+TEST(a_write_that_waits_too_long_for_a_bulk_load_is_refused)
+{
+    test.settings.busy_wait_ms = 10;
+    start();
+    struct held_load load;
+    struct pending_put pending;
+    begin_load_of_the_puts_cell(&load);
+    begin_put(&pending, "1");
+    assert_ends_with(&pending, &(struct error){ ERROR_REGION_TOO_BUSY, "bulk load" });
+    held_load_finish(&load);
+}
+
+TEST(regions_without_edits_do_not_spend_the_memstores_budget)
+{
+    test.settings.memory_budget_bytes = MIB;
+    test.settings.busy_wait_ms = 0;
+    struct region *region = start();
+    struct region *idle[200];
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(idle); i++) {
+        const struct span edge = { 0 };
+        const struct region_info info =
+            region_info_make(&test.arena, SPAN_LITERAL("u"), edge, edge, i);
+        idle[i] = store_load_region(test.store, &info, test.schema, &error);
+        require(idle[i] != NULL);
+    }
+    const bool is_put = try_put(region, "r", SPAN_LITERAL("1"), DURABILITY_SYNC_WAL, &error);
+    for (size_t i = 0; i < COUNT_OF(idle); i++)
+        store_unload_region(test.store, idle[i]);
+    assert_true(is_put);
+    assert_eventually(counter("memstore_bytes") == 0);
+}
+
 static void use_meta_and_a_region(void)
 {
     const struct span edge = { 0 };
@@ -196,6 +253,21 @@ TEST(a_tight_disk_empties_the_archive_at_once)
     assert_int_equal(counter("disk_full"), 0);
 }
 
+TEST(a_disk_that_the_wals_have_filled_is_freed_by_a_flush)
+{
+    test.settings.disk_reserve_bytes = MIB;
+    test.settings.wal_roll_bytes = KIB;
+    struct region *region = start();
+    for (unsigned i = 0; i < 20; i++) {
+        const size_t wal_count = own_wal_count();
+        put_rows(region, 0, 1);
+        assert_eventually(own_wal_count() > wal_count);
+    }
+    memory_file_system_set_capacity(test.fs, MIB + 16 * KIB);
+    assert_eventually(counter("flushes") == 1 && counter("disk_full") == 0);
+    put(region, "r", "1");
+}
+
 static bool is_refused_for_space(struct region *region)
 {
     struct error error;
@@ -235,11 +307,15 @@ int main(void)
         STORE_TEST(writes_at_the_limit_wait_in_order_for_the_flush_while_reads_go_on),
         STORE_TEST(a_write_that_waits_too_long_at_the_regions_limit_is_refused),
         STORE_TEST(a_close_refuses_the_waiting_writes_and_if_it_fails_keeps_the_cells),
+        STORE_TEST(a_write_during_a_bulk_load_waits_and_is_the_newer_even_after_a_kill),
+        STORE_TEST(a_write_that_waits_too_long_for_a_bulk_load_is_refused),
+        STORE_TEST(regions_without_edits_do_not_spend_the_memstores_budget),
         STORE_TEST(a_spent_budget_refuses_writes_but_not_metas),
         STORE_TEST(pressure_grows_with_the_memstore_and_slows_writes_without_refusing_them),
         STORE_TEST(too_many_files_slow_writes_until_the_compaction_catches_up),
         STORE_TEST(below_the_reserve_writes_are_refused_and_reads_served_until_there_is_room),
         STORE_TEST(a_tight_disk_empties_the_archive_at_once),
+        STORE_TEST(a_disk_that_the_wals_have_filled_is_freed_by_a_flush),
         STORE_TEST(a_wal_write_to_a_full_disk_is_not_acknowledged_until_a_new_file_has_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -93,6 +93,15 @@ TEST(every_read_sees_one_whole_round_that_is_not_stale)
     assert_eventually(counter("compactions") > 0);
 }
 
+static void open_suspended(struct region_scanner *scanner, struct region *region,
+                           const struct query *query)
+{
+    rcu_reader_register();
+    region_scanner_open(scanner, region, query, region_read_point(region), clock_wall_ms());
+    region_scanner_suspend(scanner);
+    rcu_reader_unregister();
+}
+
 /* Returns the round of the next cell, or -1 at the end, and leaves the scanner suspended. */
 static int64_t next_round(struct region_scanner *scanner)
 {
@@ -117,10 +126,7 @@ TEST(a_lasting_scanner_keeps_its_cells_and_holds_back_no_memstore_or_file)
     write_round(region, 0);
     struct region_scanner scanner;
     const struct query query = QUERY_EVERYTHING;
-    rcu_reader_register();
-    region_scanner_open(&scanner, region, &query, region_read_point(region), clock_wall_ms());
-    region_scanner_suspend(&scanner);
-    rcu_reader_unregister();
+    open_suspended(&scanner, region, &query);
 
     for (uint32_t round = 1; round <= CELL_COUNT; round++) {
         assert_int_equal(next_round(&scanner), 0);
@@ -137,11 +143,74 @@ TEST(a_lasting_scanner_keeps_its_cells_and_holds_back_no_memstore_or_file)
     region_scanner_close(&scanner);
 }
 
+TEST(a_scanner_that_opens_during_a_bulk_load_sees_no_part_of_it)
+{
+    struct region *region = start();
+    write_round(region, 0);
+    struct held_load load;
+    held_load_begin(&load, &test,
+                    (struct cell){ .row = SPAN_LITERAL("\0"),
+                                   .value = SPAN_LITERAL("\0\0\0\1"),
+                                   .timestamp = clock_wall_ms() + 1,
+                                   .type = CELL_PUT });
+    struct region_scanner scanner;
+    const struct query query = QUERY_EVERYTHING;
+    open_suspended(&scanner, region, &query);
+    const int64_t in_first_family = next_round(&scanner);
+    held_load_finish(&load);
+    assert_int_equal(in_first_family, 0);
+    assert_int_equal(next_round(&scanner), 0);
+    region_scanner_close(&scanner);
+
+    open_suspended(&scanner, region, &query);
+    assert_int_equal(next_round(&scanner), 1);
+    assert_int_equal(next_round(&scanner), 1);
+    region_scanner_close(&scanner);
+}
+
+/* Reads one row in every block of the first hundred rows, and returns how many blocks it loaded. */
+static uint64_t read_hot_rows(struct region *region)
+{
+    const uint64_t loaded = counter("cache_blocks_loaded");
+    for (unsigned i = 0; i < 100; i += 2)
+        assert_string_equal(values_of(region, arena_format(&test.arena, "%06u", i)), "v");
+    return counter("cache_blocks_loaded") - loaded;
+}
+
+TEST(neither_a_long_scan_nor_a_compaction_evicts_the_hot_set)
+{
+    test.settings.memory_budget_bytes = 16 * MIB;
+    test.settings.memstore_fraction = 31.0 / 32;
+    use_two_regions();
+    struct region *hot = start();
+    struct region *cold = test.regions[1];
+    put_rows(hot, 0, 100);
+    flush(hot);
+    for (unsigned first = 0; first < 2000; first += 1000) {
+        put_rows(cold, first, 1000);
+        flush(cold);
+    }
+    assert_true(read_hot_rows(hot) >= 25);
+    assert_int_equal(read_hot_rows(hot), 0);
+
+    assert_int_equal(count_cells(cold), 2000);
+    assert_true(counter("cache_blocks_evicted") > 300);
+    assert_int_equal(read_hot_rows(hot), 0);
+
+    const uint64_t loaded = counter("cache_blocks_loaded");
+    store_request_compaction(test.store, cold, EVERY_FAMILY, true);
+    assert_eventually(counter("major_compactions") == 1);
+    assert_int_equal(counter("cache_blocks_loaded"), loaded);
+    assert_int_equal(read_hot_rows(hot), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         STORE_TEST(every_read_sees_one_whole_round_that_is_not_stale),
         STORE_TEST(a_lasting_scanner_keeps_its_cells_and_holds_back_no_memstore_or_file),
+        STORE_TEST(a_scanner_that_opens_during_a_bulk_load_sees_no_part_of_it),
+        STORE_TEST(neither_a_long_scan_nor_a_compaction_evicts_the_hot_set),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,6 +4,7 @@
 #include "base/proto/wal.pb-c.h"
 #include "base/protobuf.h"
 #include "base/wire.h"
+#include "regionstore/files/split.h"
 #include "regionstore/row_key.h"
 #include "regionstore/wal/wal_format.h"
 #include "tests/regionstore/store/fixture.h"
@@ -77,15 +78,20 @@ TEST(only_unflushed_cells_are_replayed_and_then_the_former_logs_go)
     assert_int_equal(count_cells(restart_on(memory_file_system_after_power_loss(test.fs))), 15);
 }
 
+static bool fails_to_append_drafts(void *fs, enum file_action action)
+{
+    return action == FILE_ACTION_APPEND &&
+           strstr(memory_file_system_observed_path(fs), "/.tmp/") != NULL;
+}
+
 TEST(former_logs_lie_in_this_servers_directory_for_as_long_as_they_are_needed)
 {
     put(start(), "r", "1");
-    test.settings.cleaner_period_ms = 50;
-    kill_and_restart();
-    break_store_files(true);
-    assert_eventually(counter("flush_failures") > 0 || counter("flushes") > 0);
-    if (counter("flushes") == 0)
-        assert_int_equal(own_wal_count(), 3);
+    test_store_move_to(&test, memory_file_system_after_kill(test.fs));
+    memory_file_system_observe(test.fs, (struct file_observer){ fails_to_append_drafts, test.fs });
+    start();
+    assert_eventually(counter("flush_failures") > 1);
+    assert_int_equal(own_wal_count(), 3);
     assert_string_equal(values_of(kill_and_restart(), "r"), "1");
 }
 
@@ -118,25 +124,34 @@ TEST(recovered_edits_and_wals_are_merged_in_order_and_the_edits_deleted)
     save(&log, in_region("recovered.edits/0000000000000000010.temp"));
 
     /* Every entry spends this budget, and a flush out of order would hide the next. */
-    test.settings.memstore_fraction = 0.0001;
+    test.settings.memstore_fraction = 0;
     struct region *region = start();
     assert_string_equal(values_of(region, "r"), "new");
     assert_int_equal(count_cells(region), 2);
     assert_int_equal(counter("replayed_cells"), 4);
+    assert_int_equal(counter("flushes"), 4);
     assert_eventually(test_store_count_files(&test, in_region("recovered.edits")) == 1);
     assert_string_equal(values_of(kill_and_restart(), "r"), "new");
 }
 
-TEST(sequence_ids_go_on_from_the_seqid_file_which_hides_no_edit)
+TEST(sequence_ids_go_on_from_the_seqid_file)
 {
-    struct buffer log = stock_log(false);
-    log_put(&log, 5, "r", "a", "1");
-    save(&log, STOCK_WALS "stock.1");
-    save(&log, in_region("recovered.edits/1000.seqid"));
+    save(&(struct buffer){ 0 }, in_region("recovered.edits/1000.seqid"));
     struct region *region = start();
-    assert_string_equal(values_of(region, "r"), "1");
     put(region, "s", "2");
     assert_int_equal(region->read_point, 1001);
+    assert_string_equal(values_of(kill_and_restart(), "s"), "2");
+}
+
+TEST(the_cells_of_a_family_that_was_deleted_and_added_again_are_not_replayed)
+{
+    struct region *region = start();
+    struct error error;
+    put(region, "r", "deleted");
+    require(store_close_region(test.store, region, &error));
+    require(file_system_delete_tree(
+        test.fs, arena_format(&test.arena, TEST_ROOT "/%s", in_region("a")), &error));
+    assert_int_equal(count_cells(kill_and_restart()), 0);
 }
 
 TEST(a_compaction_marker_retires_its_inputs)
@@ -226,6 +241,45 @@ TEST(a_delete_covers_a_put_that_was_stamped_ahead_of_the_clock_before_a_restart)
     }
 }
 
+/* Stops, splits the one region at "m" or merges the two, and starts on the heirs. */
+static void reshape(void)
+{
+    struct error error;
+    struct region_info infos[2] = { test.infos[0], test.infos[1] };
+    struct region_directory parents[2];
+    for (size_t i = 0; i < COUNT_OF(parents); i++)
+        parents[i] = (struct region_directory){
+            .fs = test.fs, .root = TEST_ROOT, .info = &infos[i], .schema = test.schema
+        };
+    assert_true(test_store_stop(&test));
+    if (test.region_count == 1) {
+        use_two_regions();
+        require(split_region_files(parents, &test.infos[0], &test.infos[1], 0, &error));
+    } else {
+        test.region_count = 1;
+        test.infos[0] =
+            region_info_make(&test.arena, infos->table, infos->start_key, infos[1].end_key, 3);
+        require(merge_region_files(parents, 2, &test.infos[0], 0, &error));
+    }
+    start();
+}
+
+TEST(a_put_follows_a_delete_that_was_stamped_ahead_of_the_clock_before_a_split_or_a_merge)
+{
+    /* So that no compaction drops the markers. */
+    test.schema->families[0].keep_deleted_cells = KEEP_DELETED_TRUE;
+    struct region *region = start();
+    executor_call(region->owner, run_ahead_of_the_clock, region);
+    put(region, "r", "0");
+    for (int round = 0; round < 2; round++) {
+        delete_row(region);
+        reshape();
+        region = test.regions[test.region_count - 1];
+        put(region, "r", "1");
+        assert_string_equal(values_of(region, "r"), "1");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,11 +287,14 @@ int main(void)
         STORE_TEST(former_logs_lie_in_this_servers_directory_for_as_long_as_they_are_needed),
         STORE_TEST(a_replay_that_exceeds_the_budget_flushes_as_it_goes),
         STORE_TEST(recovered_edits_and_wals_are_merged_in_order_and_the_edits_deleted),
-        STORE_TEST(sequence_ids_go_on_from_the_seqid_file_which_hides_no_edit),
+        STORE_TEST(sequence_ids_go_on_from_the_seqid_file),
+        STORE_TEST(the_cells_of_a_family_that_was_deleted_and_added_again_are_not_replayed),
         STORE_TEST(a_compaction_marker_retires_its_inputs),
         STORE_TEST(a_log_that_cannot_be_read_is_refused_before_anything_is_written),
         STORE_TEST(a_log_with_a_zeroed_tail_is_archived_so_that_it_cannot_block_hbase),
         STORE_TEST(a_delete_covers_a_put_that_was_stamped_ahead_of_the_clock_before_a_restart),
+        STORE_TEST(
+            a_put_follows_a_delete_that_was_stamped_ahead_of_the_clock_before_a_split_or_a_merge),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,9 +2,12 @@
 
 #include <stdio.h>
 
+#include "base/block_pool.h"
 #include "base/clock.h"
 #include "base/worker.h"
+#include "regionstore/hfile/hfile_writer.h"
 #include "regionstore/region_reader.h"
+#include "tests/support/eventually.h"
 
 #define TICK_MS 5
 
@@ -131,6 +134,13 @@ uint64_t test_store_counter(struct test_store *test, const char *name)
     return wanted.value;
 }
 
+struct region_directory test_store_directory(struct test_store *test, const struct region *region)
+{
+    return (struct region_directory){
+        .fs = test->fs, .root = TEST_ROOT, .info = &region->info, .schema = region->schema
+    };
+}
+
 size_t test_store_count_files(struct test_store *test, const char *directory)
 {
     struct arena arena = { 0 };
@@ -140,6 +150,59 @@ size_t test_store_count_files(struct test_store *test, const char *directory)
     const size_t count = test->fs->list(test->fs, path, &arena, &files, &absence) ? files.count : 0;
     arena_release(&arena);
     return count;
+}
+
+bool test_store_stage(struct test_store *test, const struct region *region, const struct cell *cell,
+                      struct staged_file *staged, struct error *error)
+{
+    static _Atomic unsigned last_number;
+    const char *path = arena_format(&test->arena, "/load-%u", ++last_number);
+    struct hfile_writer *writer =
+        hfile_writer_create(test->fs, path, &(struct hfile_writer_options){ 0 }, error);
+    if (writer == NULL)
+        return false;
+    if (!hfile_writer_add(writer, cell, 0, error)) {
+        hfile_writer_abandon(writer);
+        return false;
+    }
+    const struct region_directory directory = test_store_directory(test, region);
+    const int family = table_schema_find_family(region->schema, cell->family);
+    return hfile_writer_finish(writer, &(struct hfile_origin){ 0 }, error) &&
+           bulk_load_stage(&directory, (uint16_t)family, path, &test->arena, staged, error);
+}
+
+/* Returns its argument if the load has succeeded. */
+static void *add_held_files(void *argument)
+{
+    const struct held_load *load = argument;
+    struct error error;
+    const bool is_added = store_add_files(load->test->store, load->test->regions[0], load->files,
+                                          COUNT_OF(load->files), &error);
+    block_pool_drain();
+    return is_added ? argument : NULL;
+}
+
+void held_load_begin(struct held_load *load, struct test_store *test, struct cell cell)
+{
+    struct error error;
+    load->test = test;
+    require(store_flush(test->store, test->regions[0], &error));
+    for (size_t i = 0; i < COUNT_OF(load->files); i++) {
+        cell.family = family_name(&test->schema->families[i]);
+        require(test_store_stage(test, test->regions[0], &cell, &load->files[i], &error));
+    }
+    const unsigned renames = memory_file_system_count(test->fs, FILE_ACTION_RENAME);
+    memory_file_system_hold(test->fs, FILE_ACTION_RENAME);
+    pthread_create(&load->thread, NULL, add_held_files, load);
+    assert_eventually(memory_file_system_count(test->fs, FILE_ACTION_RENAME) > renames);
+}
+
+void held_load_finish(struct held_load *load)
+{
+    void *result;
+    memory_file_system_hold(load->test->fs, 0);
+    pthread_join(load->thread, &result);
+    assert_non_null(result);
 }
 
 bool try_put(struct region *region, const char *row, struct span value, enum durability durability,

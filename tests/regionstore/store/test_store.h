@@ -2,6 +2,8 @@
 #ifndef DORSAL_TEST_STORE_H
 #define DORSAL_TEST_STORE_H
 
+#include <pthread.h>
+
 #include "regionstore/region_write.h"
 #include "regionstore/store.h"
 #include "tests/support/memory_file_system.h"
@@ -42,8 +44,25 @@ void test_store_move_to(struct test_store *test, struct file_system *fs);
 
 uint64_t test_store_counter(struct test_store *test, const char *name);
 
+struct region_directory test_store_directory(struct test_store *test, const struct region *region);
+
 /* How many names the directory below the root has. */
 size_t test_store_count_files(struct test_store *test, const char *directory);
+
+/* Stages a file with that one cell, as a bulk load does. */
+bool test_store_stage(struct test_store *test, const struct region *region, const struct cell *cell,
+                      struct staged_file *staged, struct error *error);
+
+/* A bulk load into the first region, of the cell in each family, on a thread of its own. */
+struct held_load {
+    struct test_store *test;
+    struct staged_file files[2];
+    pthread_t thread;
+};
+
+/* Returns once the load has its sequence id, and waits for the disk to commit its files. */
+void held_load_begin(struct held_load *load, struct test_store *test, struct cell cell);
+void held_load_finish(struct held_load *load);
 
 /* These use the column "a:". */
 bool try_put(struct region *region, const char *row, struct span value, enum durability durability,
