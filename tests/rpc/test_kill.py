@@ -1,5 +1,6 @@
 """kill -9 under load loses no acknowledged write and tears no row."""
 
+import os
 import random
 from contextlib import ExitStack
 from typing import Callable, Iterator
@@ -15,6 +16,10 @@ CALLS_PER_CONNECTION = 24
 ROWS = [b"%04d" % number for number in range(3000)]
 COLUMNS = [b"f:a", b"f:b", b"g:a"]
 SEED = 1
+CRAMPED = {"hbase.hregion.memstore.flush.size": "32k", "dorsal.wal.roll.size": "16k",
+           "dorsal.memory.budget": "1m", "hbase.master.cleaner.interval": 10,
+           "hbase.regionserver.region.split.policy":
+               "org.apache.hadoop.hbase.regionserver.DisabledRegionSplitPolicy"}
 
 Changes = dict[bytes, Columns]  # Empty content is a deleted row.
 
@@ -98,3 +103,18 @@ def test_acknowledged_writes_survive_kills(start: Callable[..., Dorsald], kills:
         workload.check(server, f"after kill {kill}, seed {SEED}")
     assert kills_amid_writes > 0
     assert sum(map(bool, workload.acknowledged.values())) > len(ROWS) / 2
+
+
+def test_acknowledged_writes_survive_kills_amid_flushes(start: Callable[..., Dorsald]) -> None:
+    """Every burst fills several memstores and WAL files, and the cache holds a few blocks."""
+    server = start(lcores=2, settings=CRAMPED)
+    workload = Workload(create_table(server, "t", [b"f", b"g"], split_keys=[ROWS[1500]]))
+    kills_amid_drafts = 0
+    for kill in range(int(os.environ.get("DORSAL_KILLS", 12))):
+        workload.write_and_kill(server)
+        kills_amid_drafts += any(server.data_dir.glob("data/default/t/*/.tmp/*"))
+        server = start(lcores=1 + kill % 3, settings=CRAMPED)
+        workload.check(server, f"after kill {kill}, seed {SEED}")
+    assert kills_amid_drafts > 0
+    assert any(server.data_dir.glob("archive/data/default/t/*/f/*")), "nothing was compacted"
+    assert any(server.data_dir.glob("oldWALs/*.regiongroup-*")), "no WAL was released"
