@@ -18,6 +18,7 @@ static const struct {
     [ERROR_SECURITY_NOT_ENABLED] = { HBASE "ipc.SecurityNotEnabledException", false },
     [ERROR_UNKNOWN_SERVICE] = { HBASE "ipc.UnknownServiceException", true },
     [ERROR_UNSUPPORTED_CELL_CODEC] = { HBASE "ipc.UnsupportedCellCodecException", true },
+    [ERROR_UNSUPPORTED_COMPRESSOR] = { HBASE "ipc.UnsupportedCompressionCodecException", true },
     [ERROR_UNKNOWN_PROTOCOL] = { HBASE "exceptions.UnknownProtocolException", true },
     [ERROR_REQUEST_TOO_BIG] = { HBASE "exceptions.RequestTooBigException", true },
     [ERROR_CALL_QUEUE_TOO_BIG] = { HBASE "CallQueueTooBigException", false },

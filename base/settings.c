@@ -42,6 +42,7 @@ static const struct setting table[] = {
     { "hbase.regionserver.port", parse_number, "16020", FIELD(port), 0, UINT16_MAX },
     { "hbase.zookeeper.property.clientPort", parse_number, "2181", FIELD(lookup_port), 0,
       UINT16_MAX },
+    { "zookeeper.session.timeout", parse_number, "90000", FIELD(session_timeout_ms), 100, 3600000 },
     { "hbase.ipc.max.request.size", parse_size, "256m", FIELD(request_bytes_max), KIB, INT32_MAX },
     { "hbase.ipc.server.max.callqueue.size", parse_size, "1g", FIELD(queued_bytes_max), KIB,
       INT64_MAX },
@@ -208,15 +209,20 @@ static const char *parse_host(const struct setting *setting, const char *value, 
                         HOSTNAME_BYTES_MAX);
 }
 
+const char *settings_znode_fault(const char *path)
+{
+    const size_t length = strlen(path);
+    if (path[0] == '/' && path[length - 1] != '/' && strstr(path, "//") == NULL && length < 256)
+        return NULL;
+    return "it must be a path such as /hbase, of at most 255 bytes and with no slash at the end";
+}
+
 static const char *parse_znode(const struct setting *setting, const char *value, void *field,
                                struct arena *arena)
 {
     (void)setting, (void)arena;
     *(const char **)field = value;
-    const size_t length = strlen(value);
-    if (value[0] == '/' && value[length - 1] != '/' && strstr(value, "//") == NULL && length < 256)
-        return NULL;
-    return "it must be a path such as /hbase, of at most 255 bytes and with no slash at the end";
+    return settings_znode_fault(value);
 }
 
 struct assignment {

@@ -18,6 +18,7 @@ struct settings {
     const char *znode_parent;
     int64_t port;
     int64_t lookup_port;
+    int64_t session_timeout_ms;
 
     int64_t request_bytes_max;
     int64_t queued_bytes_max;
@@ -74,5 +75,8 @@ struct settings_sources {
 bool settings_load(struct settings *settings, const struct settings_sources *sources,
                    struct error *error);
 void settings_release(struct settings *settings);
+
+/* Why the path cannot be a parent znode, or NULL. */
+const char *settings_znode_fault(const char *path);
 
 #endif

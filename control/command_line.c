@@ -10,6 +10,8 @@ const char command_line_help[] =
     "  --data DIR               the root directory (./data)\n"
     "  --listen HOST:PORT       where to serve (127.0.0.1:16020); port 0 picks a free one\n"
     "  --lookup-port PORT       where to answer ZooKeeper lookups (2181); 0 for nowhere\n"
+    "  --zookeeper HOST:PORT[,...][:/parent]\n"
+    "                           publish this node in a ZooKeeper, and answer no lookups\n"
     "  --nic-address IP/PREFIX  serve on the EAL's ports, through Dorsal's own TCP\n"
     "  --gateway IP             the router for those ports\n"
     "  --conf FILE              read settings from an hbase-site.xml\n"
@@ -17,7 +19,7 @@ const char command_line_help[] =
     "  --help, --version\n"
     "\n"
     "Without EAL options it runs an lcore on each allowed CPU, and uses no devices\n"
-    "and no hugepages. Not implemented: --zookeeper, --join, --http.\n";
+    "and no hugepages. Not implemented: --join, --http.\n";
 
 enum flag {
     FLAG_DATA,
@@ -28,8 +30,8 @@ enum flag {
     FLAG_CONF,
     FLAG_HELP,
     FLAG_VERSION,
-    FLAG_ZOOKEEPER, /* From here on they are not implemented. */
-    FLAG_JOIN,
+    FLAG_ZOOKEEPER,
+    FLAG_JOIN, /* From here on they are not implemented. */
     FLAG_HTTP,
     FLAG_COUNT,
 };
@@ -46,7 +48,7 @@ static const struct option flags[FLAG_COUNT + 1] = {
     { "conf", required_argument, NULL, FLAG_CODE + FLAG_CONF },
     { "help", no_argument, NULL, FLAG_CODE + FLAG_HELP },
     { "version", no_argument, NULL, FLAG_CODE + FLAG_VERSION },
-    { "zookeeper", optional_argument, NULL, FLAG_CODE + FLAG_ZOOKEEPER },
+    { "zookeeper", required_argument, NULL, FLAG_CODE + FLAG_ZOOKEEPER },
     { "join", optional_argument, NULL, FLAG_CODE + FLAG_JOIN },
     { "http", optional_argument, NULL, FLAG_CODE + FLAG_HTTP },
 };
@@ -60,7 +62,7 @@ struct words {
 static bool take_flag(struct words *words, enum flag flag, struct error *error)
 {
     const char *name = flags[flag].name;
-    if (flag >= FLAG_ZOOKEEPER)
+    if (flag >= FLAG_JOIN)
         return error_set(error, ERROR_IO, "--%s is not implemented in Dorsal", name);
     if (flag == FLAG_CONF && words->values[flag] != NULL)
         return error_set(error, ERROR_IO, "--%s may be given only once", name);
@@ -102,6 +104,19 @@ static bool read_lookup_port(const char *text, struct command_line *line, struct
            error_set(error, ERROR_IO, "--lookup-port takes a port up to 65535, not '%s'", text);
 }
 
+static bool read_registry(const struct words *words, struct command_line *line, struct error *error)
+{
+    const char *key = words->values[FLAG_ZOOKEEPER];
+    if (key == NULL)
+        return read_lookup_port(words->values[FLAG_LOOKUP_PORT], line, error);
+    if (words->values[FLAG_LOOKUP_PORT] != NULL)
+        return error_set(error, ERROR_IO, "--zookeeper and --lookup-port exclude each other");
+    struct error cause;
+    return cluster_key_parse(key, line->settings.znode_parent, &line->settings.arena,
+                             &line->zookeeper, &cause) ||
+           error_set(error, ERROR_IO, "--zookeeper: %s", cause.message);
+}
+
 static bool read_addresses(const struct words *words, struct command_line *line,
                            struct error *error)
 {
@@ -119,7 +134,7 @@ static bool read_addresses(const struct words *words, struct command_line *line,
         return false;
     line->uses_sockets =
         !line->uses_nic || (listen != NULL && line->listen.address != line->nic.address);
-    return read_lookup_port(words->values[FLAG_LOOKUP_PORT], line, error);
+    return read_registry(words, line, error);
 }
 
 static bool interpret(const struct words *words, struct command_line *line, struct error *error)

@@ -4,6 +4,7 @@
 
 #include "base/endpoint.h"
 #include "control/tuning.h"
+#include "control/zookeeper/cluster_key.h"
 #include "dataplane/nic/nic_options.h"
 
 extern const char command_line_help[];
@@ -17,7 +18,8 @@ struct command_line {
     struct tuning tuning;
     const char *data_path;
     struct endpoint listen;
-    uint16_t lookup_port; /* 0 for none. */
+    uint16_t lookup_port;         /* 0 for none. */
+    struct cluster_key zookeeper; /* Its servers are NULL for none. */
     bool uses_sockets;
     bool uses_nic;
     struct nic_options nic;

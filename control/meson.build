@@ -1,5 +1,11 @@
 # All but the node itself needs no DPDK, so its tests start no EAL.
-control_libraries = [regionstore_dep, rpc_dep, network_dep, dependency('libpcre2-8')]
+control_libraries = [
+  regionstore_dep,
+  rpc_dep,
+  network_dep,
+  dependency('libpcre2-8'),
+  meson.get_compiler('c').find_library('zookeeper_mt'),
+]
 control_dep = declare_dependency(
   link_with: static_library(
     'control',
@@ -32,6 +38,12 @@ control_dep = declare_dependency(
     'registry_service.c',
     'table_states.c',
     'tuning.c',
+    'znode_data.c',
+    'zookeeper/claim.c',
+    'zookeeper/cluster_key.c',
+    'zookeeper/publisher.c',
+    'zookeeper/session.c',
+    'zookeeper/znode_access.c',
     implicit_include_directories: false,
     dependencies: control_libraries,
   ),

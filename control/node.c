@@ -15,8 +15,10 @@
 #include "control/master/upkeep.h"
 #include "control/registry_service.h"
 #include "control/stats.h"
+#include "control/zookeeper/publisher.h"
 
 #define DEFAULT_IDLE_SPIN_US 1000
+#define CODEC_THREAD_COUNT 4
 
 enum service_thread_role {
     THREAD_STATUS,
@@ -40,6 +42,7 @@ struct node {
     struct worker *control_thread;
     struct worker *master_thread;
     struct service_thread service_threads[SERVICE_THREAD_COUNT];
+    struct worker *codec_threads[CODEC_THREAD_COUNT];
     struct worker *supervisor;
     atomic_bool is_announced;
     struct task supervision;
@@ -53,6 +56,8 @@ struct node {
     struct rpc_server *rpc;
     struct znodes *znodes;
     struct lookup_server *lookups;
+    struct zookeeper_session *zookeeper; /* These two are NULL without --zookeeper. */
+    struct publisher *publisher;
     struct arena arena;
 };
 
@@ -93,6 +98,14 @@ static void start_threads(struct node *node)
         node->service_threads[i].worker = worker_start(&services[i]);
         node->service_threads[i].master_thread = worker_executor(node->master_thread);
     }
+    for (size_t i = 0; i < CODEC_THREAD_COUNT; i++)
+        node->codec_threads[i] = worker_start(&(struct worker_options){ .name = "cell-codec" });
+    const struct cluster_key *key = &node->line->zookeeper;
+    if (key->servers != NULL) {
+        node->zookeeper =
+            zookeeper_session_create(key->servers, (int)node->line->settings.session_timeout_ms);
+        node->publisher = publisher_create(node->zookeeper, key->parent, &node->identity);
+    }
     node->supervisor = worker_start(&(struct worker_options){ .name = "supervisor" });
     /* liburcu would otherwise start its thread from whichever first retires an object. */
     urcu_qsbr_get_default_call_rcu_data();
@@ -113,7 +126,6 @@ static void choose_identity(struct node *node)
     char *address = arena_format(&node->arena, "%s", endpoint_text(reachable_at).text);
     const char *hostname = node->line->settings.hostname;
     node->identity = (struct identity){
-        .cluster_id = node->root->cluster_id,
         .host = hostname != NULL ? hostname : strsep(&address, ":"),
         .port = reachable_at.port,
         .start_code = clock_wall_ms(),
@@ -165,11 +177,16 @@ static void create_servers(struct node *node)
     struct executor *control = worker_executor(node->control_thread);
     struct executor *status = service_executor(node, THREAD_STATUS);
     struct executor *flush = service_executor(node, THREAD_FLUSH);
+    struct executor *codec_threads[CODEC_THREAD_COUNT];
+    for (size_t i = 0; i < CODEC_THREAD_COUNT; i++)
+        codec_threads[i] = worker_executor(node->codec_threads[i]);
     node->rpc = rpc_server_create(&(struct rpc_server_options){
         .loops = node->loops,
         .regions = node->master->regions,
         .limits = rpc_limits_of(settings),
         .connection_registry = registry_preamble_reply(&node->identity, &node->arena),
+        .codec_threads = codec_threads,
+        .codec_thread_count = CODEC_THREAD_COUNT,
     });
     const struct rpc_service services[] = {
         registry_service(&node->identity, control),
@@ -190,6 +207,8 @@ static void create_servers(struct node *node)
         znodes_create(settings->znode_parent, &node->identity, &node->master->table_states);
     node->lookups = lookup_server_create(node->loops, node->znodes);
     node->listeners.lookups = lookup_server_acceptor(node->lookups);
+    if (node->publisher != NULL)
+        publisher_mirror_tables(node->publisher, &node->master->table_states);
 
     stats_offer(&(struct stats_sources){ .control = control,
                                          .rpc = node->rpc,
@@ -205,10 +224,16 @@ static bool assemble(struct node *node, struct error *error)
     node->loops = loop_group_create(eal_lcore_count(), idle_spin_ns(node));
     if (!listeners_open(&node->listeners, node->line, node->loops, error))
         return false;
+    choose_identity(node);
+    if (node->publisher != NULL && !(zookeeper_session_open(node->zookeeper, error) &&
+                                     publisher_check(node->publisher, error)))
+        return false;
     node->root = root_directory_open(posix_file_system(), node->line->data_path, error);
     if (node->root == NULL)
         return false;
-    choose_identity(node);
+    node->identity.cluster_id = node->root->cluster_id;
+    if (node->publisher != NULL && !publisher_start(node->publisher, error))
+        return false;
     executor_call(worker_executor(node->master_thread), recover, &(struct recovery){ node, error });
     if (node->master == NULL)
         return false;
@@ -237,6 +262,7 @@ static void announce(struct task *task)
     struct error error;
     if (!master_announce(node->master, &error))
         log_fatal("%s", error.message);
+    table_states_await_mirror(&node->master->table_states);
 
     const struct settings *settings = &node->line->settings;
     for (size_t i = 0; i < settings->ignored_key_count; i++)
@@ -272,6 +298,21 @@ static void supervise(struct task *task)
     loop_group_stop(node->loops);
 }
 
+static void stop_threads(struct node *node)
+{
+    worker_stop(node->supervisor);
+    for (size_t i = 0; i < SERVICE_THREAD_COUNT; i++)
+        worker_stop(node->service_threads[i].worker);
+    for (size_t i = 0; i < CODEC_THREAD_COUNT; i++)
+        worker_stop(node->codec_threads[i]);
+    worker_stop(node->master_thread);
+    worker_stop(node->control_thread);
+    if (node->publisher != NULL) {
+        zookeeper_session_destroy(node->zookeeper);
+        publisher_destroy(node->publisher);
+    }
+}
+
 bool node_run(struct eal_arguments eal, const struct command_line *line, struct error *error)
 {
     struct node node = { .line = line,
@@ -291,11 +332,7 @@ bool node_run(struct eal_arguments eal, const struct command_line *line, struct 
         eal_run(node.loops);
     }
     stats_withdraw();
-    worker_stop(node.supervisor);
-    for (size_t i = 0; i < SERVICE_THREAD_COUNT; i++)
-        worker_stop(node.service_threads[i].worker);
-    worker_stop(node.master_thread);
-    worker_stop(node.control_thread);
+    stop_threads(&node);
     if (has_eal) {
         disassemble(&node);
         eal_stop();

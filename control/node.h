@@ -9,6 +9,8 @@
  *   reshape     splits, merges and the janitor
  *   flush-call  waits for the flushes that clients ask for
  *   bulk-load   copies and checks clients' HFiles
+ *   cell-codec  four, for compressed cell blocks
+ *   zookeeper   with --zookeeper, waits for its answers
  *   supervisor  waits for a signal, and stops the node
  */
 #ifndef DORSAL_NODE_H

@@ -10,8 +10,7 @@ static void reclaim(struct rcu_retired *retired)
     free(CONTAINER_OF(retired, struct table_state_list, retired));
 }
 
-void table_states_publish(struct table_states *states, const struct table_state *tables,
-                          size_t count)
+struct table_state_list *table_state_list_copy(const struct table_state *tables, size_t count)
 {
     size_t bytes = sizeof(struct table_state_list) + count * sizeof *tables;
     for (size_t i = 0; i < count; i++)
@@ -24,9 +23,30 @@ void table_states_publish(struct table_states *states, const struct table_state 
         list->tables[i].name.ptr = names;
         names = span_put(names, tables[i].name);
     }
+    return list;
+}
+
+void table_states_publish(struct table_states *states, const struct table_state *tables,
+                          size_t count)
+{
+    struct table_state_list *list = table_state_list_copy(tables, count);
     struct table_state_list *former = atomic_exchange(&states->current, list);
     if (former != NULL)
         rcu_retire(&former->retired, reclaim);
+    if (states->mirror != NULL)
+        states->mirror->offer(states->mirror, list);
+}
+
+void table_states_set_mirror(struct table_states *states, struct table_mirror *mirror)
+{
+    states->mirror = mirror;
+    mirror->offer(mirror, table_states_read(states));
+}
+
+void table_states_await_mirror(const struct table_states *states)
+{
+    if (states->mirror != NULL)
+        states->mirror->await(states->mirror);
 }
 
 void table_states_release(struct table_states *states)

@@ -19,14 +19,32 @@ struct table_state_list {
     struct table_state tables[]; /* In the order of table_name_compare. */
 };
 
+/* Keeps the states somewhere else too, such as in ZooKeeper. */
+struct table_mirror {
+    /* Waits for no I/O, and only borrows the list. */
+    void (*offer)(struct table_mirror *mirror, const struct table_state_list *list);
+    void (*await)(struct table_mirror *mirror);
+};
+
 /* A zeroed one is ready, and has no tables. */
 struct table_states {
     _Atomic(struct table_state_list *) current;
+    struct table_mirror *mirror;
 };
+
+/* Release it with free(). */
+struct table_state_list *table_state_list_copy(const struct table_state *tables, size_t count);
 
 /* One thread at a time. The tables are in order, and are copied. */
 void table_states_publish(struct table_states *states, const struct table_state *tables,
                           size_t count);
+
+/* While nothing is being published. The mirror is offered the present states, and all later ones.
+ */
+void table_states_set_mirror(struct table_states *states, struct table_mirror *mirror);
+
+/* Any thread that may block. Gives the mirror, if there is one, a short time to catch up. */
+void table_states_await_mirror(const struct table_states *states);
 
 /* Once no reader is left. */
 void table_states_release(struct table_states *states);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/printable.h"
 #include "rpc/admission.h"
+#include "rpc/cell_compression.h"
 #include "rpc/data/client_service.h"
 #include "rpc/response.h"
 #include "rpc/scheduler.h"
@@ -43,8 +44,6 @@ static bool is_coprocessor_call(struct span method)
 static bool choose_type(struct call *call, struct span method, struct error *error)
 {
     const struct client_profile *client = &call->connection->client;
-    if (client->uses_client_service && client->compresses_cells)
-        return error_not_implemented(error, "A compressed cell block");
     call->type = client->uses_client_service ? client_service_find(method) : NULL;
     if (call->type == NULL)
         call->type = service_call_find(call, method);
@@ -66,7 +65,10 @@ void call_accept(struct connection *connection, const struct request_header *hea
         call_fail_malformed(call);
     } else {
         core_count(connection->core, call->type->counter, 1);
-        scheduler_enqueue(call);
+        if (connection->client.compressor != NULL && call->request_cells.len > 0)
+            cell_compression_enqueue(call);
+        else
+            scheduler_enqueue(call);
     }
 }
 
@@ -75,17 +77,18 @@ bool call_charge_growth(struct call *call, size_t bytes, struct error *error)
     if (bytes <= UNCHARGED_GROWTH_BYTES_MAX)
         return true;
     struct rpc_core *core = call->connection->core;
-    if (call->frame_bytes + bytes > core->server->limits.queued_bytes_max)
+    const size_t total_bytes = call->frame_bytes + call->growth_bytes + bytes;
+    if (total_bytes > core->server->limits.queued_bytes_max)
         return error_set(error, ERROR_DO_NOT_RETRY,
                          "The call's cells, each with its row key, take %zu bytes, which is over "
                          "the limit of hbase.ipc.server.max.callqueue.size",
-                         call->frame_bytes + bytes);
+                         total_bytes);
     if (!admission_charge(core, bytes, bytes)) {
         core_count(core, COUNT_CALLS_SHED, 1);
         return error_set(error, ERROR_CALL_QUEUE_TOO_BIG,
                          "Call queue is full, is hbase.ipc.server.max.callqueue.size too small?");
     }
-    call->growth_bytes = bytes;
+    call->growth_bytes += bytes;
     return true;
 }
 
@@ -129,7 +132,7 @@ static void go_home_and_reply(struct call *call)
         executor_post(home->executor, &call->task, send_reply);
 }
 
-void call_reply(struct call *call, struct span packed_message)
+void call_reply_as_is(struct call *call, struct span packed_message)
 {
     if (packed_message.len + buffer_length(&call->reply_cells) > RESPONSE_BYTES_MAX) {
         struct error error;
@@ -139,6 +142,16 @@ void call_reply(struct call *call, struct span packed_message)
     }
     call->packed_reply = packed_message;
     go_home_and_reply(call);
+}
+
+void call_reply(struct call *call, struct span packed_message)
+{
+    const size_t cell_bytes = buffer_length(&call->reply_cells);
+    if (call->connection->client.compressor != NULL && cell_bytes > 0 &&
+        cell_bytes <= RESPONSE_BYTES_MAX)
+        cell_compression_reply(call, packed_message);
+    else
+        call_reply_as_is(call, packed_message);
 }
 
 void call_reply_message(struct call *call, const ProtobufCMessage *message)

@@ -1,8 +1,8 @@
 /*
  * A call: one request, from its frame to its reply. It starts and ends on its
- * connection's core, and in between may visit a region's owner, a scanner's home
- * or a service's thread. Only the thread that has it may touch it, and away from
- * its core it may read nothing of the connection but core and client.
+ * connection's core, and in between may visit a region's owner, a scanner's home,
+ * a codec thread or a service's. Only the thread that has it may touch it, and away
+ * from its core it may read nothing of the connection but core and client.
  *
  * All that a call needs comes from its arena, which starts in the call's own block.
  */
@@ -63,7 +63,7 @@ void call_accept(struct connection *connection, const struct request_header *hea
                  struct span payload, uint32_t frame_bytes);
 
 /*
- * On the connection's core, at most once. Counts bytes that the call is about to
+ * On the connection's core. Counts bytes that the call is about to
  * take beyond its frame against the limit on open calls, until it ends.
  */
 bool call_charge_growth(struct call *call, size_t bytes, struct error *error);
@@ -73,6 +73,9 @@ void call_reply(struct call *call, struct span packed_message);
 void call_reply_message(struct call *call, const ProtobufCMessage *message);
 void call_fail(struct call *call, const struct error *error);
 void call_fail_malformed(struct call *call);
+
+/* As call_reply, but reply_cells are already as the client takes them. */
+void call_reply_as_is(struct call *call, struct span packed_message);
 
 /* On the connection's core: ends the call with no reply. */
 void call_drop(struct call *call);

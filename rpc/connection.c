@@ -105,9 +105,7 @@ static enum intake drop_oversized(struct connection *connection, uint32_t call_i
                                   size_t frame_bytes)
 {
     struct error error;
-    error_format(&error,
-                 connection->client.version >= CLIENT_VERSION(1, 3) ? ERROR_REQUEST_TOO_BIG
-                                                                    : ERROR_DO_NOT_RETRY,
+    error_format(&error, client_request_too_big_kind(&connection->client),
                  "RPC data length of %zu is greater than max allowed %zu. Set "
                  "\"hbase.ipc.max.request.size\" on server to override this limit",
                  frame_bytes, connection->core->server->limits.request_bytes_max);

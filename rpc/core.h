@@ -35,6 +35,7 @@ struct rpc_core {
     alignas(CACHE_LINE_BYTES) struct rpc_server *server;
     struct loop *loop;
     struct executor *executor;
+    struct executor *codec_thread;
 
     alignas(CACHE_LINE_BYTES) struct task_queue queue; /* Of calls; see scheduler.h. */
     uint32_t queue_length;

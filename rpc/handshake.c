@@ -4,6 +4,7 @@
 
 #include "base/printable.h"
 #include "base/proto/rpc.pb-c.h"
+#include "rpc/cell_compression.h"
 #include "rpc/core.h"
 #include "rpc/frame.h"
 #include "rpc/response.h"
@@ -87,6 +88,17 @@ static bool choose_cell_format(const char *codec, struct client_profile *client,
     return true;
 }
 
+static bool choose_compressor(const char *name, struct client_profile *client, struct error *error)
+{
+    if (name == NULL || client->cell_format == CELLS_IN_PROTOBUF)
+        return true;
+    client->compressor = cell_compression_find(name);
+    return client->compressor != NULL ||
+           error_set(error, ERROR_UNSUPPORTED_COMPRESSOR,
+                     "The cell block compressor %s is not implemented in Dorsal",
+                     printable(span_of_text(name)).text);
+}
+
 static uint64_t version_of(const Pb__VersionInfo *info)
 {
     if (info == NULL)
@@ -108,12 +120,10 @@ static bool read_header(struct span encoded, const struct rpc_server *server,
         header == NULL
             ? error_set(error, ERROR_FATAL_CONNECTION, "The connection header cannot be parsed")
             : choose_service(header->service_name, server, client, error) &&
-                  choose_cell_format(header->cell_block_codec_class, client, error);
-    if (is_valid) {
+                  choose_cell_format(header->cell_block_codec_class, client, error) &&
+                  choose_compressor(header->cell_block_compressor_class, client, error);
+    if (is_valid)
         client->version = version_of(header->version_info);
-        client->compresses_cells =
-            client->cell_format != CELLS_IN_PROTOBUF && header->cell_block_compressor_class != NULL;
-    }
     arena_release(&arena);
     return is_valid;
 }

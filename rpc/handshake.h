@@ -12,6 +12,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "regionstore/hfile/hadoop_codec.h"
 
 #define CLIENT_SERVICE_NAME "ClientService"
 #define CLIENT_VERSION(major, minor) ((uint64_t)(major) << 32 | (minor))
@@ -28,10 +29,16 @@ enum cell_format {
 struct client_profile {
     const char *service_name;
     bool uses_client_service;
-    bool compresses_cells;
     enum cell_format cell_format;
-    uint64_t version; /* 0 if it gave none. */
+    const struct hadoop_codec *compressor; /* Of its cell blocks, or NULL. */
+    uint64_t version;                      /* 0 if it gave none. */
 };
+
+/* Clients before 1.3 lack RequestTooBigException. */
+static inline enum error_kind client_request_too_big_kind(const struct client_profile *client)
+{
+    return client->version >= CLIENT_VERSION(1, 3) ? ERROR_REQUEST_TOO_BIG : ERROR_DO_NOT_RETRY;
+}
 
 enum handshake_step {
     HANDSHAKE_PREAMBLE,

@@ -4,6 +4,7 @@ rpc_dep = declare_dependency(
     'rpc',
     'admission.c',
     'call.c',
+    'cell_compression.c',
     'connection.c',
     'data/attributes.c',
     'data/client_service.c',

@@ -59,8 +59,10 @@ struct rpc_server *rpc_server_create(const struct rpc_server_options *options)
         span_of(memory_copy(options->connection_registry), options->connection_registry.len);
     server->core_count = loop_group_size(options->loops);
     server->cores = memory_alloc_lines(server->core_count, sizeof *server->cores);
-    for (unsigned i = 0; i < server->core_count; i++)
+    for (unsigned i = 0; i < server->core_count; i++) {
         init_core(&server->cores[i], server, loop_group_get(options->loops, i));
+        server->cores[i].codec_thread = options->codec_threads[i % options->codec_thread_count];
+    }
     return server;
 }
 

@@ -39,6 +39,9 @@ struct rpc_server_options {
     struct rpc_limits limits;
     /* The packed GetConnectionRegistryResponse that answers the "Regist" preamble. Copied. */
     struct span connection_registry;
+    /* Where cell blocks are compressed and decompressed: at least one, which the loops share. */
+    struct executor *const *codec_threads;
+    size_t codec_thread_count;
 };
 
 struct rpc_method {

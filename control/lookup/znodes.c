@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/proto/cluster.pb-c.h"
+#include "control/znode_data.h"
 
 /* The parent's five children, and the one under rs. */
 #define NODES_BELOW_PARENT 6
@@ -25,32 +25,11 @@ struct znodes {
     struct arena arena;
 };
 
-/* 0xFF, a writer's id with its length, then the message. Some clients reject an empty id. */
-static struct span encode(const ProtobufCMessage *message, struct arena *arena)
-{
-    const struct span prefix = SPAN_LITERAL("\xff\0\0\0\6dorsal");
-    const struct span body = protobuf_pack_with_magic(message, arena);
-    uint8_t *data = arena_alloc(arena, prefix.len + body.len);
-    span_put(span_put(data, prefix), body);
-    return span_of(data, prefix.len + body.len);
-}
-
-static struct span encode_state(Pb__TableState__State state, struct arena *arena)
-{
-    /* The znode's own type, DeprecatedTableState, has the same field and values. */
-    Pb__TableState message = PB__TABLE_STATE__INIT;
-    message.state = state;
-    return encode(&message.base, arena);
-}
-
-static struct fixed_node *add(struct znodes *znodes, struct fixed_node *parent, const char *name,
-                              const ProtobufCMessage *message)
+static struct fixed_node *add(struct znodes *znodes, struct fixed_node *parent, const char *name)
 {
     const char *directory = parent == znodes->nodes ? "" : (const char *)parent->path.ptr;
     struct fixed_node *node = &znodes->nodes[znodes->count++];
     node->path = span_of_text(arena_format(&znodes->arena, "%s/%s", directory, name));
-    if (message != NULL)
-        node->data = encode(message, &znodes->arena);
     parent->children[parent->child_count++] = span_after(node->path, strlen(directory) + 1);
     return node;
 }
@@ -65,7 +44,7 @@ static struct fixed_node *add_ancestry(struct znodes *znodes, const char *parent
     struct fixed_node *node = &znodes->nodes[znodes->count++];
     node->path = SPAN_LITERAL("/");
     for (char *rest = arena_format(&znodes->arena, "%s", parent + 1); rest != NULL;)
-        node = add(znodes, node, strsep(&rest, "/"), NULL);
+        node = add(znodes, node, strsep(&rest, "/"));
     return node;
 }
 
@@ -76,25 +55,15 @@ struct znodes *znodes_create(const char *parent_path, const struct identity *ide
     struct arena *arena = &znodes->arena;
     znodes->states = states;
     znodes->created_ms = identity->start_code;
-    znodes->enabled_data = encode_state(PB__TABLE_STATE__STATE__ENABLED, arena);
-    znodes->disabled_data = encode_state(PB__TABLE_STATE__STATE__DISABLED, arena);
-
-    Pb__ClusterId id = PB__CLUSTER_ID__INIT;
-    id.cluster_id = (char *)identity->cluster_id;
-    Pb__Master master = PB__MASTER__INIT;
-    master.master = identity_message(identity, arena);
-    master.has_rpc_version = true;
-    Pb__MetaRegionServer meta = PB__META_REGION_SERVER__INIT;
-    meta.server = master.master;
-    meta.has_rpc_version = meta.has_state = true;
-    meta.state = PB__REGION_STATE__STATE__OPEN;
+    znodes->enabled_data = znode_data_of_table(true, arena);
+    znodes->disabled_data = znode_data_of_table(false, arena);
 
     struct fixed_node *parent = add_ancestry(znodes, parent_path);
-    add(znodes, parent, "hbaseid", &id.base);
-    add(znodes, parent, "master", &master.base);
-    add(znodes, parent, "meta-region-server", &meta.base);
-    add(znodes, add(znodes, parent, "rs", NULL), identity_server_name(identity, arena), NULL);
-    znodes->tables = add(znodes, parent, "table", NULL);
+    add(znodes, parent, CLUSTER_ID_ZNODE)->data = znode_data_of_cluster_id(identity, arena);
+    add(znodes, parent, MASTER_ZNODE)->data = znode_data_of_master(identity, arena);
+    add(znodes, parent, META_ZNODE)->data = znode_data_of_meta(identity, arena);
+    add(znodes, add(znodes, parent, SERVERS_ZNODE), identity_server_name(identity, arena));
+    znodes->tables = add(znodes, parent, TABLES_ZNODE);
     return znodes;
 }
 

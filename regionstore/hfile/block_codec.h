@@ -1,8 +1,6 @@
 /*
- * Compression of a block's payload. GZ is a gzip stream. SNAPPY and LZ4 are in
- * Hadoop's block framing: groups, each of a 4-byte raw length and then as many
- * chunks as make it up, each with its 4-byte compressed length. ZSTD is either
- * in that framing or in bare frames, depending on the Java class that wrote it.
+ * Compression of a block's payload (hadoop_codec.h). ZSTD is either in groups or in
+ * bare frames, depending on the Java class that wrote it.
  */
 #ifndef DORSAL_BLOCK_CODEC_H
 #define DORSAL_BLOCK_CODEC_H

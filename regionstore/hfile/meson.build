@@ -21,6 +21,7 @@ hfile_dep = declare_dependency(
     'bloom_reader.c',
     'bloom_writer.c',
     'file_info.c',
+    'hadoop_codec.c',
     'hfile.c',
     'hfile_cursor.c',
     'hfile_stream.c',

@@ -1,5 +1,6 @@
 running_master = files('crash_points.c', 'running_master.c') + memory_file_system
 unit_tests += {
+  'cluster_key': [files('cluster_key_test.c'), control_dep],
   'machine': [files('machine_test.c'), control_dep],
   'master': [files('master_test.c') + running_master, control_dep],
   'reshape': [files('reshape_test.c') + running_master, control_dep],

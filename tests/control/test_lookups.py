@@ -1,6 +1,5 @@
 """The built-in ZooKeeper lookups, and the RPC registry."""
 
-import socket
 import struct
 from pathlib import Path
 from typing import Any, Iterator
@@ -11,62 +10,9 @@ from harness.dorsald import Dorsald
 from support.messages import pb
 from support.rpc_connection import Call, framed
 from support.rpc_table import connect, create_table
-
-CREATE, DELETE, EXISTS, GET_DATA, SET_DATA, GET_ACL, GET_CHILDREN = 1, 2, 3, 4, 5, 6, 8
-PING, MULTI, CLOSE = 11, 14, -11
-UNIMPLEMENTED, NO_NODE, NOT_READ_ONLY = -6, -101, -119
-STAT_BYTES = 68
-
-
-def request(operation: int, path: str | None = None, xid: int = 7) -> bytes:
-    body = b"" if path is None else framed(path.encode()) + b"\1"
-    return framed(struct.pack(">ii", xid, operation) + body)
-
-
-class Session:
-    def __init__(self, server: Dorsald, timeout_ms: int = 30000, session_id: int = 0,
-                 read_only_flag: bytes = b"\0") -> None:
-        self.socket = socket.create_connection((server.host, server.lookup_port), timeout=30)
-        self.input = self.socket.makefile("rb")
-        self.socket.sendall(framed(struct.pack(">iqiq", 0, 0, timeout_ms, session_id)
-                                   + framed(bytes(16)) + read_only_flag))
-        self.greeting = self.receive()
-        _, self.timeout_ms, self.id = struct.unpack_from(">iiq", self.greeting)
-
-    def receive(self) -> bytes:
-        return self.input.read(struct.unpack(">I", self.input.read(4))[0])
-
-    def ask(self, operation: int, path: str | None = None) -> tuple[int, bytes]:
-        self.socket.sendall(request(operation, path))
-        reply = self.receive()
-        xid, _, error = struct.unpack_from(">iqi", reply)
-        assert xid == 7
-        return error, reply[16:]
-
-    def read(self, path: str, message_type: Any) -> Any:
-        error, body = self.ask(GET_DATA, path)
-        data, stat = body[4:-STAT_BYTES], body[-STAT_BYTES:]
-        assert (error, body[:4], body[:4]) == (0, framed(data)[:4], stat[52:56])
-        magic, id_bytes = struct.unpack_from(">BI", data)
-        assert (magic, data[5 + id_bytes:9 + id_bytes]) == (0xFF, b"PBUF") and id_bytes > 0
-        return message_type.FromString(data[9 + id_bytes:])
-
-    def children(self, path: str) -> list[str]:
-        error, body = self.ask(GET_CHILDREN, path)
-        assert error == 0
-        names, offset = [], 4
-        for _ in range(struct.unpack_from(">I", body)[0]):
-            end = offset + 4 + struct.unpack_from(">I", body, offset)[0]
-            names.append(body[offset + 4:end].decode())
-            offset = end
-        assert offset == len(body)
-        return sorted(names)
-
-    def is_closed_by_server(self) -> bool:
-        try:
-            return self.input.read(1) == b""
-        except ConnectionResetError:
-            return True
+from support.zookeeper_session import (CLOSE, CREATE, DELETE, EXISTS, GET_ACL, GET_CHILDREN,
+                                       GET_DATA, MULTI, NO_NODE, NOT_READ_ONLY, PING, SET_DATA,
+                                       UNIMPLEMENTED, Session, request)
 
 
 @pytest.fixture(scope="module")

@@ -51,7 +51,7 @@ def test_help_and_version_start_nothing(tmp_path: Path, flag: str, start: str) -
     (["--gateway", "192.0.2.9"], "--gateway needs --nic-address"),
     (["--nic-address", "192.0.2.1"], "192.0.2.1"),
     (["--nic-address", "192.0.2.1/24"], "DPDK port"),
-    (["--zookeeper", "localhost:2181"], "--zookeeper is not implemented"),
+    (["--zookeeper", "localhost:1"], "--zookeeper and --lookup-port exclude each other"),
     (["--join"], "--join is not implemented"),
     (["--http", "localhost:16030"], "--http is not implemented"),
     (["--conf", "/nonexistent.xml"], "/nonexistent.xml"),

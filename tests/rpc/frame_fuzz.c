@@ -45,7 +45,12 @@ static void start_server(void)
     struct region_map *regions = region_map_create();
     region_map_add(regions, &test.region, 1);
 
-    struct rpc_server_options options = { loops, regions, RPC_DEFAULT_LIMITS, SPAN_LITERAL("") };
+    struct executor *codec_thread = loop_executor(loop);
+    struct rpc_server_options options = { .loops = loops,
+                                          .regions = regions,
+                                          .limits = RPC_DEFAULT_LIMITS,
+                                          .codec_threads = &codec_thread,
+                                          .codec_thread_count = 1 };
     options.limits.result_bytes_max = 64 * KIB;
     options.limits.scanner_lease_ms = 100;
     server = rpc_server_create(&options);

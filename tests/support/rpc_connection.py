@@ -3,7 +3,7 @@
 import socket
 import struct
 from dataclasses import dataclass
-from typing import Any, Iterator, NamedTuple, Sequence
+from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
 from support.messages import message_of, pb
 
@@ -91,12 +91,14 @@ def decode_cells(data: bytes, offset: int) -> Iterator[Cell]:
         offset += 4 + length
 
 
-def greeting(service: str = "ClientService", codec: str = CODEC) -> bytes:
+def greeting(service: str = "ClientService", codec: str = CODEC, *, version: str | None = "2.6.4",
+             compressor: str | None = None) -> bytes:
     """What a client sends before its first call."""
-    version = pb.VersionInfo(version="2.6.4", url="", revision="", user="", date="",
-                             src_checksum="", version_major=2, version_minor=6)
+    info = version and pb.VersionInfo(version=version, url="", revision="", user="", date="",
+                                      src_checksum="")
     header = pb.ConnectionHeader(user_info={"effective_user": "test"}, service_name=service,
-                                 cell_block_codec_class=codec, version_info=version)
+                                 cell_block_codec_class=codec, version_info=info,
+                                 cell_block_compressor_class=compressor)
     return PREAMBLE + framed(header.SerializeToString())
 
 
@@ -110,6 +112,9 @@ class Connection:
         connected.sendall(opening)
         self._input = connected.makefile("rb")
         self._methods: list[str] = []  # By call id.
+        # What is done to cell blocks, if the opening names a compressor.
+        self.compress: Callable[[bytes], bytes] = bytes
+        self.decompress: Callable[[bytes], bytes] = bytes
 
     def encode(self, call: Call) -> bytes:
         """The frame of a call. Calls get the ids 0, 1, 2 and so on."""
@@ -118,6 +123,7 @@ class Connection:
         self._methods.append(call.method)
         block = b"".join(map(encode_cell, call.cells))
         if block:
+            block = self.compress(block)
             header.cell_block_meta.length = len(block)
         return framed(delimited(header) + delimited(call.request) + block)
 
@@ -140,7 +146,8 @@ class Connection:
         assert len(frame) - offset == header.cell_block_meta.length
         method = self._methods[header.call_id]
         response = message_of(method, "Response").FromString(body)
-        return Reply(header.call_id, None, response, list(decode_cells(frame, offset)))
+        block = frame[offset:] and self.decompress(frame[offset:])
+        return Reply(header.call_id, None, response, list(decode_cells(block, 0)))
 
     def receive_until_closed(self) -> list[Reply]:
         replies = []

@@ -19,18 +19,21 @@ _TIMEOUT_S = 60
 
 
 class Dorsald(Server):
-    """An embedded dorsald whose root directory is data_dir, inside directory.
+    """A dorsald whose root directory is data_dir, inside directory.
 
     Its lcores share cpus, by default all that we may run on. settings become -D options.
-    With nic_address (IP/PREFIX) it serves on the ports that vdevs describe. command may be
-    changed before a start, or run by a test that expects it to fail.
+    With nic_address (IP/PREFIX) it serves on the ports that vdevs describe. With zookeeper
+    it publishes itself there, under /hbase. command may be changed before a start, or run by a
+    test that expects it to fail.
     """
 
     def __init__(self, directory: Path, *, lcores: int = 1, cpus: Iterable[int] | None = None,
                  settings: Mapping[str, object] | None = None, eal_memory_mib: int = 256,
                  namespace: Namespace | None = None, vdevs: Sequence[str] = (),
-                 nic_address: str | None = None, lookup_port: int | None = None) -> None:
+                 nic_address: str | None = None, lookup_port: int | None = None,
+                 zookeeper: Server | None = None) -> None:
         port, free_port = free_ports(2)
+        lookup_port = zookeeper.port if zookeeper else lookup_port
         super().__init__(directory, port, lookup_port or free_port)
         # Not inside directory, since the path of a Unix socket holds only 107 bytes.
         self._runtime_dir = tempfile.TemporaryDirectory(prefix="dorsal-")
@@ -41,8 +44,11 @@ class Dorsald(Server):
                    "--no-pci", "--no-huge", "--no-shconf", "-m", str(eal_memory_mib),
                    "--lcores", f"(0-{lcores - 1})@({allowed})",
                    *(f"--vdev={vdev}" for vdev in vdevs), "--",
-                   "--data", str(self.data_dir), "--listen", f"{LOOPBACK}:{self.port}",
-                   "--lookup-port", str(self.lookup_port)]
+                   "--data", str(self.data_dir), "--listen", f"{LOOPBACK}:{self.port}"]
+        if zookeeper is not None:
+            command += ["--zookeeper", f"{LOOPBACK}:{zookeeper.port}"]
+        else:
+            command += ["--lookup-port", str(self.lookup_port)]
         if nic_address is not None:
             command += ["--nic-address", nic_address]
         for key, value in (settings or {}).items():

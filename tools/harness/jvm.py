@@ -12,6 +12,8 @@ from harness.machine import LOOPBACK, ROOT, Unavailable
 
 _OPENED_PACKAGES = ("java.io", "java.nio", "java.lang", "java.lang.reflect", "java.util",
                     "java.util.concurrent", "sun.nio.ch", "jdk.internal.ref", "jdk.internal.misc")
+# For JVMs that live for seconds, and share few cores: the optimising compiler would not pay back.
+SHORT_LIVED = ("-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 _FETCH_FAILURES = ("Could not transfer", "failed to transfer", "in offline mode")
 
 

@@ -1,6 +1,7 @@
-"""What stock HBase and dorsald have in common: one process, two ports and a log."""
+"""What stock HBase, ZooKeeper and dorsald have in common: one process, two ports and a log."""
 
 import subprocess
+import time
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import TypeVar
@@ -81,6 +82,16 @@ class Server(ABC):
         with self.log_path.open("rb") as file:
             file.seek(self._log_offset)
             return file.read().decode(errors="replace")
+
+    def wait_for_log(self, text: str, timeout_s: float = 180) -> None:
+        """Returns once log() has the text. Raises ServerError if it does not come."""
+        deadline = time.monotonic() + timeout_s
+        while text not in self.log():
+            if self.has_died():
+                raise self._error(f"the server exited with status {self.process.returncode}")
+            if time.monotonic() > deadline:
+                raise self._error(f"the server had not logged {text!r} after {timeout_s} s")
+            time.sleep(0.05)
 
     def _spawn(self, command: list[str], environment: dict[str, str] | None = None,
                stdout: int | None = None) -> None:

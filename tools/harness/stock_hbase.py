@@ -1,7 +1,6 @@
 """Standalone HBase on loopback: the oracle of the tests and the peer in benchmarks."""
 
 import shutil
-import time
 from pathlib import Path
 from typing import Iterable, Mapping, Sequence
 from xml.etree import ElementTree
@@ -9,6 +8,7 @@ from xml.etree import ElementTree
 from harness import jvm
 from harness.machine import LOOPBACK, cpu_list, free_ports
 from harness.server import Server
+from harness.veth import Namespace
 
 _READY_TEXT = "Master has completed initialization"
 _START_TIMEOUT_S = 180
@@ -26,16 +26,18 @@ class StockHBase(Server):
     """
 
     def __init__(self, directory: Path, *, settings: Mapping[str, object] | None = None,
-                 jvm_flags: Sequence[str] = (), cpus: Iterable[int] | None = None) -> None:
+                 jvm_flags: Sequence[str] = (), cpus: Iterable[int] | None = None,
+                 more_jars: Sequence[Path] = (), namespace: Namespace | None = None) -> None:
         port, master_port, lookup_port = free_ports(3)
         super().__init__(directory, port, lookup_port)
         self.master_port = master_port
         conf = self.directory / "conf"
         conf.mkdir(exist_ok=True)
-        _write_site(conf / "hbase-site.xml", {**self._standalone_settings(), **(settings or {})})
-        self.command = ["taskset", "--cpu-list", cpu_list(cpus),
-                        *jvm.java_command([conf, *stock_jars()], self.directory), *jvm_flags,
-                        "org.apache.hadoop.hbase.master.HMaster", "start"]
+        write_site(conf / "hbase-site.xml", {**self._standalone_settings(), **(settings or {})})
+        command = ["taskset", "--cpu-list", cpu_list(cpus),
+                   *jvm.java_command([conf, *stock_jars(), *more_jars], self.directory),
+                   *jvm_flags, "org.apache.hadoop.hbase.master.HMaster", "start"]
+        self.command = namespace.command(*command) if namespace else command
 
     def launch(self) -> None:
         # The znodes of a killed run would hold this one up until their session expired.
@@ -43,13 +45,7 @@ class StockHBase(Server):
         self._spawn(self.command)
 
     def wait_until_ready(self) -> None:
-        deadline = time.monotonic() + _START_TIMEOUT_S
-        while _READY_TEXT not in self.log():
-            if self.has_died():
-                raise self._error(f"HBase exited with status {self.process.returncode}")
-            if time.monotonic() > deadline:
-                raise self._error(f"HBase was not ready after {_START_TIMEOUT_S} s")
-            time.sleep(0.05)
+        self.wait_for_log(_READY_TEXT, _START_TIMEOUT_S)
 
     def stop(self) -> None:
         """HBase's own shutdown takes many seconds, to flush data that few tests read again."""
@@ -84,7 +80,7 @@ class StockHBase(Server):
         }
 
 
-def _write_site(path: Path, settings: Mapping[str, object]) -> None:
+def write_site(path: Path, settings: Mapping[str, object]) -> None:
     configuration = ElementTree.Element("configuration")
     for name, value in settings.items():
         entry = ElementTree.SubElement(configuration, "property")

@@ -61,7 +61,7 @@ class VethNetwork:
 
 def require_namespaces() -> None:
     """Raises Unavailable unless this process may make network namespaces."""
-    with _namespace("probe"):
+    with loopback_namespace("probe"):
         pass
 
 
@@ -72,9 +72,9 @@ def veth_network(queues: int = 1, loss: float = 0.0) -> Iterator[VethNetwork]:
     loss is the chance that a frame is dropped, in either direction.
     """
     with ExitStack() as stack:
-        server = stack.enter_context(_namespace("server"))
-        client = stack.enter_context(_namespace("client"))
-        bridge = stack.enter_context(_namespace("bridge")) if loss else None
+        server = stack.enter_context(loopback_namespace("server"))
+        client = stack.enter_context(loopback_namespace("client"))
+        bridge = stack.enter_context(loopback_namespace("bridge")) if loss else None
         if bridge:
             _join(server, "s0", bridge, "s1", queues)
             _join(client, "c0", bridge, "c1", queues)
@@ -86,7 +86,8 @@ def veth_network(queues: int = 1, loss: float = 0.0) -> Iterator[VethNetwork]:
 
 
 @contextmanager
-def _namespace(role: str) -> Iterator[Namespace]:
+def loopback_namespace(role: str) -> Iterator[Namespace]:
+    """A namespace with only loopback, for the length of a block. May raise Unavailable."""
     namespace = Namespace(f"dorsal-{role}-{secrets.token_hex(4)}")
     added = subprocess.run(["ip", "netns", "add", namespace.name], capture_output=True, text=True)
     if added.returncode != 0:

@@ -9,7 +9,6 @@ import static support.Failures.assertRefused;
 
 import java.io.IOException;
 import java.util.List;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.TableName;
@@ -27,14 +26,11 @@ import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.security.visibility.CellVisibility;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CoprocessorServiceCall;
 import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CoprocessorServiceRequest;
-import org.apache.hadoop.io.compress.GzipCodec;
 import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
 import org.junit.After;
 import org.junit.Before;
 import org.junit.Test;
 import support.BothClients;
-import support.Client;
-import support.Registry;
 import support.Tables;
 import support.Wire;
 
@@ -118,15 +114,6 @@ public class RefusalTest extends BothClients {
                 .setRequest(ByteString.EMPTY)).build();
         try (Wire wire = Wire.toRegions()) {
             assertRefused("ExecService|coprocessor", () -> wire.stub().execService(null, request));
-        }
-    }
-
-    @Test
-    public void compressedCellBlocks() throws IOException {
-        Configuration settings = Registry.ZOOKEEPER.configuration();
-        settings.set("hbase.client.rpc.compressor", GzipCodec.class.getName());
-        try (Client compressing = api.connect(settings)) {
-            assertRefused("compress", () -> compressing.table(table.getName()).get(new Get(row)));
         }
     }
 
