@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/log.h"
 
@@ -44,4 +45,23 @@ char *memory_format(const char *format, ...)
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return or_exit(length < 0 ? NULL : text);
+}
+
+void *memory_map_huge_pages(size_t bytes)
+{
+    uint8_t *mapped = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapped == MAP_FAILED)
+        log_fatal("out of memory: cannot map %zu bytes", bytes);
+    const size_t skipped = align_up((size_t)mapped, HUGE_PAGE_BYTES) - (size_t)mapped;
+    if (skipped > 0)
+        munmap(mapped, skipped);
+    munmap(mapped + skipped + bytes, HUGE_PAGE_BYTES - skipped);
+    madvise(mapped + skipped, bytes, MADV_HUGEPAGE);
+    return mapped + skipped;
+}
+
+void memory_unmap(void *memory, size_t bytes)
+{
+    munmap(memory, bytes);
 }

@@ -27,4 +27,10 @@ NEVER_NULL void *memory_copy(struct span bytes);
 
 NEVER_NULL PRINTF_LIKE(1) char *memory_format(const char *format, ...);
 
+#define HUGE_PAGE_BYTES (2 * MIB)
+
+/* Zeroed, and resident only once touched. bytes is a multiple of HUGE_PAGE_BYTES. */
+NEVER_NULL void *memory_map_huge_pages(size_t bytes);
+void memory_unmap(void *memory, size_t bytes);
+
 #endif

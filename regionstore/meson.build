@@ -16,6 +16,7 @@ regionstore_dep = declare_dependency(
     'regionstore',
     'cache/block_cache.c',
     'cache/block_fetcher.c',
+    'cache/block_heap.c',
     'memstore/chunks.c',
     'memstore/memstore.c',
     'memstore/row.c',

@@ -8,6 +8,7 @@
 #define PROBATION_SHARE 10 /* One part in this many. */
 #define EVICTED_SHARE 16   /* Loaders wait rather than let more than this await its grace period. */
 #define EVICTED_BYTES_MIN (4 * MIB)
+#define BLOCKS_SWEPT_PER_LOCK 256
 
 static _Atomic(struct cached_block *) *bucket_of(const struct block_cache *cache, uint64_t file_id,
                                                  uint64_t key)
@@ -28,13 +29,18 @@ struct cached_block *block_cache_find(const struct block_cache *cache, uint64_t 
 
 void cached_block_release(struct cached_block *block)
 {
-    if (atomic_fetch_sub(&block->references, 1) == 1)
+    if (atomic_fetch_sub(&block->references, 1) > 1)
+        return;
+    if (block->is_in_heap)
+        block_heap_give_back(block->cache->heap, block);
+    else
         free(block);
 }
 
 static void push(struct block_queue *queue, struct cached_block *block)
 {
     STAILQ_INSERT_TAIL(&queue->blocks, block, link);
+    queue->count++;
     queue->bytes += block->bytes;
 }
 
@@ -42,6 +48,7 @@ static struct cached_block *pop(struct block_queue *queue)
 {
     struct cached_block *block = STAILQ_FIRST(&queue->blocks);
     STAILQ_REMOVE_HEAD(&queue->blocks, link);
+    queue->count--;
     queue->bytes -= block->bytes;
     return block;
 }
@@ -64,13 +71,26 @@ static void evict(struct block_cache *cache, struct cached_block *block)
     rcu_retire(&block->retired, reclaim);
 }
 
-static void make_room(struct block_cache *cache)
+static size_t held_bytes(const struct block_cache *cache)
 {
-    const size_t reserved_bytes = (size_t)MAX(cache->reserved_bytes, 0);
-    const size_t limit_bytes = cache->limit_bytes - MIN(reserved_bytes, cache->limit_bytes);
+    return cache->probation.bytes + cache->established.bytes;
+}
+
+static size_t allowed_bytes(const struct block_cache *cache)
+{
+    return cache->limit_bytes - MIN((size_t)MAX(cache->reserved_bytes, 0), cache->limit_bytes);
+}
+
+static size_t evicted_bytes_max(const struct block_cache *cache)
+{
+    return MAX(cache->limit_bytes / EVICTED_SHARE, EVICTED_BYTES_MIN);
+}
+
+static void shrink_to(struct block_cache *cache, size_t limit_bytes)
+{
     /* Readers may mark blocks as fast as the hand clears them, so its patience is finite. */
-    size_t patience = cache->loaded_count - cache->evicted_count;
-    while (cache->probation.bytes + cache->established.bytes > limit_bytes) {
+    size_t patience = cache->probation.count + cache->established.count;
+    while (held_bytes(cache) > limit_bytes) {
         const bool takes_probation =
             cache->probation.bytes > limit_bytes / PROBATION_SHARE || cache->established.bytes == 0;
         struct cached_block *block = pop(takes_probation ? &cache->probation : &cache->established);
@@ -104,14 +124,25 @@ static struct cached_block *insert(struct block_cache *cache, struct cached_bloc
         block->next_in_bucket = *bucket;
         *bucket = block;
         push(&cache->probation, block);
-        cache->loaded_count++;
-        make_room(cache);
+        shrink_to(cache, allowed_bytes(cache));
     }
     pthread_mutex_unlock(&cache->lock);
     if (earlier == NULL)
         return block;
-    free(block);
+    block_heap_give_back(cache->heap, block);
     return earlier;
+}
+
+/* A heap that is too broken up for the block gets more holes, for the sake of later ones. */
+static struct cached_block *take_room(struct block_cache *cache, size_t bytes)
+{
+    pthread_mutex_lock(&cache->lock);
+    cache->loaded_count++;
+    struct cached_block *room = block_heap_take(cache->heap, bytes);
+    if (room == NULL && bytes <= allowed_bytes(cache) / PROBATION_SHARE)
+        shrink_to(cache, held_bytes(cache) - MIN(bytes, held_bytes(cache)));
+    pthread_mutex_unlock(&cache->lock);
+    return room;
 }
 
 struct cached_block *block_cache_load(struct block_cache *cache, const struct hfile *file,
@@ -124,19 +155,55 @@ struct cached_block *block_cache_load(struct block_cache *cache, const struct hf
     if (block != NULL)
         return block;
 
-    if (cache->evicted_bytes > MAX(cache->limit_bytes / EVICTED_SHARE, EVICTED_BYTES_MIN))
+    if (cache->evicted_bytes > evicted_bytes_max(cache) / 2)
         rcu_await_reclaimed();
+    /* It is checked and indexed in memory that the last load left in the processor's cache. */
     size_t bytes;
-    block = hfile_load_block(file, handle, sizeof *block, &bytes, error);
-    if (block == NULL)
+    struct cached_block *loaded = hfile_load_block(file, handle, sizeof *loaded, &bytes, error);
+    if (loaded == NULL)
         return NULL;
-    *block = (struct cached_block){ .file_id = file_id,
-                                    .key = block_key(handle),
-                                    .was_used = handle.kind != BLOCK_DATA,
-                                    .references = 2,
-                                    .bytes = bytes,
-                                    .cache = cache };
+    *loaded = (struct cached_block){ .file_id = file_id,
+                                     .key = block_key(handle),
+                                     .was_used = handle.kind != BLOCK_DATA,
+                                     .references = 1,
+                                     .bytes = block_heap_cost(bytes),
+                                     .cache = cache };
+    block = take_room(cache, bytes);
+    if (block == NULL)
+        return loaded;
+    memcpy(block, loaded, bytes);
+    free(loaded);
+    block->is_in_heap = true;
+    block->references++;
     return insert(cache, block);
+}
+
+static bool is_of_any(const struct cached_block *block, struct store_file *const *files,
+                      size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (block->file_id == hfile_info(files[i]->hfile)->id)
+            return true;
+    return false;
+}
+
+/* Blocks on probation soon go by themselves. A whole turn of the rest leaves them in order. */
+void block_cache_forget(struct block_cache *cache, struct store_file *const *files, size_t count)
+{
+    pthread_mutex_lock(&cache->lock);
+    for (size_t left = cache->established.count; left > 0 && cache->established.count > 0; left--) {
+        struct cached_block *block = pop(&cache->established);
+        if (is_of_any(block, files, count))
+            evict(cache, block);
+        else
+            push(&cache->established, block);
+        if (left % BLOCKS_SWEPT_PER_LOCK == 0) {
+            pthread_mutex_unlock(&cache->lock);
+            sched_yield();
+            pthread_mutex_lock(&cache->lock);
+        }
+    }
+    pthread_mutex_unlock(&cache->lock);
 }
 
 /* On a CPU that it shares with an lcore, a loader then gets a turn's misses together. */
@@ -153,6 +220,7 @@ struct block_cache *block_cache_create(size_t limit_bytes, unsigned thread_count
     while (cache->bucket_mask < limit_bytes / BYTES_PER_BUCKET)
         cache->bucket_mask = 2 * cache->bucket_mask + 1;
     cache->buckets = memory_alloc(cache->bucket_mask + 1, sizeof *cache->buckets);
+    cache->heap = block_heap_create(limit_bytes + evicted_bytes_max(cache));
     pthread_mutex_init(&cache->lock, NULL);
     STAILQ_INIT(&cache->probation.blocks);
     STAILQ_INIT(&cache->established.blocks);
@@ -170,11 +238,8 @@ void block_cache_destroy(struct block_cache *cache)
 {
     for (unsigned i = 0; i < cache->loader_count; i++)
         worker_stop(cache->loaders[i].worker);
-    while (cache->probation.bytes > 0)
-        cached_block_release(pop(&cache->probation));
-    while (cache->established.bytes > 0)
-        cached_block_release(pop(&cache->established));
     rcu_await_reclaimed();
+    block_heap_destroy(cache->heap);
     pthread_mutex_destroy(&cache->lock);
     free(cache->loaders);
     free((void *)cache->buckets);
@@ -191,7 +256,7 @@ void block_cache_report(struct block_cache *cache,
                         void *context)
 {
     pthread_mutex_lock(&cache->lock);
-    const size_t bytes = cache->probation.bytes + cache->established.bytes;
+    const size_t bytes = held_bytes(cache);
     const uint64_t loaded_count = cache->loaded_count;
     const uint64_t evicted_count = cache->evicted_count;
     pthread_mutex_unlock(&cache->lock);

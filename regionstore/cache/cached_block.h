@@ -8,6 +8,7 @@
 
 #include "base/rcu.h"
 #include "regionstore/cache/block_cache.h"
+#include "regionstore/cache/block_heap.h"
 
 /* The header of a block's allocation. A hit reads only its first four fields. */
 struct cached_block {
@@ -16,6 +17,7 @@ struct cached_block {
     uint64_t key;
     atomic_bool was_used;
 
+    bool is_in_heap; /* If not, it is from malloc, and only the read that loaded it knows of it. */
     /* The cache's, which outlasts eviction by a grace period, and those of parked reads. */
     _Atomic unsigned references;
     size_t bytes;
@@ -26,6 +28,7 @@ struct cached_block {
 
 struct block_queue {
     STAILQ_HEAD(, cached_block) blocks;
+    size_t count;
     size_t bytes;
 };
 
@@ -40,8 +43,10 @@ struct block_cache {
     _Atomic(struct cached_block *) *buckets;
     struct loader *loaders;
     unsigned loader_count;
+    struct block_heap *heap;
 
-    /* For changes to the buckets and the queues. No lcore takes it. */
+    /* For changes to the buckets and the queues, and for taking from the heap. No lcore takes it.
+     */
     alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;
     struct block_queue probation;
     struct block_queue established;

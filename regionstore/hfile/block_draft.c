@@ -7,6 +7,8 @@
 
 #define CELL_BYTES_MIN (CELL_LENGTHS_BYTES + CELL_KEY_FIXED_BYTES + 1)
 #define STACK_KEYS_MAX 4096
+#define PREFETCH_AHEAD_BYTES 512
+#define LINES_PREFETCHED 3
 
 /* Where the keys of a block's slots lie in its content. There is room for one more. */
 struct key_places {
@@ -134,6 +136,9 @@ static bool find_rows(const struct block_draft *draft, struct span cells, struct
     uint32_t count = 0;
     const uint8_t *cell = cells.ptr;
     do {
+        /* Each cell's place follows from the last one's lengths, so nothing else runs ahead. */
+        for (size_t line = 0; line < LINES_PREFETCHED; line++)
+            __builtin_prefetch(cell + PREFETCH_AHEAD_BYTES + line * CACHE_LINE_BYTES);
         const uint8_t *next = skip_cell(cell, end, &layout);
         if (next == NULL)
             return error_damaged(error, "a cell's lengths disagree");

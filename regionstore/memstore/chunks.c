@@ -1,12 +1,7 @@
 #include "regionstore/memstore/chunks.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#include "base/log.h"
-
-#define HUGE_PAGE_BYTES (2 * MIB)
 #define CHUNK_BYTES_MIN (4 * KIB)
 
 struct chunk {
@@ -19,30 +14,16 @@ static bool fills_huge_pages(size_t bytes)
     return bytes % HUGE_PAGE_BYTES == 0;
 }
 
-static void *map_huge_pages(size_t bytes)
-{
-    uint8_t *mapped = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
-                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED)
-        log_fatal("cannot map %zu bytes for a memstore: %s", bytes, strerror(errno));
-    const size_t skipped = align_up((size_t)mapped, HUGE_PAGE_BYTES) - (size_t)mapped;
-    if (skipped > 0)
-        munmap(mapped, skipped);
-    munmap(mapped + skipped + bytes, HUGE_PAGE_BYTES - skipped);
-    madvise(mapped + skipped, bytes, MADV_HUGEPAGE);
-    return mapped + skipped;
-}
-
 void *budgeted_alloc(struct memory_budget *budget, size_t bytes)
 {
     memory_budget_charge(budget, bytes);
-    return fills_huge_pages(bytes) ? map_huge_pages(bytes) : memory_alloc(1, bytes);
+    return fills_huge_pages(bytes) ? memory_map_huge_pages(bytes) : memory_alloc(1, bytes);
 }
 
 void budgeted_free(struct memory_budget *budget, void *memory, size_t bytes)
 {
     if (fills_huge_pages(bytes))
-        munmap(memory, bytes);
+        memory_unmap(memory, bytes);
     else
         free(memory);
     memory_budget_refund(budget, bytes);

@@ -126,4 +126,6 @@ void view_account_for_files(struct store *store, struct file_run files, int sign
         bytes += hfile_resident_bytes(files.files[i]->hfile);
     if (bytes > 0)
         block_cache_reserve(store->cache, sign * (int64_t)bytes);
+    if (sign < 0 && files.count > 0)
+        block_cache_forget(store->cache, files.files, files.count);
 }

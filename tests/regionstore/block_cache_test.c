@@ -64,19 +64,26 @@ static bool seek(struct block_fetcher *fetcher, uint32_t row)
     return true;
 }
 
-/* Returns how many blocks had to be loaded. */
+/* These two return how many blocks had to be loaded. */
+static unsigned load_row(struct block_fetcher *fetcher, uint32_t row)
+{
+    unsigned load_count = 0;
+    for (; !seek(fetcher, row); load_count++) {
+        fetcher->marks_blocks = false;
+        block_fetcher_plan_load(fetcher, &file, NULL, 0);
+        block_fetcher_load_now(fetcher);
+        assert_null(block_fetcher_error(fetcher));
+    }
+    return load_count;
+}
+
 static unsigned read_rows(uint32_t first, uint32_t end)
 {
     unsigned load_count = 0;
     for (uint32_t row = first; row < end; row++) {
         struct block_fetcher fetcher;
         block_fetcher_init(&fetcher, cache);
-        for (; !seek(&fetcher, row); load_count++) {
-            fetcher.marks_blocks = false;
-            block_fetcher_plan_load(&fetcher, &file, NULL, 0);
-            block_fetcher_load_now(&fetcher);
-            assert_null(block_fetcher_error(&fetcher));
-        }
+        load_count += load_row(&fetcher, row);
         block_fetcher_let_go(&fetcher);
     }
     return load_count;
@@ -116,6 +123,32 @@ TEST(a_new_hot_set_displaces_one_that_is_no_longer_used)
     assert_int_equal(read_rows(500, 560), 0);
 }
 
+TEST(a_forgotten_file_leaves_its_room_to_rows_that_are_read_in_a_cycle)
+{
+    read_rows(0, 80);
+    read_rows(0, 80);
+    read_rows(100, 200);
+    struct store_file *forgotten = &file;
+    block_cache_forget(cache, &forgotten, 1);
+    assert_true(read_rows(500, 560) >= 60);
+    assert_int_equal(read_rows(500, 560), 0);
+}
+
+TEST(reads_that_pin_more_than_the_cache_has_room_for_all_succeed)
+{
+    static struct block_fetcher fetchers[2 * ROWS];
+    for (uint32_t i = 0; i < COUNT_OF(fetchers); i++) {
+        block_fetcher_init(&fetchers[i], cache);
+        load_row(&fetchers[i], i % ROWS);
+    }
+    for (uint32_t i = 0; i < COUNT_OF(fetchers); i++) {
+        assert_true(seek(&fetchers[i], i % ROWS));
+        block_fetcher_let_go(&fetchers[i]);
+    }
+    read_rows(0, 50);
+    assert_int_equal(read_rows(0, 50), 0);
+}
+
 TEST(reads_succeed_when_reservations_leave_the_cache_no_room)
 {
     block_cache_reserve(cache, CACHE_BYTES);
@@ -146,6 +179,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CACHE_TEST(a_pass_over_ten_times_the_cache_leaves_the_hot_set),
         CACHE_TEST(a_new_hot_set_displaces_one_that_is_no_longer_used),
+        CACHE_TEST(a_forgotten_file_leaves_its_room_to_rows_that_are_read_in_a_cycle),
+        CACHE_TEST(reads_that_pin_more_than_the_cache_has_room_for_all_succeed),
         CACHE_TEST(reads_succeed_when_reservations_leave_the_cache_no_room),
         CACHE_TEST(a_failed_load_names_the_file_and_is_not_remembered),
     };

@@ -2,6 +2,7 @@ subdir('files')
 subdir('hfile')
 subdir('store')
 subdir('wal')
+unit_tests += {'block_heap': [files('block_heap_test.c'), regionstore_dep]}
 unit_tests += {'table_schema': [files('table_schema_test.c'), regionstore_dep]}
 unit_tests += {
   'memstore': [files('memstore_test.c'), regionstore_dep],
