@@ -1,5 +1,6 @@
 """Compiles the Java suites and runs them against a server."""
 
+import fcntl
 import functools
 import os
 import subprocess
@@ -22,8 +23,23 @@ Actions = Mapping[str, Callable[..., None]]
 @functools.cache
 def _class_path() -> list[Path]:
     jars = jvm.dependencies(_POM)
-    jvm.maven(_POM, "compiler:compile")
-    return [ROOT / "build/java/interop/classes", *jars]
+    built = ROOT / "build/java/interop"
+    built.mkdir(parents=True, exist_ok=True)
+    sources = sorted(_HERE.rglob("*.java"))
+    version = repr([(path, path.stat().st_mtime_ns) for path in [_POM, *sources]])
+    # Tests in other processes wait here while the first compiles.
+    with (built / "sources").open("a+") as compiled:
+        fcntl.flock(compiled, fcntl.LOCK_EX)
+        compiled.seek(0)
+        if compiled.read() != version:
+            compiled.truncate(0)
+            # The two kinds that are left out warn of HBase's jars, not of these sources.
+            subprocess.run(["javac", *(f"-J{flag}" for flag in SHORT_LIVED_JVM), "-proc:none",
+                            "-encoding", "UTF-8", "-Xlint:all,-classfile,-path", "-Werror",
+                            "-cp", ":".join(map(str, jars)), "-d", built / "classes", *sources],
+                           check=True)
+            compiled.write(version)
+    return [built / "classes", *jars]
 
 
 def run_packages(packages: list[str], scratch: Path, server: Server | None = None,

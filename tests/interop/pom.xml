@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The Java half of the interop suite. junit.py compiles it, starts the servers and runs it. -->
+<!-- What the Java half of the interop suite needs. junit.py compiles it and runs it. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>dorsal</groupId>
@@ -8,8 +8,6 @@
 
   <properties>
     <hbase.version>2.6.4-hadoop3</hbase.version>
-    <maven.compiler.release>17</maven.compiler.release>
-    <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
 
   <dependencies>
@@ -63,20 +61,7 @@
   </dependencies>
 
   <build>
-    <sourceDirectory>java</sourceDirectory>
-    <directory>../../build/java/interop</directory>
     <plugins>
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <version>3.11.0</version>
-        <configuration>
-          <compilerArgs>
-            <!-- The two that are left out warn of HBase's jars, not of these sources. -->
-            <arg>-Xlint:all,-classfile,-path</arg>
-            <arg>-Werror</arg>
-          </compilerArgs>
-        </configuration>
-      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.6.1</version>

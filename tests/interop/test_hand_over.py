@@ -12,6 +12,9 @@ from harness.server import Server
 from harness.stock_hbase import StockHBase
 from junit import SHORT_LIVED_JVM, run_packages
 
+# These tests share one run, so they must share a process.
+pytestmark = pytest.mark.xdist_group("hand-over")
+
 # The directories that handover/HandOverTest.java has stock HBase make, and what a refusal names.
 REFUSED = {
     "mob": ["IS_MOB", "with_mob"],

@@ -13,6 +13,17 @@
       <artifactId>hbase-server</artifactId>
       <version>2.6.4-hadoop3</version>
     </dependency>
+    <!-- The codecs of ZSTD and LZ4 tables. -->
+    <dependency>
+      <groupId>org.apache.hbase</groupId>
+      <artifactId>hbase-compression-zstd</artifactId>
+      <version>2.6.4-hadoop3</version>
+    </dependency>
+    <dependency>
+      <groupId>org.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.8.0</version>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-reload4j</artifactId>

@@ -77,6 +77,9 @@ class StockHBase(Server):
             "hbase.regionserver.info.port": -1,
             # There is only one RegionServer to wait for.
             "hbase.master.wait.on.regionservers.maxtostart": 1,
+            # The master would wait 150 ms, twice, for other regions to assign with each one.
+            "hbase.assignment.dispatch.wait.msec": 1,
+            "hbase.procedure.remote.dispatcher.delay.msec": 1,
         }
 
 

@@ -59,7 +59,8 @@ public class UpkeepTest extends BothClients {
 
         table.put(put(row, "a:r@1=r b:r@1=r"));
         admin.flush(name, bytes("b"));
-        assertFiles(3, 3);
+        // Dorsal flushes the other family too.
+        assertEquals(3, StoreFiles.names(name, "b").size());
         assertEquals("a:q@2=z a:q@1=x a:r@1=r b:q@1=over b:r@1=r", readRow());
     }
 
