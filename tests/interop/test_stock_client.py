@@ -1,69 +1,54 @@
 """The unmodified Java client against stock HBase, and against dorsald on each transport."""
 
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Callable
 
 import pytest
 
 from harness.dorsald import Dorsald
 from harness.stock_hbase import StockHBase
 from harness.veth import NIC_ADDRESS, VethNetwork, veth_network
-from junit import SHORT_LIVED_JVM, run_main, run_packages
+from junit import SHORT_LIVED_JVM, run_packages
 
 LEASE_MS = 2000
 # Tests keep under five store files where no compaction may start unasked.
 SETTINGS = {"hbase.client.scanner.timeout.period": LEASE_MS, "hbase.hstore.compaction.min": 5}
 BUDGET_BYTES = 64 << 20
+PROPERTIES = {"leaseMs": LEASE_MS}
+ON_STOCK = ["everyserver", "storefiles"]
 ON_DORSAL = ["everyserver", "dorsalonly"]
 
-Properties = dict[str, object]
 
-
-@pytest.fixture(scope="module")
-def stock(tmp_path_factory: pytest.TempPathFactory) -> Iterator[StockHBase]:
+def test_stock_hbase(tmp_path: Path) -> None:
     # By default HBase looks for expired leases only every ten seconds, and for files that
     # compactions have replaced every two minutes.
     settings = {**SETTINGS, "hbase.server.thread.wakefrequency": 200,
                 "hbase.hfile.compaction.discharger.interval": 200}
-    with StockHBase(tmp_path_factory.mktemp("stock"), settings=settings,
-                    jvm_flags=SHORT_LIVED_JVM) as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def properties(stock: StockHBase) -> Properties:
-    """What the suites need besides a server, such as stock's answers to the random workload."""
-    transcripts = stock.directory / "transcripts"
-    run_main(["support.RandomWorkload", str(transcripts)], stock.directory, stock)
-    return {"transcripts": transcripts, "leaseMs": LEASE_MS}
-
-
-def test_stock_hbase(stock: StockHBase, properties: Properties, tmp_path: Path) -> None:
-    run_packages(["everyserver", "storefiles"], tmp_path, stock,
-                 {**properties, "loadable": tmp_path / "loadable"})
+    with StockHBase(tmp_path, settings=settings, jvm_flags=SHORT_LIVED_JVM) as server:
+        run_packages(ON_STOCK, tmp_path, server, {**PROPERTIES, "loadable": tmp_path / "loadable"})
 
 
 @pytest.mark.parametrize("lcores", [1, 8])
-def test_dorsald_on_kernel_sockets(lcores: int, properties: Properties, tmp_path: Path) -> None:
+def test_dorsald_on_kernel_sockets(lcores: int, tmp_path: Path) -> None:
     with Dorsald(tmp_path, lcores=lcores, settings=SETTINGS) as server:
-        run_packages(ON_DORSAL, tmp_path, server, properties)
+        run_packages(ON_DORSAL, tmp_path, server, PROPERTIES)
 
 
 @pytest.mark.parametrize("vdevs", [VethNetwork.af_xdp_vdevs, VethNetwork.af_packet_vdevs],
                          ids=["af_xdp", "af_packet"])
 def test_dorsald_through_its_own_tcp(vdevs: Callable[[VethNetwork], list[str]],
-                                     properties: Properties, tmp_path: Path) -> None:
+                                     tmp_path: Path) -> None:
     with veth_network(queues=2) as network, Dorsald(
             tmp_path, lcores=2, settings=SETTINGS, namespace=network.server,
             vdevs=vdevs(network), nic_address=NIC_ADDRESS) as server:
-        run_packages(ON_DORSAL, tmp_path, server, properties, network.client)
+        run_packages(ON_DORSAL, tmp_path, server, PROPERTIES, network.client)
 
 
-def test_dorsald_with_store_files(properties: Properties, tmp_path: Path) -> None:
+def test_dorsald_with_store_files(tmp_path: Path) -> None:
     loadable = tmp_path / "loadable"
     loadable.mkdir()
     settings = {**SETTINGS, "dorsal.memory.budget": BUDGET_BYTES,
                 "dorsal.bulkload.directories": loadable}
     with Dorsald(tmp_path, lcores=3, settings=settings) as server:
         run_packages(["storefiles", "dorsalfiles"], tmp_path, server,
-                     {**properties, "loadable": loadable, "budgetBytes": BUDGET_BYTES})
+                     {**PROPERTIES, "loadable": loadable, "budgetBytes": BUDGET_BYTES})

@@ -24,7 +24,7 @@ import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.util.Bytes;
 import support.Api;
 import support.BulkFiles;
-import support.RandomWorkload;
+import support.Server;
 import support.Tables;
 import support.WalFiles;
 
@@ -45,7 +45,7 @@ final class ModelTable {
     ModelTable(TableDescriptorBuilder schema, String... splits) throws IOException {
         name = Tables.create(schema, splits);
         families = List.copyOf(schema.build().getColumnFamilyNames());
-        random = new Random(RandomWorkload.SEED + name.toString().hashCode());
+        random = new Random(Server.SEED + name.toString().hashCode());
     }
 
     /** Writes rows whose first byte is under the limit. Short keys come again and again. */

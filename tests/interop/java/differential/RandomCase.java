@@ -1,0 +1,101 @@
+package differential;
+
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Makes a seed's case: a table, and then the steps that are played on it. */
+final class RandomCase {
+    /** Far longer than a run, and far shorter than the time since 1970. */
+    private static final int TTL_SECONDS = 1_000_000;
+    private static final int STEPS_PER_TIMESTAMP = 60;
+    /** Stock HBase takes as long over one of these as over hundreds of other steps. */
+    private static final int UPKEEPS = 10;
+
+    private final Dice dice;
+    private final RandomReads reads;
+    private final RandomWrites writes;
+
+    private RandomCase(long seed) {
+        dice = new Dice(seed);
+        reads = new RandomReads(dice);
+        writes = new RandomWrites(dice);
+    }
+
+    static List<Term> of(long seed, int operations) {
+        return new RandomCase(seed).steps(operations);
+    }
+
+    /** A batch counts as its actions. */
+    static List<Term> operations(Term step) {
+        return step.is("batch") ? step.parts() : List.of(step);
+    }
+
+    private List<Term> steps(int operations) {
+        List<Term> steps = new ArrayList<>(List.of(table()));
+        StockFaults faults = new StockFaults(steps.get(0));
+        boolean hasFiles = !dice.oneIn(5);
+        int upkeeps = 0;
+        for (int done = 0; done < operations;) {
+            boolean isUpkeepDue = done >= (upkeeps + 2) * operations / (UPKEEPS + 2);
+            Term step = isUpkeepDue && hasFiles ? upkeep(upkeeps++) : step();
+            if (!Player.canSend(step) || StockFaults.hangs(step)
+                || hasFiles && faults.buriesMarker(step)) {
+                continue;
+            }
+            steps.add(step);
+            done += operations(step).size();
+            if (steps.size() % STEPS_PER_TIMESTAMP == 0) {
+                dice.advanceTime();
+            }
+        }
+        return steps;
+    }
+
+    private Term table() {
+        return Term.of("table", dice.families.stream().map(this::family).toList(),
+            dice.maybe(4, () -> Term.of("split", dice.key(1))));
+    }
+
+    private Term family(String name) {
+        int versions = dice.pick(1, 1, 2, 3, 5, 100);
+        boolean expires = dice.oneIn(3);
+        String bloom = dice.pick("NONE", "ROW", "ROWCOL", "ROWPREFIX_FIXED_LENGTH");
+        return Term.of("family", name, Term.of("VERSIONS", versions),
+            expires ? Term.of("TTL", TTL_SECONDS) : null,
+            expires && versions > 1 ? Term.of("MIN_VERSIONS", dice.below(Math.min(3, versions)))
+                : null,
+            dice.maybe(3, () -> Term.of("KEEP_DELETED_CELLS", dice.pick("TRUE", "TTL"))),
+            Term.of("DATA_BLOCK_ENCODING",
+                dice.pick("NONE", "PREFIX", "DIFF", "FAST_DIFF", "ROW_INDEX_V1")),
+            dice.maybe(2, () -> Term.of("COMPRESSION", dice.pick("GZ", "SNAPPY", "LZ4", "ZSTD"))),
+            Term.of("BLOOMFILTER", bloom), bloom.startsWith("ROWPREFIX")
+                ? Term.of("RowPrefixBloomFilter.prefix_length", 1 + dice.below(2)) : null,
+            Term.of("BLOCKSIZE", dice.pick(64, 256, 1024, 65536)));
+    }
+
+    /** Each acts on the region of its row. */
+    private Term upkeep(int number) {
+        return Term.of(number == 0 ? "flush"
+            : dice.pick("flush", "flush", "flush", "flush", "flush", "compact", "compact", "split"),
+            dice.row());
+    }
+
+    private Term step() {
+        int kind = dice.below(100);
+        return kind < 40 ? writes.any() : kind < 60 ? reads.get() : kind < 90 ? reads.scan()
+            : batch();
+    }
+
+    /** Whether two actions of a batch get the same timestamp from the server is chance. */
+    private Term batch() {
+        boolean onlyReads = dice.oneIn(3);
+        List<Term> actions =
+            dice.several(1, 16, () -> onlyReads || dice.oneIn(3) ? reads.get() : writes.any());
+        Set<String> stampedRows = new HashSet<>();
+        actions.removeIf(
+            action -> Stamps.mayBeStamped(action) && !stampedRows.add(action.words().get(0)));
+        return Term.of("batch", actions);
+    }
+}
