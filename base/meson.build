@@ -14,6 +14,7 @@ base_dep = declare_dependency(
     'block_pool.c',
     'buffer.c',
     'cell_codec.c',
+    'coprocessors.c',
     'endpoint.c',
     'error.c',
     'executor.c',

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/coprocessors.h"
 #include "base/file_system.h"
 #include "base/site_file.h"
 
@@ -21,7 +22,7 @@ typedef const char *value_parser(const struct setting *setting, const char *valu
                                  struct arena *arena);
 
 static value_parser parse_number, parse_size, parse_flag, parse_root, parse_host, parse_znode,
-    parse_text, parse_directories, refuse;
+    parse_text, parse_directories, check_coprocessors, refuse;
 
 struct setting {
     const char *key; /* A glob pattern. */
@@ -65,6 +66,8 @@ static const struct setting table[] = {
       "org.apache.hadoop.hbase.regionserver.SteppingSplitPolicy", FIELD(split_policy) },
     { "hbase.io.compress.zstd.codec", parse_text, NULL, FIELD(zstd_codec) },
     { "dorsal.bulkload.directories", parse_directories, NULL, FIELD(bulk_load_directories) },
+    { "dorsal.endpoints", parse_directories, NULL, FIELD(endpoint_paths) },
+    { .key = "hbase.coprocessor.*region.classes", .parse = check_coprocessors },
 
     /* To ignore one of these would put data or access at risk. */
     { "hbase.security.authentication", refuse, "simple", .feature = "Kerberos" },
@@ -100,6 +103,16 @@ static const char *refuse(const struct setting *setting, const char *value, void
     if (setting->default_value != NULL && strcasecmp(value, setting->default_value) == 0)
         return NULL;
     return arena_format(arena, "%s is not implemented in Dorsal", setting->feature);
+}
+
+static const char *check_coprocessors(const struct setting *setting, const char *value, void *field,
+                                      struct arena *arena)
+{
+    (void)setting, (void)field, (void)arena;
+    return coprocessor_list_is_built_in(value)
+               ? NULL
+               : "loading coprocessors is not implemented in Dorsal, which has only "
+                 "MultiRowMutationEndpoint and AggregateImplementation built in";
 }
 
 /* Decimal, or hexadecimal after 0x, as Hadoop reads numbers. Each unit is 1024 of the last. */

@@ -39,6 +39,7 @@ struct settings {
     const char *split_policy;          /* The name of a Java class. */
     const char *zstd_codec;            /* Likewise; NULL if it was not given. */
     const char *bulk_load_directories; /* Absolute paths, with commas between; or NULL. */
+    const char *endpoint_paths;        /* Likewise. */
 
     /* Keys that were given and have no effect, for the caller to warn of. */
     const char **ignored_keys;

@@ -16,6 +16,7 @@
 #include "control/registry_service.h"
 #include "control/stats.h"
 #include "control/zookeeper/publisher.h"
+#include "rpc/endpoint/registry.h"
 
 #define DEFAULT_IDLE_SPIN_US 1000
 #define CODEC_THREAD_COUNT 4
@@ -53,6 +54,7 @@ struct node {
     struct root_directory *root;
     struct identity identity;
     struct master *master;
+    struct endpoint_registry *endpoints;
     struct rpc_server *rpc;
     struct znodes *znodes;
     struct lookup_server *lookups;
@@ -183,6 +185,7 @@ static void create_servers(struct node *node)
     node->rpc = rpc_server_create(&(struct rpc_server_options){
         .loops = node->loops,
         .regions = node->master->regions,
+        .endpoints = node->endpoints,
         .limits = rpc_limits_of(settings),
         .connection_registry = registry_preamble_reply(&node->identity, &node->arena),
         .codec_threads = codec_threads,
@@ -222,7 +225,9 @@ static void create_servers(struct node *node)
 static bool assemble(struct node *node, struct error *error)
 {
     node->loops = loop_group_create(eal_lcore_count(), idle_spin_ns(node));
-    if (!listeners_open(&node->listeners, node->line, node->loops, error))
+    node->endpoints = endpoint_registry_create(node->line->settings.endpoint_paths, error);
+    if (node->endpoints == NULL ||
+        !listeners_open(&node->listeners, node->line, node->loops, error))
         return false;
     choose_identity(node);
     if (node->publisher != NULL && !(zookeeper_session_open(node->zookeeper, error) &&
@@ -252,6 +257,7 @@ static void disassemble(struct node *node)
     }
     if (node->root != NULL)
         root_directory_close(node->root);
+    endpoint_registry_destroy(node->endpoints);
     loop_group_destroy(node->loops);
     arena_release(&node->arena);
 }

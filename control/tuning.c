@@ -9,6 +9,7 @@
 static const struct tunable tunables[] = {
     { "dorsal.memstore.fraction", TUNABLE_DECIMAL, FIELD(memstore_fraction), 0, 1 },
     { "dorsal.cache.threads", TUNABLE_NUMBER, FIELD(cache_threads), 1, 256 },
+    { "dorsal.nonces.memory", TUNABLE_SIZE, FIELD(nonce_bytes), KIB, 64 * GIB },
     { "hbase.hregion.memstore.flush.size", TUNABLE_SIZE, FIELD(flush_bytes), KIB, 1024 * GIB },
     { "hbase.regionserver.optionalcacheflushinterval", TUNABLE_NUMBER, FIELD(flush_interval_ms), 0,
       PERIOD_MS_MAX },

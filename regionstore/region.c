@@ -21,6 +21,7 @@ struct region *region_create(const struct region_options *options)
     view->active = memstore_create(options->budget, info->is_meta);
     atomic_init(&region->view, view);
     region->cache = options->cache;
+    region->nonces = options->nonces;
     region->budget = options->budget;
     region->owner = options->owner;
     region->wal = options->wal;

@@ -13,6 +13,7 @@
 #include "base/counter.h"
 #include "base/executor.h"
 #include "base/rcu.h"
+#include "regionstore/held_rows.h"
 #include "regionstore/memory_budget.h"
 #include "regionstore/read_points.h"
 #include "regionstore/region_info.h"
@@ -28,6 +29,7 @@ struct region_options {
     const struct table_schema *schema; /* Copied. */
     struct memory_budget *budget;      /* Outlives the region. */
     struct block_cache *cache;         /* Likewise. */
+    struct nonce_table *nonces;        /* Likewise; NULL if no write will have a nonce. */
     struct executor *owner;
     struct wal *wal;              /* A group of that same owner. */
     size_t cell_bytes_max;        /* hbase.server.keyvalue.maxsize; 0 for no limit. */
@@ -41,6 +43,7 @@ struct region_backlog {
     struct counter active_bytes;
     struct counter frozen_bytes;
     struct counter delayed_writes;
+    struct counter parked_writes; /* How often one has had to wait for its own read. */
     _Atomic int64_t active_since_ms;
     _Atomic uint64_t oldest_wal_file; /* No unflushed edit is in a file with a lower number. */
 
@@ -53,6 +56,7 @@ struct region {
     struct region_info info;
     struct table_schema *schema;
     struct block_cache *cache;
+    struct nonce_table *nonces;
     struct memory_budget *budget;
     struct executor *owner;
     struct wal *wal; /* The store sets it later, but before the region first serves. */
@@ -73,6 +77,7 @@ struct region {
     size_t pending_slices;    /* Applied, and not yet committed. */
     uint64_t active_wal_file; /* As oldest_wal_file, for the active memstore alone. */
     struct row_stamps stamps;
+    struct held_rows held_rows;
     struct write_gate gate;
     struct region_backlog backlog;
 

@@ -1,42 +1,119 @@
 #include "regionstore/region_write.h"
 
-#include "base/cell_codec.h"
 #include "base/clock.h"
 #include "base/latch.h"
 #include "base/printable.h"
-#include "regionstore/memstore/memstore.h"
+#include "regionstore/prior_reads.h"
 #include "regionstore/row_key.h"
-#include "regionstore/version_aim.h"
 #include "regionstore/wal/wal.h"
+#include "regionstore/write_slice.h"
 
 #define CELLS_PER_SLICE 1024
 #define BYTES_PER_SLICE MIB
-#define ROWS_PER_PREFETCH MEMSTORE_CLAIMS_MAX
 
-/* The mutations that share one WAL entry. Those with an error are passed over. */
-struct slice {
-    struct mutation *first;
-    struct mutation *end;
-    struct wal_entry entry; /* Without the cells that skip the WAL. */
-    size_t stored_bytes;
-    enum durability durability;
-};
+/* What a write may do before other calls get a turn, in stored cells looked at. */
+#define EFFORT_PER_TURN 4096
+#define EFFORT_PER_CELL_WRITTEN (EFFORT_PER_TURN / CELLS_PER_SLICE)
+#define BYTES_WRITTEN_PER_EFFORT (BYTES_PER_SLICE / EFFORT_PER_TURN)
 
-static void finish(struct region_write *write)
+static void pass_gate(struct task *task);
+
+static void proceed(struct task *task)
 {
+    region_write_proceed(CONTAINER_OF(task, struct region_write, task));
+}
+
+/* Closing a region waits for its commits, but not for slices that have yet to start. */
+static void retain_region(struct region_write *write)
+{
+    if (!write->retains_region)
+        region_retain(write->region);
+    write->retains_region = true;
+}
+
+/* Once what it has applied has committed, the write finishes or asks for another turn. */
+static void end_turn(struct region_write *write)
+{
+    write->awaits_commits = write->open_commit_count > 0;
+    if (write->awaits_commits)
+        return;
+    if (write->applied_count < write->mutation_count) {
+        retain_region(write);
+        executor_post(write->region->owner, &write->task, pass_gate);
+        return;
+    }
     if (write->retains_region)
         region_release(write->region);
     write->finished(write);
 }
 
+static void commit(struct task *task)
+{
+    const struct write_commit *done = CONTAINER_OF(task, struct write_commit, task);
+    struct region_write *write = done->write;
+    struct region *region = write->region;
+    /* A bulk load may have taken an id after the last slice's. */
+    const uint64_t committed =
+        --region->pending_slices == 0 ? region->last_sequence_id : done->sequence_id;
+    atomic_store_explicit(&region->read_point, committed, memory_order_release);
+    write->open_commit_count--;
+    if (write->awaits_commits)
+        end_turn(write);
+}
+
+/* Commits all that the region has applied: at once, or when the WAL has it. */
+static void start_commit(struct region_write *write, enum durability durability)
+{
+    struct region *region = write->region;
+    struct write_commit *pending = write->open_commit_count++ == 0
+                                       ? &write->commit
+                                       : arena_alloc(write->arena, sizeof *pending);
+    pending->write = write;
+    pending->sequence_id = region->last_sequence_id;
+    if (region->pending_slices++ > 0 || durability >= DURABILITY_SYNC_WAL ||
+        wal_is_backlogged(region->wal))
+        wal_await(region->wal, durability, &pending->task, commit);
+    else
+        commit(&pending->task);
+}
+
+static size_t slice_row_count(const struct region_write *write)
+{
+    return write->condition_count + write->slice_end - write->applied_count;
+}
+
+static uint64_t slice_row_hash(const struct region_write *write, size_t index)
+{
+    return index < write->condition_count
+               ? row_hash(write->conditions[index].row)
+               : write->mutations[write->applied_count + index - write->condition_count].row_hash;
+}
+
+/* The writes that queued for its rows are woken from in here. */
+static void end_slice(struct region_write *write, void (*wake)(struct task *waiter))
+{
+    if (write->reads != NULL)
+        prior_reads_end(write->reads);
+    for (size_t i = 0; write->holds_rows && i < slice_row_count(write); i++)
+        held_rows_release(&write->region->held_rows, slice_row_hash(write, i), write, wake);
+    write->holds_rows = false;
+    write->applied_count = write->slice_end;
+}
+
+static void note_refusal(struct region_write *write, const struct error *error)
+{
+    write->refusal = error_keep(error, write->arena);
+    for (size_t i = write->applied_count; i < write->mutation_count; i++)
+        if (write->mutations[i].error == NULL || write->is_atomic)
+            write->mutations[i].error = write->refusal;
+}
+
 void region_write_refuse(struct region_write *write, const struct error *error)
 {
-    version_aim_abandon(&write->aim);
-    const struct error *kept = error_keep(error, write->arena);
-    for (size_t i = write->applied_count; i < write->mutation_count; i++)
-        if (write->mutations[i].error == NULL)
-            write->mutations[i].error = kept;
-    finish(write);
+    note_refusal(write, error);
+    end_slice(write, pass_gate);
+    write->applied_count = write->mutation_count;
+    end_turn(write);
 }
 
 static bool check_writable(const struct region *region, struct error *error)
@@ -56,178 +133,187 @@ static bool check_writable(const struct region *region, struct error *error)
     return true;
 }
 
-static enum durability durability_of(const struct mutation *mutation, const struct region *region)
+static bool check_result_room(const struct region_write *write, struct error *error)
 {
-    if (mutation->durability != DURABILITY_USE_DEFAULT)
-        return mutation->durability;
-    const enum durability of_table = region->schema->durability;
-    return of_table == DURABILITY_USE_DEFAULT ? DURABILITY_SYNC_WAL : of_table;
+    return write->result_bytes_max == 0 || write->result_bytes <= write->result_bytes_max ||
+           error_set(error, ERROR_MULTI_RESULT_TOO_LARGE, "Max size exceeded CellSize: %zu",
+                     write->result_bytes);
 }
 
-/* Takes and checks the next slice. False, with the error, if an atomic write must be refused. */
-static bool take_slice(struct region_write *write, struct slice *slice, struct error *error)
+/* If the row is held, the write queues for it. It holds none itself, so it cannot deadlock. */
+static bool queues_for_row(struct region_write *write, uint64_t hash)
 {
-    struct mutation *const end = write->mutations + write->mutation_count;
-    *slice = (struct slice){ .first = write->mutations + write->applied_count };
-    size_t cell_count = 0;
-    size_t bytes = 0;
-    for (slice->end = slice->first; slice->end < end; slice->end++) {
-        if (!write->is_atomic && (cell_count >= CELLS_PER_SLICE || bytes >= BYTES_PER_SLICE))
-            break;
-        struct mutation *mutation = slice->end;
-        mutation->row_hash = row_hash(mutation->row);
-        if (mutation->error == NULL &&
-            !mutation_prepare(mutation, write->region, write->arena, error)) {
-            if (write->is_atomic)
-                return false;
-            mutation->error = error_keep(error, write->arena);
-        }
-        /* A Delete that needs a block ends the slice or, if it is the first, makes it wait. */
-        if (mutation->is_delete && mutation->error == NULL &&
-            !version_aim(&write->aim, mutation, write->region, write->arena,
-                         mutation == slice->first))
-            break;
-        cell_count += MAX(mutation->cell_count, 1);
-        bytes += mutation->encoded_bytes;
-    }
-    write->applied_count = (size_t)(slice->end - write->mutations);
+    if (!held_rows_has(&write->region->held_rows, hash))
+        return false;
+    retain_region(write);
+    held_rows_await(&write->region->held_rows, hash, &write->task);
     return true;
 }
 
-static void stamp_and_measure(struct region_write *write, struct slice *slice)
+/* Returns whether the mutation needs a read. */
+static bool prepare(struct region_write *write, struct mutation *mutation)
 {
-    struct region *region = write->region;
-    struct wal_entry *entry = &slice->entry;
-    entry->encoded_region_name = region->info.encoded_name;
-    entry->table_name = region->info.table;
-    entry->write_time_ms = region->stamps.now_ms;
-    for (struct mutation *mutation = slice->first; mutation < slice->end; mutation++) {
-        if (mutation->error != NULL)
-            continue;
-        const int64_t stamp_ms = mutation_stamp(mutation, &region->stamps, write->call_id);
-        if (stamp_ms > entry->write_time_ms)
-            entry->advanced_stamp_ms = MAX(entry->advanced_stamp_ms, stamp_ms);
-        mutation->durability = durability_of(mutation, region);
-        slice->durability = MAX(slice->durability, mutation->durability);
-        slice->stored_bytes += mutation->encoded_bytes;
-        if (mutation->durability == DURABILITY_SKIP_WAL)
-            continue;
-        entry->cell_count += mutation->cell_count;
-        entry->cells.len += mutation->encoded_bytes;
+    const enum error_kind outside = write->is_atomic || mutation->delta != NULL
+                                        ? ERROR_WRONG_REGION
+                                        : ERROR_FAILED_SANITY_CHECK;
+    struct error error;
+    if (mutation->error == NULL &&
+        !mutation_prepare(mutation, write->region, outside, write->arena, &error))
+        mutation->error = error_keep(&error, write->arena);
+    return mutation->error == NULL &&
+           (mutation->delta != NULL || (mutation->is_delete && version_aim_is_needed(mutation)));
+}
+
+enum slice_state {
+    SLICE_QUEUED, /* The write waits for a row. */
+    SLICE_NEEDS_READS,
+    SLICE_READY,
+};
+
+static enum slice_state take_everything(struct region_write *write)
+{
+    for (size_t i = 0; i < write->condition_count; i++)
+        if (queues_for_row(write, row_hash(write->conditions[i].row)))
+            return SLICE_QUEUED;
+    for (size_t i = 0; i < write->mutation_count; i++) {
+        write->mutations[i].row_hash = row_hash(write->mutations[i].row);
+        if (queues_for_row(write, write->mutations[i].row_hash))
+            return SLICE_QUEUED;
     }
+    for (; write->slice_end < write->mutation_count; write->slice_end++)
+        prepare(write, &write->mutations[write->slice_end]);
+    /* Even if there is nothing to read, since that is where a mutation's error stops them all. */
+    return SLICE_NEEDS_READS;
 }
 
-static void prefetch_rows(const struct memstore *memstore, const struct mutation *first,
-                          size_t count)
+static enum slice_state take_slice(struct region_write *write)
 {
-    if (count == 1)
-        return;
-    struct memstore_claim claims[ROWS_PER_PREFETCH];
-    for (size_t i = 0; i < count; i++)
-        claims[i] = (struct memstore_claim){ memstore, first[i].row, first[i].row_hash };
-    memstore_prefetch_claims(claims, count);
-}
-
-/* Returns where the entry's cells go. */
-static uint8_t *begin_entry(struct region *region, const struct wal_entry *entry)
-{
-    if (entry->cell_count == 0)
-        return NULL;
-    if (region->active_wal_file == NO_WAL_FILE) {
-        region->active_wal_file = wal_file_number(region->wal);
-        if (region->backlog.oldest_wal_file == NO_WAL_FILE)
-            region->backlog.oldest_wal_file = region->active_wal_file;
-    }
-    return wal_append(region->wal, entry);
-}
-
-/* The cells enter the memstore now, but stay above the read point until they commit. */
-static void log_and_store(struct region *region, const struct slice *slice)
-{
-    uint8_t *logged = begin_entry(region, &slice->entry);
-    for (const struct mutation *mutation = slice->first; mutation < slice->end; mutation++) {
-        if ((mutation - slice->first) % ROWS_PER_PREFETCH == 0)
-            prefetch_rows(region_current_view(region)->active, mutation,
-                          MIN((size_t)(slice->end - mutation), ROWS_PER_PREFETCH));
-        if (mutation->error != NULL || mutation->cell_count == 0)
-            continue;
-        struct memstore_row *row = memstore_claim_row(region_current_view(region)->active,
-                                                      mutation->row, mutation->row_hash);
-        for (uint32_t i = 0; i < mutation->cell_count; i++) {
-            const struct cell *cell = &mutation->cells[i];
-            const int family = table_schema_find_family(region->schema, cell->family);
-            if (mutation->durability != DURABILITY_SKIP_WAL)
-                logged = cell_encode(logged, cell);
-            memstore_add(region_current_view(region)->active, row, cell, (uint16_t)family,
-                         slice->entry.sequence_id);
+    bool needs_reads = false;
+    size_t cell_count = 0;
+    size_t bytes = 0;
+    while (write->slice_end < write->mutation_count && cell_count < CELLS_PER_SLICE &&
+           bytes < BYTES_PER_SLICE) {
+        struct mutation *mutation = &write->mutations[write->slice_end];
+        const bool is_first = write->slice_end == write->applied_count;
+        mutation->row_hash = row_hash(mutation->row);
+        if (is_first && queues_for_row(write, mutation->row_hash))
+            return SLICE_QUEUED;
+        if (!is_first && (mutation->delta != NULL ||
+                          held_rows_has(&write->region->held_rows, mutation->row_hash)))
+            break;
+        needs_reads |= prepare(write, mutation);
+        write->slice_end++;
+        if (mutation->delta != NULL) {
+            /* To HBase it is a call of its own, so an earlier Delete must not hide it. */
+            write->call_id = row_stamps_begin_call(&write->region->stamps, 0);
+            break;
         }
+        cell_count += MAX(mutation->cell_count, 1);
+        bytes += mutation->encoded_bytes;
     }
+    return needs_reads ? SLICE_NEEDS_READS : SLICE_READY;
 }
 
-static void write_slice(struct task *task);
-
-/* Closing a region waits for its commits, but not for slices that have yet to start. */
-static void retain_region(struct region_write *write)
+static void begin_reads(struct region_write *write)
 {
-    if (!write->retains_region)
-        region_retain(write->region);
-    write->retains_region = true;
+    if (write->reads == NULL)
+        write->reads = prior_reads_create(write->region, write->arena);
+    struct prior_reads *reads = write->reads;
+    reads->next_condition = reads->conditions_end = write->conditions;
+    if (write->condition_count > 0)
+        reads->conditions_end += write->condition_count;
+    reads->next_mutation = write->mutations + write->applied_count;
+    reads->mutations_end = write->mutations + write->slice_end;
+    reads->is_atomic = write->is_atomic;
+    const struct delta *delta = write->is_atomic ? NULL : reads->next_mutation->delta;
+    reads->nonce = delta != NULL ? delta->nonce : write->nonce;
+    prior_reads_begin(reads);
 }
 
-static void end_slice(struct region_write *write)
+static void park(struct region_write *write, enum scan_step step)
 {
-    if (write->applied_count == write->mutation_count) {
-        finish(write);
-        return;
-    }
-    retain_region(write);
-    executor_post(write->region->owner, &write->task, write_slice);
-}
-
-static void commit(struct task *task)
-{
-    struct region_write *write = CONTAINER_OF(task, struct region_write, task);
     struct region *region = write->region;
-    /* A bulk load may have taken an id after the last slice's. */
-    const uint64_t committed =
-        --region->pending_slices == 0 ? region->last_sequence_id : write->sequence_id;
-    atomic_store_explicit(&region->read_point, committed, memory_order_release);
-    end_slice(write);
+    retain_region(write);
+    for (size_t i = 0; !write->holds_rows && i < slice_row_count(write); i++)
+        held_rows_hold(&region->held_rows, slice_row_hash(write, i), write);
+    write->holds_rows = true;
+    counter_add(&region->backlog.parked_writes, 1);
+    if (step == SCAN_BLOCKED)
+        block_fetcher_start_load(&write->reads->scanner.blocks, region->owner, &write->task,
+                                 pass_gate);
+    else
+        executor_post(region->owner, &write->task, pass_gate);
+}
+
+/* reads is NULL if the slice made none. */
+static void apply_slice(struct region_write *write, const struct prior_reads *reads,
+                        int64_t *effort)
+{
+    struct write_slice slice = { .first = write->mutations + write->applied_count,
+                                 .end = write->mutations + write->slice_end,
+                                 .call_id = write->call_id };
+    if (reads != NULL) {
+        slice.put_floor_ms = write->raises_puts ? reads->checked_timestamp : 0;
+        slice.nonce = reads->is_repeat ? (struct nonce){ 0 } : reads->nonce;
+    }
+    if (reads != NULL && reads->error != NULL)
+        note_refusal(write, reads->error);
+    else if (reads != NULL && reads->is_condition_false)
+        write->is_condition_false = true;
+    else
+        write_slice_apply(&slice, write->region);
+
+    if (slice.stored_bytes > 0) {
+        start_commit(write, slice.durability);
+    } else if (reads != NULL && write->region->pending_slices > 0) {
+        retain_region(write);
+        start_commit(write, DURABILITY_ASYNC_WAL);
+    }
+    write->result_bytes += slice.result_bytes;
+    *effort -= (int64_t)(MAX(slice.cell_count, write->slice_end - write->applied_count) *
+                             EFFORT_PER_CELL_WRITTEN +
+                         slice.stored_bytes / BYTES_WRITTEN_PER_EFFORT);
+}
+
+/* False if the write has to wait. */
+static bool advance_slice(struct region_write *write, int64_t *effort)
+{
+    enum slice_state state = SLICE_NEEDS_READS;
+    if (!write->holds_rows) {
+        state = write->is_atomic ? take_everything(write) : take_slice(write);
+        if (state == SLICE_QUEUED)
+            return false;
+        if (state == SLICE_NEEDS_READS)
+            begin_reads(write);
+    }
+    const enum scan_step step =
+        state == SLICE_READY ? SCAN_END : prior_reads_continue(write->reads, effort);
+    if (step != SCAN_END) {
+        park(write, step);
+        return false;
+    }
+    apply_slice(write, state == SLICE_READY ? NULL : write->reads, effort);
+    /* They pass the gate along with this one, so that none that waits there overtakes them. */
+    end_slice(write, proceed);
+    return true;
 }
 
 void region_write_proceed(struct region_write *write)
 {
-    struct region *region = write->region;
-    struct error error;
-    struct slice slice;
-    if (!check_writable(region, &error) || !take_slice(write, &slice, &error)) {
-        region_write_refuse(write, &error);
-        return;
-    }
-    if (write->aim != NULL) {
-        retain_region(write);
-        version_aim_wait(write->aim, region->owner, &write->task, write_slice);
-        return;
-    }
-    stamp_and_measure(write, &slice);
-    if (slice.stored_bytes == 0) {
-        end_slice(write);
-        return;
-    }
-
-    const bool has_pending_writes = region->pending_slices++ > 0;
-    write->sequence_id = slice.entry.sequence_id = ++region->last_sequence_id;
-    log_and_store(region, &slice);
-    region_note_edits(region, slice.entry.write_time_ms);
-    write_gate_charge(&region->gate, slice.stored_bytes);
-    if (slice.durability >= DURABILITY_SYNC_WAL || has_pending_writes ||
-        wal_is_backlogged(region->wal))
-        wal_await(region->wal, slice.durability, &write->task, commit);
-    else
-        commit(&write->task);
+    int64_t effort = EFFORT_PER_TURN;
+    do {
+        struct error error;
+        if (!check_writable(write->region, &error) || !check_result_room(write, &error)) {
+            region_write_refuse(write, &error);
+            return;
+        }
+        if (!advance_slice(write, &effort))
+            return;
+    } while (write->applied_count < write->mutation_count && effort > 0);
+    end_turn(write);
 }
 
-static void write_slice(struct task *task)
+static void pass_gate(struct task *task)
 {
     struct region_write *write = CONTAINER_OF(task, struct region_write, task);
     struct error error;
@@ -237,20 +323,41 @@ static void write_slice(struct task *task)
         region_write_proceed(write);
 }
 
+/* As in HBase, it fails the whole run of Puts and Deletes that it is in. Returns the run's end. */
+static size_t refuse_oversized(struct region_write *write, size_t index, const struct error *error)
+{
+    struct mutation *mutations = write->mutations;
+    size_t first = index;
+    size_t end = index + 1;
+    while (mutations[index].delta == NULL && first > 0 && mutations[first - 1].delta == NULL)
+        first--;
+    while (mutations[index].delta == NULL && end < write->mutation_count &&
+           mutations[end].delta == NULL)
+        end++;
+    const struct error *kept = error_keep(error, write->arena);
+    for (size_t i = first; i < end; i++)
+        if (mutations[i].error == NULL)
+            mutations[i].error = kept;
+    return end;
+}
+
 void region_write(struct region *region, struct region_write *write, int64_t now_ms)
 {
     write->region = region;
     write->call_id = row_stamps_begin_call(&region->stamps, now_ms);
 
-    /* As in HBase, one oversized cell fails the whole batch. */
     struct error error;
-    for (size_t i = 0; i < write->mutation_count; i++) {
-        if (!mutation_check_size(&write->mutations[i], region, &error)) {
+    for (size_t i = 0; i < write->mutation_count;) {
+        if (mutation_check_size(&write->mutations[i], region, &error)) {
+            i++;
+        } else if (write->is_atomic) {
             region_write_refuse(write, &error);
             return;
+        } else {
+            i = refuse_oversized(write, i, &error);
         }
     }
-    write_slice(&write->task);
+    pass_gate(&write->task);
 }
 
 struct awaited_write {
@@ -283,7 +390,7 @@ bool region_write_and_wait(struct region *region, struct mutation *mutations, si
     executor_post(region->owner, &awaited.write.task, start_awaited_write);
     latch_await(&awaited.finished);
 
-    const struct error *refusal = count == 0 ? NULL : mutations[0].error;
+    const struct error *refusal = awaited.write.refusal;
     if (refusal != NULL)
         error_format(error, refusal->kind, "%s", refusal->message);
     arena_release(&arena);

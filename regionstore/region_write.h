@@ -1,31 +1,59 @@
 /*
- * Puts and Deletes. A write is a batch of mutations for one region. Those that
- * pass their checks share a WAL entry and become visible together; a long write
- * is cut into slices between mutations, and other calls run in between.
+ * A write is a batch of mutations for one region. It is applied in slices, each of
+ * which is one WAL entry and becomes visible as a whole. An atomic write is one
+ * slice. In any other, each Increment or Append is a slice of its own, which sees
+ * all that came before, and a long run of Puts and Deletes is cut so that other
+ * calls run in between.
+ *
+ * A write that has read is not finished until what it read has committed.
  */
 #ifndef DORSAL_REGION_WRITE_H
 #define DORSAL_REGION_WRITE_H
 
 #include "regionstore/mutation.h"
+#include "regionstore/nonce_table.h"
+
+/* A wait for the WAL, after which the read point moves to that id. */
+struct write_commit {
+    struct task task;
+    struct region_write *write;
+    uint64_t sequence_id;
+};
 
 struct region_write {
     struct mutation *mutations;
     size_t mutation_count;
-    /* Errors and added cells are allocated here. */
+    /* Errors, added cells and results are allocated here. */
     struct arena *arena;
-    /* All mutations or none, in one WAL entry. Not for Deletes of the latest version. */
-    bool is_atomic;
     /* On the owner, when the outcomes may be told; possibly before region_write returns. */
     void (*finished)(struct region_write *write);
+    /* Once results take more than this, the remaining mutations are refused. 0 for no limit. */
+    size_t result_bytes_max;
+
+    /* All mutations or none. Only such a write has conditions, or a nonce of its own. */
+    bool is_atomic;
+    struct condition *conditions;
+    size_t condition_count;
+    bool raises_puts; /* To the timestamp of the cell that the condition checked, if later. */
+    struct nonce nonce;
+
+    /* The outcome of the whole; NULL and false beforehand. */
+    const struct error *refusal; /* Also in each mutation that it stopped. */
+    bool is_condition_false;
 
     /* The region's; zeroed beforehand. */
+    bool retains_region;
+    bool holds_rows;
+    bool awaits_commits;
+    uint32_t open_commit_count;
     struct region *region;
     uint64_t call_id;
     size_t applied_count;
-    uint64_t sequence_id;
-    struct version_aim *aim; /* Of the next mutation, while that waits for a block. */
+    size_t slice_end; /* Of the slice under way, which starts at applied_count. */
+    size_t result_bytes;
+    struct prior_reads *reads; /* NULL until a slice has needed some. */
     uint64_t held_since_ns;
-    bool retains_region;
+    struct write_commit commit;
     struct task task;
 };
 
@@ -35,7 +63,7 @@ struct region_write {
  */
 void region_write(struct region *region, struct region_write *write, int64_t now_ms);
 
-/* For the gate: applies the next slice of a write that it held. */
+/* For the gate: goes on with a write that it held. */
 void region_write_proceed(struct region_write *write);
 
 /* Finishes a write by giving the error to every mutation that has not been applied. */

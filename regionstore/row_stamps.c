@@ -79,6 +79,11 @@ int64_t row_stamps_next(struct row_stamps *stamps, uint64_t hash, uint64_t call_
     return slot->stamp_ms;
 }
 
+void row_stamps_advance(struct row_stamps *stamps, uint64_t hash, int64_t stamp_ms)
+{
+    raise_stamp(stamps, claim_slot(stamps, hash), stamp_ms);
+}
+
 void row_stamps_restore(struct row_stamps *stamps, uint64_t hash, int64_t stamp_ms, int64_t now_ms)
 {
     const uint64_t call_id = row_stamps_begin_call(stamps, now_ms);

@@ -32,6 +32,9 @@ uint64_t row_stamps_begin_call(struct row_stamps *stamps, int64_t now_ms);
 /* The timestamp for a mutation of the row with that hash. */
 int64_t row_stamps_next(struct row_stamps *stamps, uint64_t hash, uint64_t call_id, bool is_delete);
 
+/* A cell of the row was given this timestamp, past the one that row_stamps_next gave. */
+void row_stamps_advance(struct row_stamps *stamps, uint64_t hash, int64_t stamp_ms);
+
 /* Recovery: a former process gave the row this stamp, which may still lie ahead. */
 void row_stamps_restore(struct row_stamps *stamps, uint64_t hash, int64_t stamp_ms, int64_t now_ms);
 

@@ -7,6 +7,7 @@
 #include "base/worker.h"
 #include "regionstore/cache/block_cache.h"
 #include "regionstore/memstore/memstore.h"
+#include "regionstore/nonce_table.h"
 #include "regionstore/upkeep/compactor.h"
 #include "regionstore/upkeep/flusher.h"
 #include "regionstore/upkeep/housekeeper.h"
@@ -60,6 +61,7 @@ struct store *store_create(const struct store_options *options)
     store->tick_ms =
         (uint32_t)MIN(MIN(settings->cleaner_period_ms, settings->compaction_check_ms), TICK_MS_MAX);
     share_memory(store);
+    store->nonces = nonce_table_create((size_t)settings->nonce_bytes);
     store->former = (struct former_wals){ .fs = options->file_system,
                                           .root = options->root,
                                           .server_name = options->server_name };
@@ -140,6 +142,7 @@ struct region_totals {
     uint64_t files;
     uint64_t file_bytes;
     uint64_t delayed_writes;
+    uint64_t parked_writes;
     uint64_t compactions_waiting;
 };
 
@@ -152,6 +155,7 @@ static struct region_totals add_up_regions(struct store *store)
         totals.files += counter_read(&kept->file_count);
         totals.file_bytes += counter_read(&kept->file_bytes);
         totals.delayed_writes += counter_read(&kept->region->backlog.delayed_writes);
+        totals.parked_writes += counter_read(&kept->region->backlog.parked_writes);
         totals.compactions_waiting += kept->compaction_ticket != 0 || kept->is_compacting;
     }
     pthread_mutex_unlock(&store->lock);
@@ -180,6 +184,7 @@ void store_report(struct store *store,
     report(context, "compaction_queue", totals.compactions_waiting);
     report(context, "delayed_writes", totals.delayed_writes);
     report(context, "disk_full", store->keeper.is_disk_full || housekeeper_sees_stalled_wal(store));
+    report(context, "parked_writes", totals.parked_writes);
     block_cache_report(store->cache, report, context);
 }
 
@@ -221,6 +226,7 @@ void store_destroy(struct store *store)
         if (store->groups[i].wal != NULL)
             wal_close(store->groups[i].wal);
     block_cache_destroy(store->cache);
+    nonce_table_destroy(store->nonces);
     former_wals_release(&store->former);
     sem_destroy(&store->flush_may_be_due);
     pthread_cond_destroy(&store->compactions_changed);

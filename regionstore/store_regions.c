@@ -66,6 +66,7 @@ static struct kept_region *create_kept(struct store *store, const struct region_
         .schema = schema,
         .budget = info->is_meta ? &store->meta_budget : &store->budget,
         .cache = store->cache,
+        .nonces = store->nonces,
         .owner = kept->group->owner,
         .cell_bytes_max = info->is_meta ? 0 : (size_t)MAX(settings->cell_bytes_max, 0),
         .keeper = &store->keeper,

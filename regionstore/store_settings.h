@@ -12,6 +12,7 @@ struct store_settings {
     double memstore_fraction;    /* dorsal.memstore.fraction: the memstores' share of it. */
     int64_t cache_threads;       /* dorsal.cache.threads: they read blocks from disk. */
     int64_t cell_bytes_max;      /* hbase.server.keyvalue.maxsize; 0 or less for no limit. */
+    int64_t nonce_bytes;         /* dorsal.nonces.memory */
 
     int64_t flush_bytes;        /* hbase.hregion.memstore.flush.size */
     int64_t flush_interval_ms;  /* hbase.regionserver.optionalcacheflushinterval; 0 for never. */
@@ -53,6 +54,7 @@ static inline struct store_settings store_settings_default(void)
         .memstore_fraction = 0.5,
         .cache_threads = 4,
         .cell_bytes_max = 10 * MIB,
+        .nonce_bytes = 64 * MIB,
         .flush_bytes = 128 * MIB,
         .flush_interval_ms = hour_ms,
         .block_multiplier = 4,

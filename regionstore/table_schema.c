@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/coprocessors.h"
 #include "base/printable.h"
 #include "base/protobuf.h"
 
@@ -35,8 +36,6 @@ static const struct refusal {
     const char *harmless_value; /* NULL if there is none. */
     const char *feature;
 } refusals[] = {
-    { "coprocessor$*", NULL, "a coprocessor" },
-    { "hbase.coprocessor.*classes", NULL, "a coprocessor" },
     { "REGION_REPLICATION", "1", "region replication" },
     { "NEW_VERSION_BEHAVIOR", "false", "the new version behaviour" },
     { "IS_MOB", "false", "MOB storage" },
@@ -154,6 +153,19 @@ static bool read_word(const struct options *options, const char *key, const char
     return false;
 }
 
+static bool check_coprocessors(const struct options *options, struct error *error)
+{
+    for (const struct option *pair = options->pairs; pair < options->pairs + options->count; pair++)
+        if ((fnmatch("coprocessor$*", pair->key, FNM_CASEFOLD) == 0 &&
+             !coprocessor_spec_is_built_in(pair->value)) ||
+            (fnmatch("hbase.coprocessor.*classes", pair->key, FNM_CASEFOLD) == 0 &&
+             !coprocessor_list_is_built_in(pair->value)))
+            return error_set(error, ERROR_DO_NOT_RETRY,
+                             "%s of %s is refused: the coprocessor %s is not implemented in Dorsal",
+                             pair->key, options->owner, pair->value);
+    return true;
+}
+
 static bool check_refusals(const struct options *options, struct error *error)
 {
     for (const struct option *pair = options->pairs; pair < options->pairs + options->count; pair++)
@@ -164,7 +176,7 @@ static bool check_refusals(const struct options *options, struct error *error)
                 return error_set(error, ERROR_DO_NOT_RETRY,
                                  "%s of %s is refused: %s is not implemented in Dorsal", pair->key,
                                  options->owner, rule->feature);
-    return true;
+    return check_coprocessors(options, error);
 }
 
 static bool check_hints(const struct options *options, bool checks_ranges, struct error *error)

@@ -1,30 +1,26 @@
 /*
  * A Delete of "the latest version" must read the row to learn that version's
- * timestamp. For the region's owner only.
- *
- * If the read needs a block, the write waits while later writes go ahead. It then
- * reads the row again from the start, keeping the blocks that it has, so the read
- * that counts and the write are one step, and no row has to be held meanwhile.
+ * timestamp. A column that is named twice loses its newest two versions, and so
+ * on. A marker that finds no version is stamped like any other.
  */
 #ifndef DORSAL_VERSION_AIM_H
 #define DORSAL_VERSION_AIM_H
 
+#include "regionstore/column_query.h"
 #include "regionstore/mutation.h"
 
-struct version_aim;
+struct version_aim {
+    struct cell **markers; /* Those still to be aimed, in order of column. */
+    size_t count;
+};
 
-/*
- * Gives each such marker of a prepared Delete its timestamp, or the mutation an
- * error. False if a block is needed first: with may_wait, *aim is then set, to be
- * waited on and passed in again. Otherwise *aim is NULL afterwards.
- */
-bool version_aim(struct version_aim **aim, struct mutation *mutation, struct region *region,
-                 struct arena *arena, bool may_wait);
+bool version_aim_is_needed(const struct mutation *mutation);
 
-void version_aim_wait(struct version_aim *aim, struct executor *owner, struct task *task,
-                      void (*run)(struct task *task));
+/* For a prepared Delete that needs it. Sets up the query. */
+void version_aim_begin(struct version_aim *aim, struct mutation *mutation,
+                       struct column_query *columns);
 
-/* After a wait. *aim may be NULL. */
-void version_aim_abandon(struct version_aim **aim);
+/* Takes each cell that the query finds. False once it needs no more. */
+bool version_aim_take(struct version_aim *aim, const struct cell *version);
 
 #endif

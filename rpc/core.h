@@ -19,6 +19,7 @@ enum rpc_counter {
     COUNT_MUTATE_CALLS,
     COUNT_MULTI_CALLS,
     COUNT_SCAN_CALLS,
+    COUNT_ENDPOINT_CALLS,
     COUNT_SERVICE_CALLS,
     COUNT_CALLS_OPEN,
     COUNT_CALLS_FAILED,
@@ -54,6 +55,7 @@ struct rpc_core {
 /* Fixed once the loops run, but for large_call_bytes. */
 struct rpc_server {
     const struct region_map *regions;
+    const struct endpoint_registry *endpoints;
     struct rpc_limits limits;
     struct span connection_registry;
     struct rpc_service *services;

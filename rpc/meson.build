@@ -1,4 +1,4 @@
-rpc_libraries = [dataplane_dep, regionstore_dep]
+rpc_libraries = [dataplane_dep, regionstore_dep, dependency('dl'), dependency('gmp')]
 rpc_dep = declare_dependency(
   link_with: static_library(
     'rpc',
@@ -8,11 +8,14 @@ rpc_dep = declare_dependency(
     'connection.c',
     'data/attributes.c',
     'data/client_service.c',
+    'data/condition_parse.c',
     'data/get_call.c',
     'data/multi_call.c',
+    'data/multi_reply.c',
     'data/mutate_call.c',
     'data/mutation_parse.c',
     'data/query_parse.c',
+    'data/reply_codec.c',
     'data/request_codec.c',
     'data/results.c',
     'data/row_read.c',
@@ -20,6 +23,15 @@ rpc_dep = declare_dependency(
     'data/scan_fetch.c',
     'data/scanner_table.c',
     'data/write_job.c',
+    'data/write_results.c',
+    'endpoint/aggregate.c',
+    'endpoint/endpoint_call.c',
+    'endpoint/endpoint_scan.c',
+    'endpoint/exec_call.c',
+    'endpoint/loaded_method.c',
+    'endpoint/mutate_rows.c',
+    'endpoint/number.c',
+    'endpoint/registry.c',
     'frame.c',
     'handshake.c',
     'response.c',

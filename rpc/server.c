@@ -20,6 +20,7 @@ static const char *const counter_names[RPC_COUNTERS] = {
     [COUNT_MUTATE_CALLS] = "mutate_calls",
     [COUNT_MULTI_CALLS] = "multi_calls",
     [COUNT_SCAN_CALLS] = "scan_calls",
+    [COUNT_ENDPOINT_CALLS] = "endpoint_calls",
     [COUNT_SERVICE_CALLS] = "service_calls",
     [COUNT_CALLS_OPEN] = "calls_open",
     [COUNT_CALLS_FAILED] = "calls_failed",
@@ -54,6 +55,7 @@ struct rpc_server *rpc_server_create(const struct rpc_server_options *options)
 {
     struct rpc_server *server = memory_alloc_lines(1, sizeof *server);
     server->regions = options->regions;
+    server->endpoints = options->endpoints;
     server->limits = options->limits;
     server->connection_registry =
         span_of(memory_copy(options->connection_registry), options->connection_registry.len);

@@ -36,6 +36,7 @@ struct rpc_limits {
 struct rpc_server_options {
     struct loop_group *loops;
     const struct region_map *regions;
+    const struct endpoint_registry *endpoints; /* Outlives the server. */
     struct rpc_limits limits;
     /* The packed GetConnectionRegistryResponse that answers the "Regist" preamble. Copied. */
     struct span connection_registry;

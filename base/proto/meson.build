@@ -3,6 +3,7 @@ proto_files = files(
   'bulk_load.proto',
   'client.proto',
   'cluster.proto',
+  'endpoints.proto',
   'files.proto',
   'hand_over.proto',
   'hbase.proto',

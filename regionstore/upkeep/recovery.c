@@ -157,6 +157,15 @@ static bool replay_edits_before(struct recovery *recovery, struct target *target
     return true;
 }
 
+/* Even if the entry's cells have been flushed, its caller may yet retry. */
+static void restore_nonce(struct nonce_table *nonces, const struct wal_entry *entry)
+{
+    struct span cells = entry->cells;
+    struct cell first;
+    const bool has_one_cell = cell_decode(&cells, &first) && cells.len == 0;
+    nonce_table_add(nonces, entry->nonce, entry->sequence_id, has_one_cell ? &first : NULL);
+}
+
 static bool replay_entry(void *context, const struct wal_entry *entry, struct error *error)
 {
     struct recovery *recovery = context;
@@ -165,6 +174,8 @@ static bool replay_entry(void *context, const struct wal_entry *entry, struct er
         return true;
     if (!replay_edits_before(recovery, target, entry->sequence_id, error))
         return false;
+    if (entry->nonce.value != 0)
+        restore_nonce(recovery->store->nonces, entry);
 
     struct span cells = entry->cells;
     const bool is_held = replay_batch_hold(&recovery->batch, &cells);

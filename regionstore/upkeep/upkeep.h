@@ -48,6 +48,7 @@ struct store {
     struct memory_budget meta_budget;
     size_t empty_memstore_bytes;
     struct block_cache *cache;
+    struct nonce_table *nonces;
     struct region_keeper keeper;
     _Atomic uint64_t counters[STORE_COUNTERS];
 

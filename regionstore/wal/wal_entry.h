@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "base/span.h"
+#include "regionstore/nonce_table.h"
 
 /* Of one entry's cells together. A larger write must be refused before it reaches the WAL. */
 #define WAL_CELLS_BYTES_MAX GIB
@@ -15,6 +16,7 @@ struct wal_entry {
     int64_t write_time_ms;
     /* The latest timestamp that the server gave a cell, if that is after write_time_ms; else 0. */
     int64_t advanced_stamp_ms;
+    struct nonce nonce;
     uint32_t cell_count;
     struct span cells; /* End to end, as base/cell_codec.h lays them out. */
 };

@@ -12,6 +12,8 @@ enum key_field {
     KEY_SEQUENCE_ID = 3,
     KEY_WRITE_TIME = 4,
     KEY_CELL_COUNT = 7,
+    KEY_NONCE_GROUP = 9,
+    KEY_NONCE = 10,
     KEY_ADVANCED_STAMP = 1000,
     KEY_SEAL = 1001,
 };
@@ -60,6 +62,13 @@ void wal_encode_header(struct buffer *out)
     protobuf_append_delimited(out, &header.base);
 }
 
+static size_t nonce_bytes_of(struct nonce nonce)
+{
+    return nonce.value == 0 ? 0
+                            : wire_varint_field_bytes(KEY_NONCE_GROUP, nonce.group) +
+                                  wire_varint_field_bytes(KEY_NONCE, nonce.value);
+}
+
 static size_t key_bytes_of(const struct wal_entry *entry)
 {
     const uint64_t stamp = (uint64_t)entry->advanced_stamp_ms;
@@ -68,6 +77,7 @@ static size_t key_bytes_of(const struct wal_entry *entry)
            wire_varint_field_bytes(KEY_SEQUENCE_ID, entry->sequence_id) +
            wire_varint_field_bytes(KEY_WRITE_TIME, (uint64_t)entry->write_time_ms) +
            wire_varint_field_bytes(KEY_CELL_COUNT, entry->cell_count) +
+           nonce_bytes_of(entry->nonce) +
            (stamp == 0 ? 0 : wire_varint_field_bytes(KEY_ADVANCED_STAMP, stamp));
 }
 
@@ -86,6 +96,10 @@ uint8_t *wal_encode_entry(struct buffer *out, const struct wal_entry *entry)
     next = wire_put_varint_field(next, KEY_SEQUENCE_ID, entry->sequence_id);
     next = wire_put_varint_field(next, KEY_WRITE_TIME, (uint64_t)entry->write_time_ms);
     next = wire_put_varint_field(next, KEY_CELL_COUNT, entry->cell_count);
+    if (entry->nonce.value != 0) {
+        next = wire_put_varint_field(next, KEY_NONCE_GROUP, entry->nonce.group);
+        next = wire_put_varint_field(next, KEY_NONCE, entry->nonce.value);
+    }
     if (entry->advanced_stamp_ms != 0)
         next = wire_put_varint_field(next, KEY_ADVANCED_STAMP, (uint64_t)entry->advanced_stamp_ms);
     return next;
@@ -171,6 +185,12 @@ bool wal_decode_key(struct span fields, struct wal_entry *entry)
             break;
         case WIRE_VARINT(KEY_CELL_COUNT):
             entry->cell_count = (uint32_t)field.number;
+            break;
+        case WIRE_VARINT(KEY_NONCE_GROUP):
+            entry->nonce.group = field.number;
+            break;
+        case WIRE_VARINT(KEY_NONCE):
+            entry->nonce.value = field.number;
             break;
         case WIRE_VARINT(KEY_ADVANCED_STAMP):
             entry->advanced_stamp_ms = (int64_t)field.number;

@@ -4,8 +4,9 @@
 
 const struct call_type *client_service_find(struct span method)
 {
-    static const struct call_type *const types[] = { &get_call_type, &mutate_call_type,
-                                                     &multi_call_type, &scan_call_type };
+    static const struct call_type *const types[] = { &get_call_type,   &mutate_call_type,
+                                                     &multi_call_type, &scan_call_type,
+                                                     &exec_call_type,  &exec_on_server_call_type };
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (span_equal(method, types[i]->method))
             return types[i];

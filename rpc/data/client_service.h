@@ -9,6 +9,8 @@ extern const struct call_type get_call_type;
 extern const struct call_type mutate_call_type;
 extern const struct call_type multi_call_type;
 extern const struct call_type scan_call_type;
+extern const struct call_type exec_call_type;
+extern const struct call_type exec_on_server_call_type;
 
 /* NULL if there is no such method. */
 const struct call_type *client_service_find(struct span method);

@@ -1,61 +1,30 @@
 /*
- * ClientService.Multi. The call's core goes through the actions in slices,
- * running Gets and setting mutations aside, so that, as in HBase, no Get sees
- * them. Then each region's mutations go to its owner, all regions at once, and
- * the reply is made when the last is back.
+ * ClientService.Multi. It answers as if its actions were taken one after another,
+ * except that, as in HBase, a region's Puts and Deletes are put off until its next
+ * Increment or Append, so that no Get in between sees them.
+ *
+ * The call's core goes through the actions in slices, running reads and setting
+ * mutations aside. These go to their regions' owners as late as they can, and all
+ * regions at once: at the end, or when what comes next could tell the difference.
+ * The call rests until they are back.
  */
-#include "base/printable.h"
 #include "base/wire.h"
 #include "regionstore/row_key.h"
 #include "rpc/data/client_service.h"
+#include "rpc/data/condition_parse.h"
+#include "rpc/data/multi.h"
 #include "rpc/data/mutation_parse.h"
 #include "rpc/data/request_codec.h"
-#include "rpc/data/row_read.h"
-#include "rpc/data/write_job.h"
-#include "rpc/response.h"
+#include "rpc/data/write_results.h"
+#include "rpc/endpoint/endpoint_call.h"
 #include "rpc/scheduler.h"
 
 #define ACTIONS_MAX 1000000
 #define EFFORT_PER_ACTION 4
+#define READY_PARTS_MAX 256
 
 /* Clients before 1.2 cannot resume a Multi, so only the size of a frame limits theirs. */
 #define OLD_CLIENT_RESULT_BYTES_MAX (512 * MIB)
-
-struct outcome {
-    const struct error *error;
-    const struct mutation *mutation; /* NULL unless the action was set aside for the owner. */
-    uint32_t cell_count;
-};
-
-/* One RegionAction. */
-struct part {
-    const Pb__RegionAction *request;
-    const struct error *error; /* Of the whole part. */
-    size_t family_count;
-    struct outcome *outcomes;
-    struct write_job job;
-    struct arena job_arena;
-};
-
-struct multi {
-    struct part *parts;
-    size_t part_count;
-    size_t part_index;
-    size_t action_index;
-    bool is_reading;
-    struct row_read read;
-    const struct error *too_large;
-    const struct error *latest_error;
-    size_t growth_bytes;
-    size_t open_job_count;
-};
-
-/* An error is far larger than an action, and actions in a row mostly fail alike, so they share. */
-static bool is_same_error(const struct error *earlier, const struct error *error)
-{
-    return earlier != NULL && earlier->kind == error->kind &&
-           strcmp(earlier->message, error->message) == 0;
-}
 
 static const struct error *keep_action_error(struct call *call, const struct error *error)
 {
@@ -65,62 +34,60 @@ static const struct error *keep_action_error(struct call *call, const struct err
     return multi->latest_error;
 }
 
-static Pb__Result *result_of(struct call *call, const Pb__Action *action,
-                             const struct outcome *outcome)
+static size_t result_bytes_max(const struct call *call)
 {
-    static const Pb__Result empty = PB__RESULT__INIT;
-    if (outcome->mutation != NULL)
-        return (Pb__Result *)&empty;
-    return row_read_result(call, action->get->existence_only, outcome->cell_count,
-                           call->connection->client.cell_format == CELLS_IN_PROTOBUF);
+    const size_t limit = call_server(call)->limits.result_bytes_max;
+    return call->connection->client.version < CLIENT_VERSION(1, 2)
+               ? MAX(limit, OLD_CLIENT_RESULT_BYTES_MAX)
+               : limit;
 }
 
-static Pb__RegionActionResult *report_part(struct call *call, const struct part *part)
+static size_t result_bytes(const struct call *call)
 {
-    struct arena *arena = &call->arena;
-    Pb__RegionActionResult *report = protobuf_new(&pb__region_action_result__descriptor, arena);
-    if (part->error != NULL) {
-        report->exception = response_nested_error(part->error, arena);
-        return report;
-    }
-    const size_t count = report->n_resultorexception = part->request->n_action;
-    report->resultorexception = arena_alloc(arena, count * sizeof *report->resultorexception);
-    Pb__ResultOrException *entries = arena_alloc(arena, count * sizeof *entries);
-    const struct error *previous = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const Pb__Action *action = part->request->action[i];
-        const struct outcome *outcome = &part->outcomes[i];
-        const struct error *error =
-            outcome->mutation != NULL ? outcome->mutation->error : outcome->error;
-        entries[i] = (Pb__ResultOrException)PB__RESULT_OR_EXCEPTION__INIT;
-        entries[i].has_index = true;
-        entries[i].index = action->has_index ? action->index : (uint32_t)i;
-        if (error == NULL)
-            entries[i].result = result_of(call, action, outcome);
-        else if (is_same_error(previous, error))
-            entries[i].exception = entries[i - 1].exception;
-        else
-            entries[i].exception = response_nested_error(error, arena);
-        previous = error;
-        report->resultorexception[i] = &entries[i];
-    }
-    return report;
+    const struct multi *multi = call->state;
+    return buffer_length(&call->reply_cells) + multi->inline_result_bytes;
 }
+
+/* The error for every action from here on, or NULL while the reply has room. */
+static const struct error *check_reply_room(struct call *call, struct multi *multi)
+{
+    if (multi->too_large == NULL && result_bytes(call) > result_bytes_max(call)) {
+        struct error error;
+        error_format(&error, ERROR_MULTI_RESULT_TOO_LARGE, "Max size exceeded CellSize: %zu",
+                     result_bytes(call));
+        multi->too_large = error_keep(&error, &call->arena);
+    }
+    return multi->too_large;
+}
+
+static void reply(struct call *call)
+{
+    const struct multi *multi = call->state;
+    const struct span packed = multi_pack_reply(call, multi);
+    for (size_t i = 0; i < multi->part_count; i++)
+        arena_release(&multi->parts[i].job_arena);
+    call_reply(call, packed);
+}
+
+static void run_slice(struct call *call);
 
 static void end_job(struct call *call)
 {
     struct multi *multi = call->state;
     if (--multi->open_job_count > 0)
         return;
-    Pb__MultiResponse response = PB__MULTI_RESPONSE__INIT;
-    response.n_regionactionresult = multi->part_count;
-    response.regionactionresult =
-        ARENA_NEW(&call->arena, Pb__RegionActionResult *, multi->part_count);
-    for (size_t i = 0; i < multi->part_count; i++) {
-        response.regionactionresult[i] = report_part(call, &multi->parts[i]);
-        arena_release(&multi->parts[i].job_arena);
+    for (const struct part *part = multi->first_ready; part != NULL; part = part->next_ready) {
+        if (part->is_atomic)
+            multi->inline_result_bytes += part->job.write.result_bytes;
+        else if (part->due_count > 0)
+            write_results_add(call, &part->job.write);
     }
-    call_reply_message(call, &response.base);
+    multi->first_ready = NULL;
+    multi->ready_count = 0;
+    if (multi->part_index == multi->part_count)
+        reply(call);
+    else
+        scheduler_yield(call, loop_executor(loop_current()), run_slice);
 }
 
 static void job_returned(struct write_job *job)
@@ -128,59 +95,86 @@ static void job_returned(struct write_job *job)
     end_job(job->call);
 }
 
+/* The call goes on, or is answered, when the last is back. */
 static void start_jobs(struct call *call)
 {
     struct multi *multi = call->state;
-    struct error error;
-    if (!call_charge_growth(call, multi->growth_bytes, &error)) {
-        call_fail(call, &error);
-        return;
-    }
-    multi->open_job_count = 1; /* Holds the reply back until every job has started. */
-    for (struct part *part = multi->parts; part < multi->parts + multi->part_count; part++) {
-        if (part->job.write.mutation_count == 0)
-            continue;
-        part->job.call = call;
-        part->job.region_name = part->request->region;
-        part->job.arena = &part->job_arena;
-        part->job.returned = job_returned;
-        multi->open_job_count++;
+    multi->open_job_count = multi->ready_count + 1; /* The one more waits for all to start. */
+    for (struct part *part = multi->first_ready; part != NULL; part = part->next_ready)
         write_job_start(&part->job, NULL);
-    }
     end_job(call);
 }
 
-static void open_part(struct call *call, struct part *part, const Pb__RegionAction *request)
+/* Readies a job for the part's unsent mutations, up to that one. */
+static void ready_job(struct call *call, struct part *part, size_t end)
 {
-    part->request = request;
-    part->outcomes = ARENA_NEW(&call->arena, struct outcome, request->n_action);
-    part->job.write.mutations =
-        arena_alloc(&call->arena, request->n_action * sizeof(struct mutation));
+    struct multi *multi = call->state;
+    const size_t room_bytes =
+        result_bytes_max(call) - MIN(result_bytes(call), result_bytes_max(call));
+    part->job = (struct write_job){
+        .call = call,
+        .region_name = part->request->region,
+        .arena = &part->job_arena,
+        .returned = job_returned,
+        .write = { .mutations = part->mutations + part->sent_count,
+                   .mutation_count = end - part->sent_count,
+                   .result_bytes_max = MAX(room_bytes, 1) },
+    };
+    part->sent_count = end;
     struct error error;
-    const bool is_valid =
-        (request->condition == NULL || error_not_implemented(&error, CONDITION_FEATURE)) &&
-        (!request->atomic || error_not_implemented(&error, "RowMutations"));
-    const struct region *region =
-        is_valid ? client_service_find_region(call, request->region, &error) : NULL;
-    if (region == NULL)
-        part->error = error_keep(&error, &call->arena);
-    else
-        part->family_count = region->schema->family_count;
+    if (part->is_atomic &&
+        !atomic_write_from_proto(&part->job.write, part->condition, &call->arena, &error)) {
+        part->error = keep_action_error(call, &error);
+        return;
+    }
+    part->next_ready = NULL;
+    *(multi->first_ready == NULL ? &multi->first_ready : &multi->last_ready->next_ready) = part;
+    multi->last_ready = part;
+    multi->ready_count++;
 }
 
-/* The error for every action from here on, or NULL while the reply has room. */
-static const struct error *check_reply_room(struct call *call, struct multi *multi)
+/* An owner keeps the order of such writes by itself, so they need not wait for each other. */
+static bool is_one_row_at_once(const struct part *part)
 {
-    size_t limit = call_server(call)->limits.result_bytes_max;
-    if (call->connection->client.version < CLIENT_VERSION(1, 2))
-        limit = MAX(limit, OLD_CLIENT_RESULT_BYTES_MAX);
-    if (multi->too_large == NULL && buffer_length(&call->reply_cells) > limit) {
-        struct error error;
-        error_format(&error, ERROR_MULTI_RESULT_TOO_LARGE, "Max size exceeded CellSize: %zu",
-                     buffer_length(&call->reply_cells));
-        multi->too_large = error_keep(&error, &call->arena);
+    const Pb__RegionAction *request = part->request;
+    for (size_t i = 0; part->is_atomic && i < request->n_action; i++) {
+        const Pb__MutationProto *mutation = request->action[i]->mutation;
+        if (mutation == NULL || !mutation->has_row ||
+            !span_equal(span_of_binary(mutation->row),
+                        span_of_binary(request->action[0]->mutation->row)))
+            return false;
     }
-    return multi->too_large;
+    return part->is_atomic;
+}
+
+static void open_part(struct call *call, struct part *part)
+{
+    struct multi *multi = call->state;
+    const Pb__RegionAction *request = part->request =
+        multi->request->regionaction[multi->part_index];
+    part->condition =
+        multi->request->condition != NULL ? multi->request->condition : request->condition;
+    part->is_atomic = request->atomic || part->condition != NULL;
+    part->outcomes = ARENA_NEW(&call->arena, struct outcome, request->n_action);
+    part->mutations = arena_alloc(&call->arena, request->n_action * sizeof *part->mutations);
+    part->is_one_row = is_one_row_at_once(part);
+    multi->is_plain &= !part->is_atomic;
+    struct error error;
+    const struct region *region = client_service_find_region(call, request->region, &error);
+    if (region == NULL)
+        part->error = keep_action_error(call, &error);
+    else
+        part->region_hash = row_hash(region->info.encoded_name);
+}
+
+static bool must_follow_ready_jobs(const struct multi *multi, const struct part *part)
+{
+    if (multi->ready_count == READY_PARTS_MAX)
+        return true;
+    for (const struct part *ready = multi->first_ready; ready != NULL; ready = ready->next_ready)
+        if (ready->region_hash == part->region_hash && !(ready->is_one_row && part->is_one_row))
+            return true;
+    return false;
 }
 
 /* Even in a part that has failed, so that the cells of later parts stay theirs. */
@@ -188,31 +182,42 @@ static void set_mutation_aside(struct call *call, struct part *part, const Pb__M
                                struct outcome *outcome, int64_t *effort)
 {
     struct multi *multi = call->state;
-    struct region_write *write = &part->job.write;
-    struct mutation *mutation = &write->mutations[write->mutation_count];
+    struct mutation *mutation = &part->mutations[part->mutation_count];
     struct error error;
-    const bool is_valid =
-        mutation_from_proto(proto, &call->request_cells, &call->arena, mutation, &error);
+    const bool is_valid = mutation_from_proto(proto, multi->request->noncegroup,
+                                              &call->request_cells, &call->arena, mutation, &error);
     *effort -= mutation->cell_count;
     if (outcome->error != NULL)
         return;
-    if (is_valid) {
-        outcome->mutation = mutation;
-        write->mutation_count++;
-        multi->growth_bytes += mutation_growth_bytes(proto, mutation, part->family_count);
-    } else {
+    if (!is_valid) {
         outcome->error = keep_action_error(call, &error);
+        return;
     }
+    outcome->mutation = mutation;
+    part->mutation_count++;
+    if (mutation->delta != NULL) {
+        part->due_count = part->mutation_count;
+        multi->is_plain = false;
+    }
+}
+
+static void service_returned(struct endpoint_call *service)
+{
+    struct call *call = service->call;
+    struct multi *multi = call->state;
+    struct outcome *outcome = &multi->parts[multi->part_index].outcomes[multi->action_index++];
+    outcome->error = service->error;
+    outcome->service_result = &service->result;
+    multi->inline_result_bytes += service->result.value.len;
+    scheduler_yield(call, loop_executor(loop_current()), run_slice);
 }
 
 static bool begin_read(struct call *call, const struct part *part, const Pb__Action *action,
                        struct error *error)
 {
     struct multi *multi = call->state;
-    if (action->service_call != NULL)
-        return error_set(error, ERROR_DO_NOT_RETRY,
-                         "The coprocessor service %s (ExecService) is not implemented in Dorsal",
-                         printable(span_of_text(action->service_call->service_name)).text);
+    if (part->is_atomic)
+        return error_set(error, ERROR_DO_NOT_RETRY, "Atomic put and/or delete only, not a Get");
     if (action->get == NULL)
         return error_set(error, ERROR_DO_NOT_RETRY, "Unexpected Action type");
     struct region *region = client_service_find_region(call, part->request->region, error);
@@ -220,52 +225,101 @@ static bool begin_read(struct call *call, const struct part *part, const Pb__Act
                                             row_hash(span_of_binary(action->get->row)), error);
 }
 
-static enum read_status advance_action(struct call *call, struct part *part, int64_t *effort)
+/* False if the call has gone away, and will come back to run_slice. */
+static bool advance_read(struct call *call, struct part *part, const Pb__Action *action,
+                         struct outcome *outcome, int64_t *effort)
+{
+    struct multi *multi = call->state;
+    if (part->sent_count < part->due_count && !part->is_atomic) {
+        ready_job(call, part, part->due_count);
+        start_jobs(call);
+        return false;
+    }
+    if (action->service_call != NULL && !part->is_atomic) {
+        endpoint_call_start(call, part->request->region, action->service_call, service_returned);
+        return false;
+    }
+    struct error error;
+    const enum read_status status = multi->is_reading || begin_read(call, part, action, &error)
+                                        ? row_read_continue(&multi->read, call, effort, &error)
+                                        : READ_FAILED;
+    if (status == READ_FAILED)
+        outcome->error = keep_action_error(call, &error);
+    outcome->cell_count = multi->read.cell_count;
+    outcome->metrics = multi->read.metrics;
+    multi->is_reading = read_is_unfinished(status);
+    return !read_defer(call, status, &multi->read.scanner, run_slice);
+}
+
+/* Likewise. */
+static bool advance_action(struct call *call, struct part *part, int64_t *effort)
 {
     struct multi *multi = call->state;
     const Pb__Action *action = part->request->action[multi->action_index];
     struct outcome *outcome = &part->outcomes[multi->action_index];
-    struct error error;
-    enum read_status status = READ_PAUSED;
-    if (!multi->is_reading) {
+    if (!multi->is_reading)
         outcome->error = part->error != NULL ? part->error : check_reply_room(call, multi);
-        if (action->mutation != NULL)
-            set_mutation_aside(call, part, action->mutation, outcome, effort);
-        if (action->mutation != NULL || outcome->error != NULL)
-            return READ_DONE;
-        if (!begin_read(call, part, action, &error))
-            status = READ_FAILED;
-    }
-    if (status != READ_FAILED)
-        status = row_read_continue(&multi->read, call, effort, &error);
-    if (status == READ_FAILED)
-        outcome->error = keep_action_error(call, &error);
-    outcome->cell_count = multi->read.cell_count;
-    multi->is_reading = read_is_unfinished(status);
-    return status;
+    if (action->mutation != NULL)
+        set_mutation_aside(call, part, action->mutation, outcome, effort);
+    else if (outcome->error == NULL && !advance_read(call, part, action, outcome, effort))
+        return false;
+    if (part->is_atomic)
+        part->error = outcome->error;
+    multi->action_index++;
+    return true;
+}
+
+/* False if the jobs must run now: results go into the reply in order, and within its limit. */
+static bool close_part(struct call *call, struct part *part)
+{
+    struct multi *multi = call->state;
+    const bool has_results = part->sent_count < part->due_count;
+    if (part->error == NULL && part->sent_count < part->mutation_count)
+        ready_job(call, part, part->mutation_count);
+    multi->part_index++;
+    multi->action_index = 0;
+    return !has_results;
 }
 
 static void run_slice(struct call *call)
 {
     struct multi *multi = call->state;
-    const Pb__MultiRequest *request = call->request;
     for (int64_t effort = SLICE_EFFORT; multi->part_index < multi->part_count;
          effort -= EFFORT_PER_ACTION) {
         struct part *part = &multi->parts[multi->part_index];
-        if (part->request == NULL)
-            open_part(call, part, request->regionaction[multi->part_index]);
-        if (multi->action_index == part->request->n_action) {
-            multi->part_index++;
-            multi->action_index = 0;
-            continue;
-        }
-        const enum read_status status =
-            effort > 0 ? advance_action(call, part, &effort) : READ_PAUSED;
-        if (read_defer(call, status, &multi->read.scanner, run_slice))
+        if (effort <= 0) {
+            scheduler_yield(call, loop_executor(loop_current()), run_slice);
             return;
-        multi->action_index++;
+        }
+        if (part->request == NULL) {
+            open_part(call, part);
+            if (must_follow_ready_jobs(multi, part))
+                break;
+        } else if (multi->action_index == part->request->n_action) {
+            if (!close_part(call, part))
+                break;
+        } else if (!advance_action(call, part, &effort)) {
+            return;
+        }
     }
     start_jobs(call);
+}
+
+/* Before anything is applied, so that a call that is refused for its size has done nothing. */
+static bool charge_growth(struct call *call, const Pb__MultiRequest *request, struct error *error)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < request->n_regionaction; i++) {
+        const Pb__RegionAction *part = request->regionaction[i];
+        struct error reported_later;
+        const struct region *region =
+            client_service_find_region(call, part->region, &reported_later);
+        for (size_t j = 0; region != NULL && j < part->n_action; j++)
+            if (part->action[j]->mutation != NULL)
+                bytes +=
+                    mutation_growth_bytes(part->action[j]->mutation, region->schema->family_count);
+    }
+    return call_charge_growth(call, bytes, error);
 }
 
 /* Read off the wire, so that a request past the limit is refused before it takes any memory. */
@@ -296,14 +350,16 @@ static void run(struct call *call)
     Pb__MultiRequest *request = decode_multi_request(call->parameter, &call->arena);
     if (request == NULL) {
         call_fail_malformed(call);
-    } else if (request->condition != NULL) {
-        (void)error_not_implemented(&error, CONDITION_FEATURE);
+    } else if (!charge_growth(call, request, &error)) {
         call_fail(call, &error);
     } else {
         struct multi *multi = ARENA_NEW(&call->arena, struct multi, 1);
-        multi->part_count = request->n_regionaction;
+        multi->request = request;
+        multi->is_plain = request->condition == NULL;
+        /* A condition on the whole request is an old client's, and is about its first part. */
+        multi->part_count =
+            multi->is_plain ? request->n_regionaction : MIN(request->n_regionaction, 1);
         multi->parts = ARENA_NEW(&call->arena, struct part, multi->part_count);
-        call->request = request;
         call->state = multi;
         run_slice(call);
     }

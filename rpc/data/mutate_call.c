@@ -1,10 +1,14 @@
-/* ClientService.Mutate: one Put or Delete. */
+/* ClientService.Mutate: one Put, Delete, Increment or Append, perhaps under a condition. */
 #include "base/wire.h"
 #include "regionstore/row_key.h"
 #include "rpc/data/client_service.h"
+#include "rpc/data/condition_parse.h"
 #include "rpc/data/mutation_parse.h"
+#include "rpc/data/reply_codec.h"
 #include "rpc/data/request_codec.h"
+#include "rpc/data/row_read.h"
 #include "rpc/data/write_job.h"
+#include "rpc/data/write_results.h"
 
 struct single_write {
     struct write_job job;
@@ -21,24 +25,59 @@ static void prepare(struct call *call)
     struct error error;
     call->region = client_service_find_region(call, request->region, &error);
     call->row_hash = row_hash(span_of_binary(request->mutation->row));
+    if (request->mutation->nonce != 0 && call->region != NULL)
+        nonce_table_prefetch(call->region->nonces,
+                             (struct nonce){ request->nonce_group, request->mutation->nonce });
+}
+
+/* NULL unless it is an Increment or an Append, and was made. */
+static Pb__Result *take_result(struct call *call, const struct region_write *write)
+{
+    if (write->mutations->delta == NULL || write->is_condition_false)
+        return NULL;
+    write_results_add(call, write);
+    return row_read_result(call, false, write_results_count(write->mutations), call->connection->client.cell_format == CELLS_IN_PROTOBUF);
+}
+
+static void reply_in_full(struct call *call, const struct region_write *write)
+{
+    Pb__MutateResponse response = PB__MUTATE_RESPONSE__INIT;
+    response.result = take_result(call, write);
+    response.has_processed = write->condition_count > 0;
+    response.processed = !write->is_condition_false;
+    response.metrics = write->condition_count > 0 ? write->conditions->metrics : NULL;
+    call_reply_message(call, &response.base);
 }
 
 static void reply(struct write_job *job)
 {
     static const uint8_t processed[] = { WIRE_VARINT(2), true };
-    const struct error *error = job->write.mutations[0].error;
-    if (error != NULL)
-        call_fail(job->call, error);
-    else
-        call_reply(job->call, span_of(processed, sizeof processed));
+    struct call *call = job->call;
+    const struct region_write *write = &job->write;
+    const struct mutation *mutation = write->mutations;
+    /* Under a false condition, what is wrong with the mutation does not count. */
+    if (mutation->error != NULL && !write->is_condition_false) {
+        call_fail(call, mutation->error);
+    } else if (write->condition_count == 0 && mutation->delta == NULL) {
+        call_reply(call, span_of(processed, sizeof processed));
+    } else if (write->condition_count == 0 && call->connection->client.cell_format != CELLS_IN_PROTOBUF) {
+        write_results_add(call, write);
+        call_reply(call, encode_mutate_result(write_results_count(mutation), &call->arena));
+    } else {
+        reply_in_full(call, write);
+    }
 }
 
-static bool charge_growth(struct call *call, const struct mutation *mutation, struct error *error)
+static bool parse(struct call *call, struct region_write *write, struct error *error)
 {
     const Pb__MutateRequest *request = call->request;
     const size_t family_count = call->region == NULL ? 0 : call->region->schema->family_count;
-    return call_charge_growth(
-        call, mutation_growth_bytes(request->mutation, mutation, family_count), error);
+    return call_charge_growth(call, mutation_growth_bytes(request->mutation, family_count),
+                              error) &&
+           mutation_from_proto(request->mutation, request->nonce_group, &call->request_cells,
+                               &call->arena, write->mutations, error) &&
+           (request->condition == NULL ||
+            atomic_write_from_proto(write, request->condition, &call->arena, error));
 }
 
 static void run(struct call *call)
@@ -49,15 +88,6 @@ static void run(struct call *call)
         return;
     }
     struct single_write *single = arena_alloc(&call->arena, sizeof *single);
-    struct error error;
-    const bool is_valid = request->condition != NULL
-                              ? error_not_implemented(&error, CONDITION_FEATURE)
-                              : mutation_from_proto(request->mutation, &call->request_cells,
-                                                    &call->arena, &single->mutation, &error);
-    if (!is_valid || !charge_growth(call, &single->mutation, &error)) {
-        call_fail(call, &error);
-        return;
-    }
     single->job = (struct write_job){
         .call = call,
         .region_name = request->region,
@@ -65,7 +95,11 @@ static void run(struct call *call)
         .returned = reply,
         .write = { .mutations = &single->mutation, .mutation_count = 1 },
     };
-    write_job_start(&single->job, call->region);
+    struct error error;
+    if (parse(call, &single->job.write, &error))
+        write_job_start(&single->job, call->region);
+    else
+        call_fail(call, &error);
 }
 
 const struct call_type mutate_call_type = {

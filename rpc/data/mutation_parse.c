@@ -2,7 +2,9 @@
 
 #include "base/cell_codec.h"
 #include "base/protobuf.h"
+#include "regionstore/delta.h"
 #include "rpc/data/attributes.h"
+#include "rpc/data/query_parse.h"
 
 typedef Pb__MutationProto__ColumnValue__QualifierValue QualifierValue;
 
@@ -45,7 +47,7 @@ static struct cell cell_of(const QualifierValue *proto, struct span family,
                          .type = CELL_PUT };
     if (proto->has_timestamp)
         cell.timestamp = (int64_t)proto->timestamp;
-    if (mutation->is_delete || proto->has_delete_type)
+    if (mutation->is_delete || (proto->has_delete_type && mutation->delta == NULL))
         cell.type = marker_type(proto->delete_type);
     else
         cell.value = span_of_binary(proto->value);
@@ -56,14 +58,18 @@ static struct cell cell_of(const QualifierValue *proto, struct span family,
     return cell;
 }
 
-static bool take_proto_cells(const Pb__MutationProto *proto, struct arena *arena,
-                             struct mutation *mutation, struct error *error)
+static size_t count_proto_cells(const Pb__MutationProto *proto)
 {
     size_t count = 0;
     for (size_t i = 0; i < proto->n_column_value; i++)
         count += proto->column_value[i]->n_qualifier_value;
-    mutation->cells = arena_alloc(arena, count * sizeof *mutation->cells);
+    return count;
+}
 
+static bool take_proto_cells(const Pb__MutationProto *proto, struct arena *arena,
+                             struct mutation *mutation, struct error *error)
+{
+    mutation->cells = arena_alloc(arena, count_proto_cells(proto) * sizeof *mutation->cells);
     for (size_t i = 0; i < proto->n_column_value; i++) {
         const Pb__MutationProto__ColumnValue *column = proto->column_value[i];
         for (size_t j = 0; j < column->n_qualifier_value; j++) {
@@ -77,28 +83,71 @@ static bool take_proto_cells(const Pb__MutationProto *proto, struct arena *arena
     return true;
 }
 
-static bool check_options(const Pb__MutationProto *proto, struct error *error)
+static bool parse_type(const Pb__MutationProto *proto, uint64_t nonce_group, struct arena *arena,
+                       struct mutation *mutation, struct error *error)
 {
     switch (proto->mutate_type) {
     case PB__MUTATION_PROTO__MUTATION_TYPE__PUT:
     case PB__MUTATION_PROTO__MUTATION_TYPE__DELETE:
-        break;
+        return true;
     case PB__MUTATION_PROTO__MUTATION_TYPE__APPEND:
-        return error_not_implemented(error, "Append");
     case PB__MUTATION_PROTO__MUTATION_TYPE__INCREMENT:
-        return error_not_implemented(error, "Increment");
+        break;
     default:
         return error_set(error, ERROR_DO_NOT_RETRY, "Unsupported mutate type %d",
                          (int)proto->mutate_type);
     }
+    struct delta *delta = mutation->delta = arena_alloc(arena, sizeof *delta);
+    *delta = (struct delta){
+        .is_append = proto->mutate_type == PB__MUTATION_PROTO__MUTATION_TYPE__APPEND,
+        .returns_cells = true,
+        .nonce = { nonce_group, proto->nonce },
+    };
+    mutation->timestamp = TIMESTAMP_LATEST;
+    return time_range_from_proto(proto->time_range, &delta->times, error);
+}
+
+static bool check_width(const Pb__NameBytesPair *attribute, size_t bytes, struct error *error)
+{
+    return attribute->value.len == bytes ||
+           error_set(error, ERROR_DO_NOT_RETRY, "The attribute %s has %zu bytes, not %zu",
+                     attribute->name, attribute->value.len, bytes);
+}
+
+static bool parse_attribute(const Pb__NameBytesPair *attribute, struct arena *arena,
+                            struct mutation *mutation, struct error *error)
+{
+    if (strcmp(attribute->name, "_ttl") == 0) {
+        if (!check_width(attribute, sizeof(int64_t), error))
+            return false;
+        int64_t *ttl_ms = arena_alloc(arena, sizeof *ttl_ms);
+        *ttl_ms = (int64_t)load_be64(attribute->value.data);
+        mutation->ttl_ms = *ttl_ms == TTL_FOREVER ? NULL : ttl_ms;
+    } else if (strcmp(attribute->name, "_rr_") == 0 && mutation->delta != NULL) {
+        if (!check_width(attribute, 1, error))
+            return false;
+        mutation->delta->returns_cells = attribute->value.data[0] != 0;
+    }
+    return true;
+}
+
+static bool parse_options(const Pb__MutationProto *proto, uint64_t nonce_group, struct arena *arena,
+                          struct mutation *mutation, struct error *error)
+{
+    if (!parse_type(proto, nonce_group, arena, mutation, error))
+        return false;
     if ((unsigned)proto->durability > DURABILITY_FSYNC_WAL)
         return error_set(error, ERROR_DO_NOT_RETRY, "Unknown durability %d",
                          (int)proto->durability);
-    return attributes_check(proto->attribute, proto->n_attribute, error);
+    for (size_t i = 0; i < proto->n_attribute; i++)
+        if (!parse_attribute(proto->attribute[i], arena, mutation, error))
+            return false;
+    return proto->n_attribute == 0 || attributes_check(proto->attribute, proto->n_attribute, error);
 }
 
-bool mutation_from_proto(const Pb__MutationProto *proto, struct span *cell_block,
-                         struct arena *arena, struct mutation *mutation, struct error *error)
+bool mutation_from_proto(const Pb__MutationProto *proto, uint64_t nonce_group,
+                         struct span *cell_block, struct arena *arena, struct mutation *mutation,
+                         struct error *error)
 {
     *mutation = (struct mutation){
         .row = span_of_binary(proto->row),
@@ -107,22 +156,24 @@ bool mutation_from_proto(const Pb__MutationProto *proto, struct span *cell_block
         .timestamp = proto->has_timestamp ? (int64_t)proto->timestamp : TIMESTAMP_LATEST,
     };
     if (proto->associated_cell_count <= 0)
-        return check_options(proto, error) && take_proto_cells(proto, arena, mutation, error);
+        return parse_options(proto, nonce_group, arena, mutation, error) &&
+               take_proto_cells(proto, arena, mutation, error);
     if (!take_block_cells((uint32_t)proto->associated_cell_count, cell_block, arena, mutation,
                           error))
         return false;
     if (!proto->has_row)
         mutation->row = mutation->cells[0].row;
-    return check_options(proto, error);
+    return parse_options(proto, nonce_group, arena, mutation, error);
 }
 
-size_t mutation_growth_bytes(const Pb__MutationProto *proto, const struct mutation *mutation,
-                             size_t family_count)
+size_t mutation_growth_bytes(const Pb__MutationProto *proto, size_t family_count)
 {
     /* A cell block is already in the WAL's form. A protobuf names its row only once. */
     if (proto->associated_cell_count > 0)
         return 0;
-    const bool deletes_row = mutation->is_delete && mutation->cell_count == 0;
-    return (deletes_row ? family_count : mutation->cell_count) *
-           (mutation->row.len + sizeof(QualifierValue) + sizeof(struct cell));
+    const size_t count = count_proto_cells(proto);
+    const bool deletes_row =
+        count == 0 && proto->mutate_type == PB__MUTATION_PROTO__MUTATION_TYPE__DELETE;
+    return (deletes_row ? family_count : count) *
+           (proto->row.len + sizeof(QualifierValue) + sizeof(struct cell));
 }

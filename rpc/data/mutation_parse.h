@@ -5,18 +5,19 @@
 #include "base/proto/client.pb-c.h"
 #include "regionstore/mutation.h"
 
-#define CONDITION_FEATURE "A condition on a write (checkAndMutate)"
-
 /*
  * Takes the mutation's cells from the front of the cell block, even if it then
  * refuses the mutation, so that the next one finds its own. If they are not all
  * there, the block is emptied. The result lives in the arena and the request.
  */
-bool mutation_from_proto(const Pb__MutationProto *proto, struct span *cell_block,
-                         struct arena *arena, struct mutation *mutation, struct error *error);
+bool mutation_from_proto(const Pb__MutationProto *proto, uint64_t nonce_group,
+                         struct span *cell_block, struct arena *arena, struct mutation *mutation,
+                         struct error *error);
 
-/* Roughly what a parsed mutation takes beyond its request, in memory and in the WAL's buffer. */
-size_t mutation_growth_bytes(const Pb__MutationProto *proto, const struct mutation *mutation,
-                             size_t family_count);
+/*
+ * Roughly what the mutation will take beyond its request, in memory and in the WAL's
+ * buffer. family_count is its table's.
+ */
+size_t mutation_growth_bytes(const Pb__MutationProto *proto, size_t family_count);
 
 #endif

@@ -18,7 +18,7 @@
          parse_columns((read)->column, (read)->n_column, region, arena, query, error) &&        \
          parse_attributes((read)->attribute, (read)->n_attribute, region->schema, query, error))
 
-static bool parse_time_range(const Pb__TimeRange *range, struct time_range *times,
+bool time_range_from_proto(const Pb__TimeRange *range, struct time_range *times,
                              struct error *error)
 {
     times->min = range != NULL && range->has_from ? (int64_t)range->from : 0;
@@ -32,7 +32,7 @@ static bool parse_times(const Pb__TimeRange *range, Pb__ColumnFamilyTimeRange *c
                         struct query *query, struct error *error)
 {
     struct time_range times;
-    if (!parse_time_range(range, &times, error))
+    if (!time_range_from_proto(range, &times, error))
         return false;
     query->min_timestamp = times.min;
     query->max_timestamp = times.max;
@@ -46,7 +46,7 @@ static bool parse_times(const Pb__TimeRange *range, Pb__ColumnFamilyTimeRange *c
         /* HBase ignores the range of a family that the table lacks. */
         const int family =
             table_schema_find_family(schema, span_of_binary(own_ranges[i]->column_family));
-        if (!parse_time_range(own_ranges[i]->time_range,
+        if (!time_range_from_proto(own_ranges[i]->time_range,
                               family >= 0 ? &family_times[family] : &times, error))
             return false;
     }

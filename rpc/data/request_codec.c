@@ -191,8 +191,13 @@ static bool set_mutation_field(Pb__MutationProto *mutation, const struct wire_fi
     case WIRE_VARINT(6):
         SET_OPTIONAL(mutation, durability, (Pb__MutationProto__Durability)field->number);
         return true;
+    case WIRE_BYTES(7):
+        return SET_MESSAGE(mutation->time_range, take_time_range(field->bytes, arena));
     case WIRE_VARINT(8):
         SET_OPTIONAL(mutation, associated_cell_count, (int32_t)field->number);
+        return true;
+    case WIRE_VARINT(9):
+        SET_OPTIONAL(mutation, nonce, field->number);
         return true;
     default:
         return false;
@@ -270,35 +275,36 @@ static void *take_multi_request(struct span in, struct arena *arena)
     RETURN_WITH_FIELDS(request, set_multi_field);
 }
 
-/* For a request that is a region, and then one message as field 2. */
-static Pb__RegionSpecifier *take_region_and_operation(struct span in, struct span *operation,
-                                                      struct arena *arena)
-{
-    Pb__RegionSpecifier *region = take_leading_region(&in, arena);
-    struct wire_field field;
-    if (region == NULL || !wire_take_field(&in, &field) || field.tag != WIRE_BYTES(2) || in.len > 0)
-        return NULL;
-    *operation = field.bytes;
-    return region;
-}
-
 static void *take_get_request(struct span in, struct arena *arena)
 {
     NEW_MESSAGE(request, Pb__GetRequest, PB__GET_REQUEST__INIT);
-    struct span get;
-    request->region = take_region_and_operation(in, &get, arena);
-    return request->region != NULL && SET_MESSAGE(request->get, take_get(get, arena)) ? request
-                                                                                      : NULL;
+    request->region = take_leading_region(&in, arena);
+    struct wire_field get;
+    const bool is_usual = request->region != NULL && wire_take_field(&in, &get) &&
+                          get.tag == WIRE_BYTES(2) && in.len == 0;
+    return is_usual && SET_MESSAGE(request->get, take_get(get.bytes, arena)) ? request : NULL;
+}
+
+static bool set_mutate_field(Pb__MutateRequest *request, const struct wire_field *field,
+                             struct arena *arena)
+{
+    if (field->tag == WIRE_VARINT(4)) {
+        SET_OPTIONAL(request, nonce_group, field->number);
+        return true;
+    }
+    return field->tag == WIRE_BYTES(2) &&
+           SET_MESSAGE(request->mutation, take_mutation(field->bytes, arena));
 }
 
 static void *take_mutate_request(struct span in, struct arena *arena)
 {
     NEW_MESSAGE(request, Pb__MutateRequest, PB__MUTATE_REQUEST__INIT);
-    struct span mutation;
-    request->region = take_region_and_operation(in, &mutation, arena);
-    return request->region != NULL && SET_MESSAGE(request->mutation, take_mutation(mutation, arena))
-               ? request
-               : NULL;
+    request->region = take_leading_region(&in, arena);
+    for (struct wire_field field; in.len > 0;)
+        if (request->region == NULL || !wire_take_field(&in, &field) ||
+            !set_mutate_field(request, &field, arena))
+            return NULL;
+    return request->mutation != NULL ? request : NULL;
 }
 
 static void *decode(const ProtobufCMessageDescriptor *descriptor,

@@ -7,7 +7,7 @@ static void arrive_home(struct task *task)
     struct write_job *job = CONTAINER_OF(task, struct write_job, trip);
     uint64_t written = 0;
     for (size_t i = 0; i < job->write.mutation_count; i++)
-        written += job->write.mutations[i].error == NULL;
+        written += job->write.mutations[i].error == NULL && !job->write.is_condition_false;
     core_count(job->call->connection->core, COUNT_ROWS_WRITTEN, written);
     job->returned(job);
 }

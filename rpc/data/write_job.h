@@ -11,7 +11,7 @@
 #include "rpc/call.h"
 
 struct write_job {
-    /* The caller sets these, and write's mutations and mutation_count. */
+    /* The caller sets these, and those of write that say what to do. */
     struct call *call;
     const Pb__RegionSpecifier *region_name;
     struct arena *arena;

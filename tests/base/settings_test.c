@@ -109,6 +109,11 @@ TEST(guard_that_dorsal_lacks_is_refused_unless_it_is_off)
     expect_refusal(SITE(PROPERTY("hbase.security.authentication", "kerberos")), NULL, "Kerberos");
     expect_refusal(SITE(PROPERTY("hbase.security.authorization", "TRUE")), NULL, "access control");
     expect_refusal(SITE(PROPERTY("hbase.coprocessor.master.classes", "A")), NULL, "coprocessors");
+#define ENDPOINT "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint"
+    expect_refusal(SITE(PROPERTY("hbase.coprocessor.region.classes", ENDPOINT ",a.B")), NULL,
+                   "a.B");
+    require(load(SITE(PROPERTY("hbase.coprocessor.user.region.classes", ENDPOINT " , " ENDPOINT)),
+                 NULL));
     require(load(SITE(PROPERTY("hbase.security.authentication", "SIMPLE") PROPERTY(
                      "hbase.quota.enabled", "False") PROPERTY("hbase.coprocessor.wal.classes", "")),
                  NULL));

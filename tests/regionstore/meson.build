@@ -12,3 +12,9 @@ unit_tests += {
 }
 threaded_tests += ['memstore', 'region_write']
 unit_tests += {'block_cache': [[files('block_cache_test.c'), memory_file_system], regionstore_dep]}
+unit_tests += {
+  'held_rows': [files('held_rows_test.c'), regionstore_dep],
+  'nonce_table': [files('nonce_table_test.c'), regionstore_dep],
+  'reading_writes': [[files('reading_writes_test.c'), test_region], regionstore_dep],
+}
+threaded_tests += ['nonce_table', 'reading_writes']

@@ -1,132 +1,5 @@
-#include "tests/support/unit.h"
-
-#include <stdio.h>
-
-#include "base/clock.h"
-#include "base/latch.h"
-#include "base/worker.h"
 #include "regionstore/region_map.h"
-#include "regionstore/region_reader.h"
-#include "regionstore/region_scanner.h"
-#include "tests/support/memory_file_system.h"
-#include "tests/support/test_region.h"
-
-static struct worker *owner;
-static struct test_region test;
-static struct block_cache *cache;
-static struct arena arena;
-
-struct pending_write {
-    struct region_write write;
-    struct arena arena;
-    atomic_bool is_finished;
-    struct latch finished;
-};
-
-static int set_up(void **state)
-{
-    (void)state;
-    owner = worker_start(&(struct worker_options){ .name = "owner" });
-    struct table_schema *schema = test_schema(2);
-    schema->families[1].max_versions = 5;
-    test_region_open(&test, schema, worker_executor(owner));
-    free(schema);
-    test.region->cache = cache = block_cache_create(0, 1);
-    return 0;
-}
-
-static int tear_down(void **state)
-{
-    (void)state;
-    test_region_close(&test);
-    block_cache_destroy(cache);
-    worker_stop(owner);
-    arena_release(&arena);
-    return memory_budget_used(&test.budget) == 0 ? 0 : -1;
-}
-
-static struct mutation mutation_of(const char *row, const char *family, uint8_t type,
-                                   int64_t timestamp, const char *value)
-{
-    struct cell *cell = ARENA_NEW(&arena, struct cell, 1);
-    *cell = (struct cell){ .row = span_of_text(row),
-                           .family = span_of_text(family),
-                           .value = span_of_text(value),
-                           .timestamp = timestamp,
-                           .type = type };
-    return (struct mutation){
-        .row = cell->row, .cells = cell, .cell_count = 1, .is_delete = type != CELL_PUT
-    };
-}
-
-static struct mutation put(const char *row, const char *value)
-{
-    return mutation_of(row, "a", CELL_PUT, TIMESTAMP_LATEST, value);
-}
-
-static void apply(struct mutation mutation)
-{
-    struct error error;
-    assert_true(region_write_and_wait(test.region, &mutation, 1, &error));
-}
-
-static void assert_refused(struct mutation mutation, enum error_kind kind, const char *text)
-{
-    struct error error;
-    assert_false(region_write_and_wait(test.region, &mutation, 1, &error));
-    assert_error(&error, kind, text);
-}
-
-static bool append_value(void *values, const struct cell *cell, struct error *error)
-{
-    (void)error;
-    const char **text = values;
-    *text = arena_format(&arena, "%s%.*s", *text, (int)cell->value.len, cell->value.ptr);
-    return true;
-}
-
-/* The row's values, in order and end to end. */
-static const char *values_at(const char *row, int64_t now_ms)
-{
-    struct query query = QUERY_EVERYTHING;
-    query.start_row = query.stop_row = span_of_text(row);
-    query.includes_stop_row = true;
-    query.max_versions = UINT32_MAX;
-    const char *values = "";
-    struct error error;
-    assert_true(region_read(test.region, &query, now_ms, append_value, &values, &error));
-    return values;
-}
-
-#define assert_values(row, expected) assert_string_equal(values_at(row, 0), expected)
-
-static void note_finished(struct region_write *write)
-{
-    struct pending_write *pending = CONTAINER_OF(write, struct pending_write, write);
-    atomic_store(&pending->is_finished, true);
-    latch_open(&pending->finished);
-}
-
-static void write_on_owner(void *pending)
-{
-    region_write(test.region, &((struct pending_write *)pending)->write, clock_wall_ms());
-}
-
-static void begin(struct pending_write *pending, struct mutation *mutations, size_t count)
-{
-    *pending = (struct pending_write){ .write = { .mutations = mutations,
-                                                  .mutation_count = count,
-                                                  .arena = &pending->arena,
-                                                  .finished = note_finished } };
-    latch_init(&pending->finished);
-    executor_call(worker_executor(owner), write_on_owner, pending);
-}
-
-static void await(struct pending_write *pending)
-{
-    latch_await(&pending->finished);
-    arena_release(&pending->arena);
-}
+#include "tests/regionstore/write_fixture.h"
 
 TEST(a_write_is_neither_visible_nor_acknowledged_until_it_is_logged)
 {
@@ -181,7 +54,7 @@ TEST(deleting_the_latest_version_twice_in_one_delete_takes_the_newest_two)
     assert_values("r", "1");
 }
 
-TEST(a_delete_that_waits_for_a_block_takes_the_version_that_is_latest_when_it_applies)
+TEST(a_delete_that_waits_for_a_block_keeps_its_place_among_the_writes_to_its_row)
 {
     apply(mutation_of("r", "b", CELL_PUT, 1, "1"));
     apply(mutation_of("r", "b", CELL_PUT, 2, "2"));
@@ -195,11 +68,15 @@ TEST(a_delete_that_waits_for_a_block_takes_the_version_that_is_latest_when_it_ap
     };
     struct pending_write pending;
     begin(&pending, mutations, 2);
-    apply(mutation_of("r", "b", CELL_PUT, 3, "3"));
-    assert_false(pending.is_finished);
+    struct mutation newer = mutation_of("r", "b", CELL_PUT, 3, "3");
+    struct pending_write later;
+    begin(&later, &newer, 1);
+    apply(put("other", "1"));
+    assert_false(pending.is_finished || later.is_finished);
     memory_file_system_hold(test.fs, 0);
     await(&pending);
-    assert_values("r", "21");
+    await(&later);
+    assert_values("r", "31");
     assert_values("s", "s");
 
     memory_file_system_fail(test.fs, FILE_ACTION_READ, 0);
@@ -208,7 +85,7 @@ TEST(a_delete_that_waits_for_a_block_takes_the_version_that_is_latest_when_it_ap
     assert_error(mutations[2].error, ERROR_DO_NOT_RETRY, "cannot read");
     arena_release(&pending.arena);
     memory_file_system_fail(test.fs, 0, 0);
-    assert_values("r", "21");
+    assert_values("r", "31");
 }
 
 TEST(expired_versions_go_except_for_the_minimum)
@@ -260,9 +137,7 @@ TEST(bad_cells_are_refused_with_their_cause)
     assert_refused(mutation_of("r", "a", CELL_PUT, -1, ""), ERROR_DO_NOT_RETRY, "negative");
     assert_refused(mutation_of("r", "a", 255, 1, ""), ERROR_DO_NOT_RETRY, "cell type");
     struct mutation mutation = put("r", "1");
-    mutation.cells->tags = SPAN_LITERAL("\0\x09\x08ttlvalue");
-    assert_refused(mutation, ERROR_DO_NOT_RETRY, "TTL");
-    mutation.cells->tags.len--;
+    mutation.cells->tags = SPAN_LITERAL("\0\x09\x08cut off");
     assert_refused(mutation, ERROR_DO_NOT_RETRY, "malformed");
     mutation.row = SPAN_LITERAL("s");
     assert_refused(mutation, ERROR_DO_NOT_RETRY, "in a mutation of 's'");
@@ -294,8 +169,6 @@ TEST(the_map_finds_a_region_by_the_name_that_hbase_gives_it)
     region_map_destroy(map);
 }
 
-#define REGION_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -303,8 +176,7 @@ int main(void)
         REGION_TEST(an_async_write_with_none_before_it_waits_for_nothing),
         REGION_TEST(a_put_straight_after_a_delete_is_visible),
         REGION_TEST(deleting_the_latest_version_twice_in_one_delete_takes_the_newest_two),
-        REGION_TEST(
-            a_delete_that_waits_for_a_block_takes_the_version_that_is_latest_when_it_applies),
+        REGION_TEST(a_delete_that_waits_for_a_block_keeps_its_place_among_the_writes_to_its_row),
         REGION_TEST(expired_versions_go_except_for_the_minimum),
         REGION_TEST(a_long_write_goes_in_slices_and_a_bad_mutation_fails_alone),
         REGION_TEST(an_atomic_write_with_a_bad_mutation_changes_nothing),

@@ -80,6 +80,14 @@ TEST(option_that_would_change_answers_or_guards_data_is_refused_by_name)
     expect_refusal("t f,COMPRESSION=LZO", "COMPRESSION=LZO");
 }
 
+TEST(only_the_built_in_coprocessors_may_be_named)
+{
+#define AGGREGATE "org.apache.hadoop.hbase.coprocessor.AggregateImplementation"
+    assert_true(parse_descriptor(descriptor_of("t,coprocessor$1=|" AGGREGATE "|5| f", &arena)));
+    expect_refusal("t,coprocessor$1=|" AGGREGATE "2|5| f", "AggregateImplementation2");
+    expect_refusal("t,coprocessor$1=" AGGREGATE "|a.B|5| f", "a.B");
+}
+
 TEST(refusal_covers_the_configuration_list_too)
 {
     Pb__NameStringPair pair = PB__NAME_STRING_PAIR__INIT;
@@ -160,6 +168,7 @@ int main(void)
         cmocka_unit_test(options_are_read_and_families_are_sorted_bytewise),
         cmocka_unit_test(hints_and_unknown_options_are_accepted),
         cmocka_unit_test(option_that_would_change_answers_or_guards_data_is_refused_by_name),
+        cmocka_unit_test(only_the_built_in_coprocessors_may_be_named),
         cmocka_unit_test(refusal_covers_the_configuration_list_too),
         cmocka_unit_test(refusal_does_not_echo_an_encryption_key),
         cmocka_unit_test(value_that_hbase_would_refuse_is_refused),

@@ -9,6 +9,7 @@
 
 #include "base/wire.h"
 #include "rpc/core.h"
+#include "rpc/endpoint/registry.h"
 #include "tests/support/test_region.h"
 
 #define HANDSHAKE                  \
@@ -41,6 +42,7 @@ static void start_server(void)
     struct table_schema *schema = test_schema(2);
     test_region_open(&test, schema, loop_executor(loop));
     free(schema);
+    test.region->nonces = nonce_table_create(KIB);
     test.budget.limit_bytes = 64 * MIB;
     struct region_map *regions = region_map_create();
     region_map_add(regions, &test.region, 1);
@@ -48,6 +50,8 @@ static void start_server(void)
     struct executor *codec_thread = loop_executor(loop);
     struct rpc_server_options options = { .loops = loops,
                                           .regions = regions,
+                                          .endpoints =
+                                              endpoint_registry_create(NULL, &(struct error){ 0 }),
                                           .limits = RPC_DEFAULT_LIMITS,
                                           .codec_threads = &codec_thread,
                                           .codec_thread_count = 1 };
@@ -152,7 +156,7 @@ static void drain_session(void *argument)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const methods[] = { "Get", "Mutate", "Multi", "Scan" };
+    static const char *const methods[] = { "Get", "Mutate", "Multi", "Scan", "ExecService" };
     struct span in = span_of(data, size);
     uint8_t mode;
     if (!span_take_u8(&in, &mode))

@@ -1,2 +1,16 @@
 unit_tests += {'wire_codec': [files('wire_codec_test.c'), rpc_dep]}
 fuzz_targets += {'frame': [[files('frame_fuzz.c'), test_region], rpc_dep]}
+
+# For test_endpoints.py.
+foreach name, source : {
+  'cell_counter': '../../tools/example-endpoint/cell_counter.c',
+  'faulty_endpoint': 'faulty_endpoint.c',
+}
+  shared_module(
+    name,
+    source,
+    name_prefix: '',
+    implicit_include_directories: false,
+    include_directories: '../..',
+  )
+endforeach

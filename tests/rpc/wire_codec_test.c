@@ -4,6 +4,7 @@
 #include "base/proto/rpc.pb-c.h"
 #include "base/random.h"
 #include "base/wire.h"
+#include "rpc/data/reply_codec.h"
 #include "rpc/data/request_codec.h"
 #include "rpc/frame.h"
 #include "rpc/response.h"
@@ -26,8 +27,8 @@ static uint64_t any_number(void)
 static bool is_rare(const ProtobufCFieldDescriptor *field)
 {
     static const char *const names =
-        " attribute filter condition service_call cf_time_range store_limit store_offset nonce "
-        "closest_row_before consistency load_column_families_on_demand tags nonce_group ";
+        " attribute filter condition service_call cf_time_range store_limit store_offset "
+        "closest_row_before consistency load_column_families_on_demand tags ";
     return strstr(names, arena_format(&arena, " %s ", field->name)) != NULL;
 }
 
@@ -165,6 +166,54 @@ TEST(responses_are_framed_as_protobuf_c_packs_them)
     }
 }
 
+/* Adds actions with and without an index to the part, and returns what must answer them. */
+static Pb__RegionActionResult *add_random_actions(Pb__RegionAction *part)
+{
+    Pb__RegionActionResult *report = protobuf_new(&pb__region_action_result__descriptor, &arena);
+    part->n_action = report->n_resultorexception = any_number() % 200;
+    part->action = ARENA_NEW(&arena, Pb__Action *, part->n_action);
+    report->resultorexception = ARENA_NEW(&arena, Pb__ResultOrException *, part->n_action);
+    for (size_t i = 0; i < part->n_action; i++) {
+        Pb__Action *action = part->action[i] = protobuf_new(&pb__action__descriptor, &arena);
+        action->has_index = below(4) > 0;
+        action->index = (uint32_t)any_number();
+        Pb__ResultOrException *entry = protobuf_new(&pb__result_or_exception__descriptor, &arena);
+        entry->has_index = true;
+        entry->index = action->has_index ? action->index : (uint32_t)i;
+        entry->result = protobuf_new(&pb__result__descriptor, &arena);
+        report->resultorexception[i] = entry;
+    }
+    return report;
+}
+
+TEST(replies_to_writes_are_what_protobuf_c_packs)
+{
+    for (unsigned round = 0; round < ROUNDS / 10; round++) {
+        arena_release(&arena);
+        Pb__RegionAction *parts[3];
+        Pb__RegionActionResult *reports[COUNT_OF(parts)];
+        Pb__MultiRequest request = PB__MULTI_REQUEST__INIT;
+        Pb__MultiResponse response = PB__MULTI_RESPONSE__INIT;
+        request.regionaction = parts;
+        response.regionactionresult = reports;
+        request.n_regionaction = response.n_regionactionresult = below(COUNT_OF(parts) + 1);
+        for (size_t i = 0; i < request.n_regionaction; i++) {
+            parts[i] = protobuf_new(&pb__region_action__descriptor, &arena);
+            reports[i] = add_random_actions(parts[i]);
+        }
+        assert_span_equal(encode_multi_success(&request, &arena),
+                          protobuf_pack(&response.base, &arena));
+
+        Pb__Result result = PB__RESULT__INIT;
+        result.has_associated_cell_count = true;
+        result.associated_cell_count = (int32_t)(any_number() % INT32_MAX);
+        Pb__MutateResponse mutated = PB__MUTATE_RESPONSE__INIT;
+        mutated.result = &result;
+        assert_span_equal(encode_mutate_result((uint32_t)result.associated_cell_count, &arena),
+                          protobuf_pack(&mutated.base, &arena));
+    }
+}
+
 TEST(a_payload_must_add_up_to_its_frame)
 {
     const struct request_header header = { .has_parameter = true, .cell_block_bytes = 1 };
@@ -197,6 +246,7 @@ int main(void)
         cmocka_unit_test(requests_decode_as_protobuf_c_unpacks_them),
         cmocka_unit_test(request_headers_decode_as_protobuf_c_unpacks_them),
         cmocka_unit_test(responses_are_framed_as_protobuf_c_packs_them),
+        cmocka_unit_test(replies_to_writes_are_what_protobuf_c_packs),
         cmocka_unit_test(a_payload_must_add_up_to_its_frame),
         cmocka_unit_test(a_request_that_would_unpack_in_quadratic_space_is_refused),
     };

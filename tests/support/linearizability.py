@@ -1,10 +1,10 @@
-"""Decides whether a history of reads and writes of one register is linearizable.
+"""Decides whether a history of reads, writes and updates of one register is linearizable.
 
 It sweeps through time and keeps every state that the register could be in: its value, and which
 of the operations under way have taken effect. When an operation returns, it must have.
 """
 
-from typing import Hashable, Iterable, NamedTuple
+from typing import Callable, Hashable, Iterable, NamedTuple
 
 
 class Operation(NamedTuple):
@@ -12,6 +12,11 @@ class Operation(NamedTuple):
     returned: int
     is_write: bool
     value: Hashable  # What was written or read. The register starts as None.
+    # What an update, or a read that saw only part of the truth, says of the value before it.
+    found: Callable[[Hashable], bool] | None = None
+
+    def can_follow(self, value: Hashable) -> bool:
+        return self.found(value) if self.found else self.is_write or self.value == value
 
 
 class _State(NamedTuple):
@@ -28,7 +33,7 @@ def _states_after(returning: int, states: set[_State],
         value, done = unexplored.pop()
         # A read changes nothing, so there is never a reason to put off one that fits.
         done |= {index for index, operation in running.items()
-                 if not operation.is_write and operation.value == value}
+                 if not operation.is_write and operation.can_follow(value)}
         if (value, done) in seen:
             continue
         seen.add((value, done))
@@ -37,7 +42,8 @@ def _states_after(returning: int, states: set[_State],
         else:
             unexplored += [_State(operation.value, done | {index})
                            for index, operation in running.items()
-                           if operation.is_write and index not in done]
+                           if operation.is_write and index not in done
+                           and operation.can_follow(value)]
     return after
 
 

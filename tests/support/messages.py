@@ -26,5 +26,7 @@ pb = _compile()
 
 def message_of(method: str, kind: str) -> Any:
     """The class of a method's "Request" or "Response"."""
+    if method in ("ExecService", "ExecRegionServerService"):
+        return getattr(pb, "CoprocessorService" + kind)
     stem = "SplitTableRegion" if method == "SplitRegion" else method[0].upper() + method[1:]
     return getattr(pb, stem + kind)

@@ -15,7 +15,7 @@ from typing import Any, Callable, Iterable, Mapping, Sequence
 
 from harness.server import Server
 from support.messages import pb
-from support.rpc_connection import Call, Cell, Connection, Reply, RpcError, greeting
+from support.rpc_connection import Call, Cell, Connection, Reply, RpcError, greeting, varint
 
 Columns = Mapping[bytes, bytes]
 Dial = Callable[[tuple[str, int]], socket.socket]
@@ -33,6 +33,19 @@ def columns(cells: Iterable[Cell]) -> Columns:
 
 def rows(cells: Iterable[Cell]) -> dict[bytes, Columns]:
     return {row: columns(same) for row, same in groupby(cells, lambda cell: cell.row)}
+
+
+def as_long(number: int) -> bytes:
+    return number.to_bytes(8, "big", signed=True)
+
+
+def if_equal(row: bytes, column: bytes, value: bytes) -> Any:
+    """A Condition. An empty value asks whether the column is absent."""
+    family, qualifier = column.split(b":", 1)
+    operand = b"\n" + varint(len(value)) + value  # Field 1 of field 1.
+    return pb.Condition(row=row, family=family, qualifier=qualifier, compare_type="EQUAL",
+                        comparator={"name": "org.apache.hadoop.hbase.filter.BinaryComparator",
+                                    "serialized_comparator": b"\n" + varint(len(operand)) + operand})
 
 
 def check_actions(reply: Reply) -> None:
@@ -64,6 +77,12 @@ class Table:
             mutation.column_value.add(family=family).qualifier_value.add(qualifier=qualifier,
                                                                          value=value)
         return Call("Mutate", pb.MutateRequest(region=self.region(row), mutation=mutation))
+
+    def increment(self, row: bytes, amounts: Mapping[bytes, int], nonce: int = 0) -> Call:
+        call = self.put(row, {column: as_long(amount) for column, amount in amounts.items()})
+        call.request.mutation.mutate_type = pb.MutationProto.INCREMENT
+        call.request.mutation.nonce = nonce
+        return call
 
     def delete(self, row: bytes) -> Call:
         return Call("Mutate", pb.MutateRequest(region=self.region(row),

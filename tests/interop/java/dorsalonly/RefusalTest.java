@@ -2,7 +2,6 @@ package dorsalonly;
 
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
-import static support.Cells.bytes;
 import static support.Cells.put;
 import static support.Failures.assertCause;
 import static support.Failures.assertRefused;
@@ -13,31 +12,20 @@ import org.apache.hadoop.hbase.DoNotRetryIOException;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
-import org.apache.hadoop.hbase.client.Append;
-import org.apache.hadoop.hbase.client.CheckAndMutate;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
-import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
-import org.apache.hadoop.hbase.client.Increment;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.Row;
-import org.apache.hadoop.hbase.client.RowMutations;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.security.visibility.CellVisibility;
-import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CoprocessorServiceCall;
-import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.CoprocessorServiceRequest;
-import org.apache.hbase.thirdparty.com.google.protobuf.ByteString;
 import org.junit.After;
 import org.junit.Before;
 import org.junit.Test;
 import support.BothClients;
 import support.Tables;
-import support.Wire;
 
 /** What Dorsal does not do yet is refused by name, and changes nothing. */
 public class RefusalTest extends BothClients {
-    private static final byte[] A = bytes("a");
-    private static final byte[] Q = bytes("q");
     private static final String CELL = "a:q@1=\\x00\\x00\\x00\\x00\\x00\\x00\\x00\\x01";
 
     @Before
@@ -51,70 +39,23 @@ public class RefusalTest extends BothClients {
     }
 
     @Test
-    public void incrementAndAppend() {
-        Increment increment = new Increment(row).addColumn(A, Q, 1);
-        Append append = new Append(row).addColumn(A, Q, bytes("more"));
-
-        assertRefused("Increment", () -> table.increment(increment));
-        assertRefused("Append", () -> table.append(append));
-        assertRefusedInBatch("Increment", increment);
-        assertRefusedInBatch("Append", append);
-    }
-
-    @Test
-    public void checkAndMutate() {
-        CheckAndMutate.Builder check = CheckAndMutate.newBuilder(row).ifNotExists(A, bytes("no"));
-        String name = "check.?and|condition";
-
-        assertRefused(name, () -> table.checkAndMutate(check.build(put(row, "a:q=changed"))));
-        assertRefused(name, () -> table.checkAndMutate(check.build(new Delete(row))));
-        assertRefusedInBatch(name, check.build(put(row, "a:q=changed")));
-    }
-
-    @Test
-    public void rowMutations() throws IOException {
-        RowMutations both = RowMutations.of(List.of(put(row, "b:q=new"), new Delete(row, 1)));
-
-        assertRefused("RowMutations", () -> table.mutateRow(both));
-        assertRefusedInBatch("RowMutations", both);
-    }
-
-    @Test
-    public void cellTtl() {
-        Put put = put(row, "a:q=fleeting").setTTL(1000);
-
-        assertRefused("ttl", () -> table.put(put));
-        assertRefusedInBatch("ttl", put);
-    }
-
-    @Test
     public void visibilityLabels() {
         Put put = put(row, "a:q=secret").setCellVisibility(new CellVisibility("secret"));
 
         assertRefused("visibility", () -> table.put(put));
+        assertRefusedInBatch("visibility", put);
     }
 
     @Test
     public void refusedActionLeavesTheRestOfItsBatchAlone() throws IOException {
         byte[] next = rows.inRegion(1, "next");
+        Put secret = put(row, "a:q=secret").setCellVisibility(new CellVisibility("secret"));
 
-        Object[] outcomes = client.batch(table.getName(),
-            List.of(new Increment(row).addColumn(A, Q, 1), put(next, "b:q@1=applied")));
+        Object[] outcomes =
+            client.batch(table.getName(), List.of(secret, put(next, "b:q@1=applied")));
 
         assertCause(DoNotRetryIOException.class, outcomes[0]);
         assertEquals("b:q@1=applied", read(new Get(next)));
-    }
-
-    @Test
-    public void coprocessorCalls() throws IOException {
-        CoprocessorServiceRequest request = CoprocessorServiceRequest.newBuilder()
-            .setRegion(Wire.region(table.getName(), row))
-            .setCall(CoprocessorServiceCall.newBuilder().setRow(ByteString.copyFrom(row))
-                .setServiceName("AggregateService").setMethodName("GetRowNum")
-                .setRequest(ByteString.EMPTY)).build();
-        try (Wire wire = Wire.toRegions()) {
-            assertRefused("ExecService|coprocessor", () -> wire.stub().execService(null, request));
-        }
     }
 
     @Test

@@ -11,6 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.apache.hadoop.hbase.protobuf.generated.AggregateProtos;
+import org.apache.hadoop.hbase.protobuf.generated.MultiRowMutationProtos;
 import org.apache.hbase.thirdparty.com.google.protobuf.DescriptorProtos.DescriptorProto;
 import org.apache.hbase.thirdparty.com.google.protobuf.DescriptorProtos.EnumDescriptorProto;
 import org.apache.hbase.thirdparty.com.google.protobuf.DescriptorProtos.FieldDescriptorProto;
@@ -36,6 +38,11 @@ public class DescriptorTest {
         for (String file : HBASE_FILES) {
             hbase.addWithImports((FileDescriptor) Class.forName(GENERATED + file)
                 .getMethod("getDescriptor").invoke(null));
+        }
+        // The endpoints' messages are generated for the protobuf that is not shaded.
+        for (var file : List.of(AggregateProtos.getDescriptor(),
+            MultiRowMutationProtos.getDescriptor())) {
+            hbase.add(FileDescriptorProto.parseFrom(file.toProto().toByteArray()));
         }
         Path ours = Path.of(System.getProperty("interop.descriptors"));
         FileDescriptorSet.parseFrom(Files.readAllBytes(ours)).getFileList().forEach(dorsal::add);

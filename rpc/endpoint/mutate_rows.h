@@ -1,0 +1,10 @@
+/* MultiRowMutationService.MutateRows: one atomic write to any rows of a region, under conditions.
+ */
+#ifndef DORSAL_RPC_MUTATE_ROWS_H
+#define DORSAL_RPC_MUTATE_ROWS_H
+
+#include "rpc/endpoint/endpoint_call.h"
+
+extern const struct endpoint_method mutate_rows_method;
+
+#endif
