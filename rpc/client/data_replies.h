@@ -9,7 +9,7 @@
 
 /*
  * Counts the row's cells, and stores the first cells_max of them. They borrow
- * from the reply.
+ * from the reply. It also reads the reply to an Increment.
  */
 bool client_read_get(const struct client_reply *reply, struct cell *cells, size_t cells_max,
                      size_t *count, struct error *error);

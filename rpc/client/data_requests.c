@@ -8,7 +8,8 @@
 enum {
     REQUEST_REGION = 1,
     REQUEST_GET = 2,
-    REQUEST_MUTATION = 2
+    REQUEST_MUTATION = 2,
+    REQUEST_NONCE_GROUP = 4,
 };
 enum {
     REGION_TYPE = 1,
@@ -31,7 +32,9 @@ enum {
     MUTATION_COLUMN_VALUE = 3,
     MUTATION_TIMESTAMP = 4,
     MUTATION_DURABILITY = 6,
+    MUTATION_TIME_RANGE = 7,
     MUTATION_CELL_COUNT = 8,
+    MUTATION_NONCE = 9,
 };
 enum {
     COLUMN_FAMILY = 1,
@@ -135,10 +138,11 @@ static size_t mutation_common_bytes(const struct cell *cell)
            wire_varint_field_bytes(MUTATION_TIMESTAMP, TIMESTAMP_LATEST) + 2 * SMALL_FIELD_BYTES;
 }
 
-static uint8_t *put_mutation_start(uint8_t *out, const struct cell *cell)
+static uint8_t *put_mutation_start(uint8_t *out, const struct cell *cell,
+                                   Pb__MutationProto__MutationType type)
 {
     out = wire_put_bytes_field(out, MUTATION_ROW, cell->row);
-    return wire_put_varint_field(out, MUTATION_TYPE, PB__MUTATION_PROTO__MUTATION_TYPE__PUT);
+    return wire_put_varint_field(out, MUTATION_TYPE, type);
 }
 
 static uint8_t *put_mutation_end(uint8_t *out)
@@ -148,19 +152,27 @@ static uint8_t *put_mutation_end(uint8_t *out)
                                  PB__MUTATION_PROTO__DURABILITY__USE_DEFAULT);
 }
 
-bool client_start_put(struct client_connection *connection, struct client_call *call,
-                      const struct client_put *put, struct error *error)
+/* With a nonce it is an Increment, and otherwise a Put. */
+static bool start_mutate(struct client_connection *connection, struct client_call *call,
+                         const struct client_put *put, uint64_t nonce_group, uint64_t nonce,
+                         struct error *error)
 {
+    const bool is_increment = nonce != 0;
+    const size_t increment_bytes = wire_bytes_field_bytes(MUTATION_TIME_RANGE, all_time_bytes()) +
+                                   wire_varint_field_bytes(MUTATION_NONCE, nonce);
     const struct cell *cell = &put->cell;
     const size_t value_bytes = wire_bytes_field_bytes(VALUE_QUALIFIER, cell->qualifier.len) +
                                wire_bytes_field_bytes(VALUE_VALUE, cell->value.len) +
                                wire_varint_field_bytes(VALUE_TIMESTAMP, (uint64_t)cell->timestamp);
     const size_t column_bytes = wire_bytes_field_bytes(COLUMN_FAMILY, cell->family.len) +
                                 wire_bytes_field_bytes(COLUMN_QUALIFIER_VALUE, value_bytes);
-    const size_t mutation_bytes =
-        mutation_common_bytes(cell) + wire_bytes_field_bytes(MUTATION_COLUMN_VALUE, column_bytes);
-    const size_t request_bytes = region_field_bytes(put->region_name) +
-                                 wire_bytes_field_bytes(REQUEST_MUTATION, mutation_bytes);
+    const size_t mutation_bytes = mutation_common_bytes(cell) +
+                                  wire_bytes_field_bytes(MUTATION_COLUMN_VALUE, column_bytes) +
+                                  (is_increment ? increment_bytes : 0);
+    const size_t request_bytes =
+        region_field_bytes(put->region_name) +
+        wire_bytes_field_bytes(REQUEST_MUTATION, mutation_bytes) +
+        (is_increment ? wire_varint_field_bytes(REQUEST_NONCE_GROUP, nonce_group) : 0);
     uint8_t *out =
         client_call_begin(connection, call, SPAN_LITERAL("Mutate"), request_bytes, 0, error);
     if (out == NULL)
@@ -168,15 +180,35 @@ bool client_start_put(struct client_connection *connection, struct client_call *
 
     out = put_region_field(out, put->region_name);
     out = wire_begin_bytes_field(out, REQUEST_MUTATION, mutation_bytes);
-    out = put_mutation_start(out, cell);
+    out = put_mutation_start(out, cell,
+                             is_increment ? PB__MUTATION_PROTO__MUTATION_TYPE__INCREMENT
+                                          : PB__MUTATION_PROTO__MUTATION_TYPE__PUT);
     out = wire_begin_bytes_field(out, MUTATION_COLUMN_VALUE, column_bytes);
     out = wire_put_bytes_field(out, COLUMN_FAMILY, cell->family);
     out = wire_begin_bytes_field(out, COLUMN_QUALIFIER_VALUE, value_bytes);
     out = wire_put_bytes_field(out, VALUE_QUALIFIER, cell->qualifier);
     out = wire_put_bytes_field(out, VALUE_VALUE, cell->value);
     out = wire_put_varint_field(out, VALUE_TIMESTAMP, (uint64_t)cell->timestamp);
-    put_mutation_end(out);
+    out = put_mutation_end(out);
+    if (is_increment) {
+        out = put_all_time_field(out, MUTATION_TIME_RANGE);
+        out = wire_put_varint_field(out, MUTATION_NONCE, nonce);
+        wire_put_varint_field(out, REQUEST_NONCE_GROUP, nonce_group);
+    }
     return true;
+}
+
+bool client_start_put(struct client_connection *connection, struct client_call *call,
+                      const struct client_put *put, struct error *error)
+{
+    return start_mutate(connection, call, put, 0, 0, error);
+}
+
+bool client_start_increment(struct client_connection *connection, struct client_call *call,
+                            const struct client_put *amount, uint64_t nonce_group, uint64_t nonce,
+                            struct error *error)
+{
+    return start_mutate(connection, call, amount, nonce_group, nonce, error);
 }
 
 static size_t action_mutation_bytes(const struct cell *cell)
@@ -195,7 +227,7 @@ static uint8_t *put_action_field(uint8_t *out, const struct cell *cell, size_t i
     out = wire_begin_bytes_field(out, REGION_ACTION_ACTION, action_bytes(cell, index));
     out = wire_put_varint_field(out, ACTION_INDEX, index);
     out = wire_begin_bytes_field(out, ACTION_MUTATION, action_mutation_bytes(cell));
-    out = put_mutation_end(put_mutation_start(out, cell));
+    out = put_mutation_end(put_mutation_start(out, cell, PB__MUTATION_PROTO__MUTATION_TYPE__PUT));
     return wire_put_varint_field(out, MUTATION_CELL_COUNT, 1);
 }
 

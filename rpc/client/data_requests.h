@@ -26,6 +26,11 @@ bool client_start_get(struct client_connection *connection, struct client_call *
 bool client_start_put(struct client_connection *connection, struct client_call *call,
                       const struct client_put *put, struct error *error);
 
+/* The same for an Increment by the cell's value. The nonce is not 0, and a retry repeats it. */
+bool client_start_increment(struct client_connection *connection, struct client_call *call,
+                            const struct client_put *amount, uint64_t nonce_group, uint64_t nonce,
+                            struct error *error);
+
 /* A Multi call, with the cells in its cell block. Keep the Puts of a region next to each other. */
 bool client_start_multi(struct client_connection *connection, struct client_call *call,
                         const struct client_put *puts, size_t count, struct error *error);

@@ -65,6 +65,13 @@ def test_writes_change_the_value_and_the_old_one_fails_a_read(client: Client, co
         client.run("get", *table, *BRIEFLY, "--salt=1")
 
 
+def test_increments_count_on_from_run_to_run(client: Client) -> None:
+    table = ("--table=counter", "--rows=1")
+    client.run("load", *table)
+    for _ in range(2):
+        assert client.run("increment", *table, *BRIEFLY, "--rate=100")["calls"] == 50
+
+
 def test_missing_row_fails_the_run(client: Client) -> None:
     client.run("load", "--table=short", "--rows=10")
     with pytest.raises(BenchmarkError, match=r"row \w{16} is missing"):
@@ -206,7 +213,7 @@ def test_closed_port_is_named(command: str) -> None:
     ("get --server=127.0.0.1", "is not HOST:PORT"),
     ("get --nic-address=192.0.2.2", "is not IP/PREFIX"),
     ("get --gateway=192.0.2.1", "--gateway needs --nic-address"),
-    ("load --rate=5", "--rate is for get, put, multi and scan"),
+    ("load --rate=5", "--rate is for get, put, multi, increment and scan"),
     ("multi --value-bytes=1000000", "over 1 GiB would be in flight"),
     ("--no-pci -- get", "EAL options need --nic-address"),
 ])

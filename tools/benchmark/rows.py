@@ -43,6 +43,8 @@ GET_LATENCY = Work("p99 of Gets at 5,000 a second", Quantity.P99, (*_GETS_16, "-
 CACHED_GETS = Work("Gets from cached store files, 16 in flight", Quantity.RATE, _GETS_16)
 PUTS_16 = Work("Puts, 16 in flight", Quantity.RATE, ("put", "--in-flight=16"))
 MULTIS = Work("Multis of 100 Puts, in rows", Quantity.RATE, ("multi", "--batch=100"))
+INCREMENTS = Work("Increments on one row, 16 in flight", Quantity.RATE,
+                  ("increment", "--in-flight=16"))
 
 LOAD = Work("Loading the large table, with flushes and compactions", Quantity.RATE)
 SCANS_16 = Work("29-row scans of the large table, 16 in flight", Quantity.SCAN_RATE, _SCANS_16)
@@ -72,6 +74,7 @@ ROWS = (
     Row("get16", GETS_16, Transport.SOCKETS, least_ratio=15),
     Row("put16", PUTS_16, Transport.SOCKETS, least_ratio=12),
     Row("multi", MULTIS, Transport.SOCKETS, least_ratio=8),
+    Row("increment", INCREMENTS, Transport.SOCKETS, least_ratio=20),
     Row("memif-get1", GETS_1, Transport.MEMIF, least_ratio=30),
     Row("memif-get16", GETS_16, Transport.MEMIF, least_ratio=50),
     Row("xdp-get1", GETS_1, Transport.AF_XDP),

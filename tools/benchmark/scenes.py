@@ -40,7 +40,8 @@ class Scenes:
 
     def play(self) -> None:
         method.progress(self._subject.name)
-        if self._wants(rows.START, rows.MEMORY, *_OF_MEMSTORE, *_OF_STORE_FILE, *_OF_LARGE_TABLE):
+        if self._wants(rows.START, rows.MEMORY, rows.INCREMENTS, *_OF_MEMSTORE, *_OF_STORE_FILE,
+                       *_OF_LARGE_TABLE):
             with self._directory() as directory:
                 self._on_one_server(directory)
         if self._wants(rows.RESTART):
@@ -83,6 +84,9 @@ class Scenes:
             if self._wants(*_OF_STORE_FILE, rows.LOAD):
                 with subject.surviving_failure():
                     self._from_store_file(Table(client, "flushed", self._plan.table_rows))
+            if self._wants(rows.INCREMENTS):
+                with subject.surviving_failure():
+                    self._on_hot_row(Table(client, "counter", 1))
             if not self._wants(*_OF_LARGE_TABLE):
                 return
             large = Table(client, "large", self._plan.large_rows)
@@ -101,7 +105,7 @@ class Scenes:
             figures = []
             for _ in range(plan.runs):
                 # Flushes and compactions that earlier runs caused are not charged to this one.
-                if work in (rows.PUTS_16, rows.MULTIS):
+                if work in (rows.PUTS_16, rows.MULTIS, rows.INCREMENTS):
                     process.wait_until_idle(table.client.server.pid, _SETTLING_LIMIT_S)
                 with subject.on_one_core(table.client):
                     figures.append(method.run_once(plan, table, load, plan.run_s))
@@ -124,6 +128,11 @@ class Scenes:
             self._measure(table, work)
         if self._wants(rows.PUTS_16, rows.MULTIS) and self._wants(*_OF_LARGE_TABLE):
             table.run_to_end("flush")
+
+    def _on_hot_row(self, table: Table) -> None:
+        method.load(table)
+        self._measure(table, rows.INCREMENTS)
+        table.run_to_end("flush")
 
     def _load_large(self, table: Table) -> float:
         """Leaves every row in a store file and no compaction running. Returns the files' MiB."""

@@ -127,7 +127,7 @@ static void answered(struct client_call *call, const struct client_reply *reply,
 
     if (!has_calls_left(generator, now_ns)) {
         if (generator->busy_count == 0)
-            finish(generator, NULL);
+            finish(generator, workload_check_end(&generator->workload, &error) ? NULL : &error);
     } else if (is_paced(generator)) {
         STAILQ_INSERT_TAIL(&generator->idle_slots, slot, link);
     } else {

@@ -3,6 +3,7 @@ bench_libraries = [client_dep, dataplane_dep]
 bench_dep = declare_dependency(
   link_with: static_library(
     'bench',
+    'counts.c',
     'dataset.c',
     'first_read.c',
     'generator.c',

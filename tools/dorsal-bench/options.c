@@ -23,6 +23,8 @@ const char options_help[] =
     "  get        Gets of uniformly random rows\n"
     "  put        Puts to uniformly random rows\n"
     "  multi      Multis of such Puts\n"
+    "  increment  Increments, with nonces, of the column f:count of one row; nothing else\n"
+    "             may change it meanwhile, and get and scan then refuse that row\n"
     "  scan       range scans from uniformly random rows\n"
     "  full-scan  read each row once, in as many ranges as calls may be in flight\n"
     "  settle     wait until the table's compactions have ended, and say when they did\n"
@@ -52,7 +54,7 @@ const char options_help[] =
     "  --scan-rows N            rows in each range scan (29)\n"
     "  --rate N                 start N calls a second, and time each from when it was due;\n"
     "                           without it, every reply starts the next call\n"
-    "  --duration SECONDS       how long get, put, multi and scan measure (10)\n"
+    "  --duration SECONDS       how long get, put, multi, increment and scan measure (10)\n"
     "  --warm-up SECONDS        how long they run before that (1)\n"
     "  --seed N                 for the choice of rows (1)\n"
     "\n"
@@ -70,7 +72,7 @@ static const char *const command_names[] = {
     [COMMAND_LOAD] = "load",   [COMMAND_GET] = "get",           [COMMAND_PUT] = "put",
     [COMMAND_MULTI] = "multi", [COMMAND_SCAN] = "scan",         [COMMAND_FULL_SCAN] = "full-scan",
     [COMMAND_FLUSH] = "flush", [COMMAND_COMPACT] = "compact",   [COMMAND_SETTLE] = "settle",
-    [COMMAND_WAIT] = "wait",   [COMMAND_WAIT_ROW] = "wait-row",
+    [COMMAND_WAIT] = "wait",   [COMMAND_WAIT_ROW] = "wait-row", [COMMAND_INCREMENT] = "increment",
 };
 
 /* One of the four pointers is set. */
@@ -96,7 +98,8 @@ bool command_covers_table(enum command command)
 
 bool command_writes(enum command command)
 {
-    return command == COMMAND_LOAD || command == COMMAND_PUT || command == COMMAND_MULTI;
+    return command == COMMAND_LOAD || command == COMMAND_PUT || command == COMMAND_MULTI ||
+           command == COMMAND_INCREMENT;
 }
 
 uint32_t options_puts_per_call(const struct options *options)
@@ -229,8 +232,9 @@ static bool check_together(const struct options *options, struct error *error)
     if (options->calls_per_second == 0)
         return true;
     if (options->command != COMMAND_GET && options->command != COMMAND_PUT &&
-        options->command != COMMAND_MULTI && options->command != COMMAND_SCAN)
-        return error_set(error, ERROR_IO, "--rate is for get, put, multi and scan");
+        options->command != COMMAND_MULTI && options->command != COMMAND_INCREMENT &&
+        options->command != COMMAND_SCAN)
+        return error_set(error, ERROR_IO, "--rate is for get, put, multi, increment and scan");
     return options->duration_ns >= NS_PER_SECOND / options->calls_per_second ||
            error_set(error, ERROR_IO, "--duration is too short for one call at that --rate");
 }

@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "rpc/client/data_replies.h"
+
+#define COUNTER_QUALIFIER SPAN_LITERAL("count")
 
 static bool is_scan(const struct options *options)
 {
@@ -17,6 +20,7 @@ void workload_init(struct workload *workload, const struct options *options,
         .options = options,
         .table = table,
         .random = { options->seed },
+        .nonce_group = clock_read_ns(CLOCK_REALTIME),
         .hashes = memory_alloc(rows, sizeof *workload->hashes),
         .puts = memory_alloc(rows, sizeof *workload->puts),
         .room = memory_alloc(rows, dataset_room_bytes(&options->dataset)),
@@ -63,6 +67,7 @@ void workload_choose(struct workload *workload, struct workload_call *call)
     } else {
         call->row_count = options_puts_per_call(options);
         call->seed = random_next(&workload->random);
+        call->highest_count = workload->counts.highest;
     }
     call->scan.end_rank = call->scan.next_rank + call->row_count;
 }
@@ -107,11 +112,46 @@ static void prepare_puts(struct workload *workload, size_t count)
     }
 }
 
+static struct cell counter_cell(const struct workload *workload)
+{
+    return (struct cell){ .row = dataset_key(dataset_hash(0), workload->room),
+                          .family = DATASET_FAMILY,
+                          .qualifier = COUNTER_QUALIFIER,
+                          .value = SPAN_LITERAL("\0\0\0\0\0\0\0\1"),
+                          .timestamp = TIMESTAMP_LATEST,
+                          .type = CELL_PUT };
+}
+
+static bool send_increment(struct workload *workload, struct workload_call *call,
+                           struct error *error)
+{
+    struct client_put amount = { .cell = counter_cell(workload) };
+    amount.region_name = client_region_of(workload->table, amount.cell.row)->name;
+    return client_start_increment(call->connection, &call->call, &amount, workload->nonce_group,
+                                  call->seed | 1, error);
+}
+
+static bool check_increment(struct workload *workload, const struct workload_call *call,
+                            const struct client_reply *reply, struct error *error)
+{
+    const struct cell sent = counter_cell(workload);
+    struct cell cell;
+    size_t count;
+    if (!client_read_get(reply, &cell, 1, &count, error))
+        return false;
+    if (count != 1 || !span_equal(cell.row, sent.row) || !span_equal(cell.family, sent.family) ||
+        !span_equal(cell.qualifier, sent.qualifier) || cell.value.len != sent.value.len)
+        return error_set(error, ERROR_IO, "an Increment did not return just its counter");
+    return counts_add(&workload->counts, load_be64(cell.value.ptr), call->highest_count, error);
+}
+
 bool workload_send(struct workload *workload, struct workload_call *call, struct error *error)
 {
     const struct options *options = workload->options;
     if (is_scan(options))
         return scan_open(&workload->scan_table, &call->scan, call->connection, &call->call, error);
+    if (options->command == COMMAND_INCREMENT)
+        return send_increment(workload, call, error);
     fill_hashes(workload, call);
     if (options->command == COMMAND_GET)
         return send_get(workload, call, error);
@@ -130,6 +170,8 @@ bool workload_check_reply(struct workload *workload, struct workload_call *call,
         return scan_advance(&workload->scan_table, &call->scan, call->connection, &call->call,
                             reply, is_complete, error);
     *is_complete = true;
+    if (options->command == COMMAND_INCREMENT)
+        return check_increment(workload, call, reply, error);
     if (options->command == COMMAND_PUT)
         return client_read_put(reply, error);
     if (options->command != COMMAND_GET)

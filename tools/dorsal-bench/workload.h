@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "rpc/client/data_requests.h"
+#include "tools/dorsal-bench/counts.h"
 #include "tools/dorsal-bench/options.h"
 #include "tools/dorsal-bench/scan.h"
 
@@ -13,6 +14,8 @@ struct workload {
     struct random random;
     uint32_t rows_covered; /* By the calls of a command that goes through the table once. */
     struct scan_table scan_table;
+    struct counts counts;
+    uint64_t nonce_group; /* Differs from run to run, whatever the seed. */
 
     /* Scratch space for one call. */
     uint64_t *hashes;
@@ -25,9 +28,10 @@ struct workload_call {
     struct client_call call;
     struct client_connection *connection;
     uint32_t row_count;
-    uint32_t first_row; /* Of a load. */
-    uint64_t seed;      /* The rows of any other call follow from it. */
-    uint64_t hash;      /* Of a Get's row. */
+    uint32_t first_row;     /* Of a load. */
+    uint64_t seed;          /* The rows of any other call follow from it. */
+    uint64_t hash;          /* Of a Get's row. */
+    uint64_t highest_count; /* When an Increment was chosen. */
     struct scan scan;
 };
 
@@ -49,5 +53,11 @@ bool workload_send(struct workload *workload, struct workload_call *call, struct
 /* Unless it sets is_complete, the call is in flight again. */
 bool workload_check_reply(struct workload *workload, struct workload_call *call,
                           const struct client_reply *reply, bool *is_complete, struct error *error);
+
+/* Once every call has been answered. */
+static inline bool workload_check_end(const struct workload *workload, struct error *error)
+{
+    return counts_check_all(&workload->counts, error);
+}
 
 #endif
