@@ -12,9 +12,9 @@
 
 struct delta {
     bool is_append;
-    bool returns_cells;    /* If not, the cells last only until they are written. */
+    bool returns_cells;      /* If not, the cells last only until they are written. */
     struct time_range times; /* Of the versions that count. */
-    struct nonce nonce; /* Ignored in an atomic write, which has its own. */
+    struct nonce nonce;      /* Ignored in an atomic write, which has its own. */
 
     /* The region's; zeroed beforehand. */
     bool is_repeat; /* Its cells are an earlier call's result, and are not written. */

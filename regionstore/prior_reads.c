@@ -128,8 +128,7 @@ static bool take_cell(struct prior_reads *reads, const struct cell *found)
 
 static void fail_read(struct prior_reads *reads)
 {
-    const struct error *error =
-        error_keep(region_scanner_error(&reads->scanner), reads->arena);
+    const struct error *error = error_keep(region_scanner_error(&reads->scanner), reads->arena);
     if (reads->kind == READ_FOR_CONDITION)
         reads->error = error;
     else

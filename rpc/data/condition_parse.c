@@ -17,7 +17,9 @@ static bool parse_operand(const Pb__Comparator *comparator, struct arena *arena,
         return error_set(error, ERROR_DO_NOT_RETRY, "A condition has no filter and no comparator");
     struct filter_tree tree = { 0 };
     struct comparison comparison;
-    const bool is_valid = comparator_parse(&tree, span_of_text(comparator->name), span_of_binary(comparator->serialized_comparator), &comparison);
+    const bool is_valid =
+        comparator_parse(&tree, span_of_text(comparator->name),
+                         span_of_binary(comparator->serialized_comparator), &comparison);
     if (is_valid)
         *operand = arena_copy(arena, comparison.operand);
     else

@@ -1,3 +1,4 @@
+#include "regionstore/condition.h"
 #include "rpc/data/multi.h"
 #include "rpc/data/reply_codec.h"
 #include "rpc/data/write_results.h"

@@ -36,7 +36,8 @@ static Pb__Result *take_result(struct call *call, const struct region_write *wri
     if (write->mutations->delta == NULL || write->is_condition_false)
         return NULL;
     write_results_add(call, write);
-    return row_read_result(call, false, write_results_count(write->mutations), call->connection->client.cell_format == CELLS_IN_PROTOBUF);
+    return row_read_result(call, false, write_results_count(write->mutations),
+                           call->connection->client.cell_format == CELLS_IN_PROTOBUF);
 }
 
 static void reply_in_full(struct call *call, const struct region_write *write)
@@ -60,7 +61,8 @@ static void reply(struct write_job *job)
         call_fail(call, mutation->error);
     } else if (write->condition_count == 0 && mutation->delta == NULL) {
         call_reply(call, span_of(processed, sizeof processed));
-    } else if (write->condition_count == 0 && call->connection->client.cell_format != CELLS_IN_PROTOBUF) {
+    } else if (write->condition_count == 0 &&
+               call->connection->client.cell_format != CELLS_IN_PROTOBUF) {
         write_results_add(call, write);
         call_reply(call, encode_mutate_result(write_results_count(mutation), &call->arena));
     } else {

@@ -19,7 +19,7 @@
          parse_attributes((read)->attribute, (read)->n_attribute, region->schema, query, error))
 
 bool time_range_from_proto(const Pb__TimeRange *range, struct time_range *times,
-                             struct error *error)
+                           struct error *error)
 {
     times->min = range != NULL && range->has_from ? (int64_t)range->from : 0;
     times->max = range != NULL && range->has_to ? (int64_t)range->to : TIMESTAMP_LATEST;
@@ -47,7 +47,7 @@ static bool parse_times(const Pb__TimeRange *range, Pb__ColumnFamilyTimeRange *c
         const int family =
             table_schema_find_family(schema, span_of_binary(own_ranges[i]->column_family));
         if (!time_range_from_proto(own_ranges[i]->time_range,
-                              family >= 0 ? &family_times[family] : &times, error))
+                                   family >= 0 ? &family_times[family] : &times, error))
             return false;
     }
     return true;

@@ -18,6 +18,7 @@ bool query_from_scan(const Pb__Scan *scan, const struct region *region, struct a
                      struct query *query, struct error *error);
 
 /* NULL is all of time. */
-bool time_range_from_proto(const Pb__TimeRange *range, struct time_range *times, struct error *error);
+bool time_range_from_proto(const Pb__TimeRange *range, struct time_range *times,
+                           struct error *error);
 
 #endif

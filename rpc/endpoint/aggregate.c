@@ -138,7 +138,10 @@ static void drop_first_qualifier(Pb__Column *column)
 
 static void run(struct endpoint_call *endpoint)
 {
-    static const Pb__Filter first_key_only = { PROTOBUF_C_MESSAGE_INIT(&pb__filter__descriptor), .name = "org.apache.hadoop.hbase.filter.FirstKeyOnlyFilter" };
+    static const Pb__Filter first_key_only = {
+        PROTOBUF_C_MESSAGE_INIT(&pb__filter__descriptor),
+        .name = "org.apache.hadoop.hbase.filter.FirstKeyOnlyFilter"
+    };
     const Pb__AggregateRequest *request = endpoint_call_unpack(
         endpoint, &pb__aggregate_request__descriptor, span_of_binary(endpoint->request->request));
     if (request == NULL)

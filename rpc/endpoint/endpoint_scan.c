@@ -30,7 +30,8 @@ static void run_slice(struct call *call)
     struct endpoint_scan *scan = endpoint->state;
     struct error error;
     const enum read_status status = feed(scan, &error);
-    call->scanner_bytes = read_is_unfinished(status) ? region_scanner_held_bytes(&scan->scanner) : 0;
+    call->scanner_bytes =
+        read_is_unfinished(status) ? region_scanner_held_bytes(&scan->scanner) : 0;
     if (read_defer(call, status, &scan->scanner, run_slice))
         return;
     region_scanner_close(&scan->scanner);

@@ -73,7 +73,8 @@ static bool read_decimal(mpz_t hundredths, struct span value, int64_t *effort, s
     if (!span_take_be32(&value, &raw_scale) || value.len == 0)
         return error_set(error, ERROR_IO, "A cell is too short to be a BigDecimal");
     const int32_t scale = (int32_t)raw_scale;
-    if (sizeof scale + value.len > DECIMAL_BYTES_MAX || scale < -DECIMAL_SCALE_MAX || scale > DECIMAL_SCALE_MAX)
+    if (sizeof scale + value.len > DECIMAL_BYTES_MAX || scale < -DECIMAL_SCALE_MAX ||
+        scale > DECIMAL_SCALE_MAX)
         return error_set(
             error, ERROR_DO_NOT_RETRY,
             "A BigDecimal is over the limit of %d bytes, or of a scale of %d either way",

@@ -97,8 +97,8 @@ public class WireTest extends Bounded {
     /** The reply as text, less its statistics, and with each cell as its value. */
     private String send(MultiRequest.Builder request) throws ServiceException {
         MultiResponse response = wire.stub().multi(null, request.setNonceGroup(GROUP).build());
-        return TextFormat.printer()
-            .shortDebugString(response.toBuilder().clearRegionStatistics().build())
+        return TextFormat.printer().emittingSingleLine(true)
+            .printToString(response.toBuilder().clearRegionStatistics().build()).trim()
             .replaceAll("cell \\{.*? value: \"(.*?)\" }", "$1").replace(" stale: false", "")
             .replace("regionActionResult ", "").replace("resultOrException ", "");
     }
@@ -156,6 +156,7 @@ public class WireTest extends Bounded {
     }
 
     @Test
+    @SuppressWarnings("deprecation") // Clients before 2.4 send it.
     public void conditionOnTheWholeRequestIsAnsweredThere() throws Exception {
         MultiRequest.Builder request = MultiRequest.newBuilder().setCondition(ifIs(""))
             .addRegionAction(actions(put(row, "a:x=1"), append(row, "b:x=1")).setAtomic(true));
