@@ -66,6 +66,7 @@ enum {
 enum {
     SCAN_START_ROW = 3,
     SCAN_STOP_ROW = 4,
+    SCAN_FILTER = 5,
     SCAN_TIME_RANGE = 6,
     SCAN_MAX_VERSIONS = 7,
     SCAN_CACHE_BLOCKS = 8,
@@ -292,12 +293,14 @@ static uint8_t *put_fetch_fields(uint8_t *out)
 bool client_start_scan(struct client_connection *connection, struct client_call *call,
                        const struct client_scan *scan, struct error *error)
 {
-    const size_t scan_bytes = wire_bytes_field_bytes(SCAN_START_ROW, scan->start_row.len) +
-                              wire_bytes_field_bytes(SCAN_STOP_ROW, scan->stop_row.len) +
-                              wire_bytes_field_bytes(SCAN_TIME_RANGE, all_time_bytes()) +
-                              2 * SMALL_FIELD_BYTES +
-                              wire_varint_field_bytes(SCAN_MAX_RESULT_SIZE, SCAN_RESULT_BYTES) +
-                              wire_varint_field_bytes(SCAN_CACHING, INT32_MAX);
+    const size_t filter_bytes =
+        scan->filter.len > 0 ? wire_bytes_field_bytes(SCAN_FILTER, scan->filter.len) : 0;
+    const size_t scan_bytes =
+        filter_bytes + wire_bytes_field_bytes(SCAN_START_ROW, scan->start_row.len) +
+        wire_bytes_field_bytes(SCAN_STOP_ROW, scan->stop_row.len) +
+        wire_bytes_field_bytes(SCAN_TIME_RANGE, all_time_bytes()) + 2 * SMALL_FIELD_BYTES +
+        wire_varint_field_bytes(SCAN_MAX_RESULT_SIZE, SCAN_RESULT_BYTES) +
+        wire_varint_field_bytes(SCAN_CACHING, INT32_MAX);
     const size_t request_bytes = region_field_bytes(scan->region_name) +
                                  wire_bytes_field_bytes(REQUEST_SCAN, scan_bytes) +
                                  fetch_fields_bytes();
@@ -310,6 +313,8 @@ bool client_start_scan(struct client_connection *connection, struct client_call 
     out = wire_begin_bytes_field(out, REQUEST_SCAN, scan_bytes);
     out = wire_put_bytes_field(out, SCAN_START_ROW, scan->start_row);
     out = wire_put_bytes_field(out, SCAN_STOP_ROW, scan->stop_row);
+    if (scan->filter.len > 0)
+        out = wire_put_bytes_field(out, SCAN_FILTER, scan->filter);
     out = put_all_time_field(out, SCAN_TIME_RANGE);
     out = wire_put_varint_field(out, SCAN_MAX_VERSIONS, 1);
     out = wire_put_varint_field(out, SCAN_CACHE_BLOCKS, scan->caches_blocks);

@@ -39,6 +39,7 @@ struct client_scan {
     struct span region_name;
     struct span start_row;
     struct span stop_row; /* Excluded; empty for the end of the table. */
+    struct span filter;   /* A Filter message, or empty. */
     bool caches_blocks;
 };
 

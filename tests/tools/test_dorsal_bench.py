@@ -85,6 +85,9 @@ def test_scans_cross_regions_and_replies(client: Client) -> None:
     assert ranges["rows"] == 400 * ranges["calls"] > 0
     whole = client.run("full-scan", *table, "--connections=2")
     assert (whole["calls"], whole["rows"]) == (2, 3001)
+    assert client.run("sift", *table, "--connections=2")["rows"] == 3001
+    with pytest.raises(BenchmarkError, match="missing from a scan|foreign cell|were left"):
+        client.run("sift", *table, "--salt=1")
 
 
 @pytest.mark.parametrize("wrong, complaint", [

@@ -51,6 +51,8 @@ SCANS_16 = Work("29-row scans of the large table, 16 in flight", Quantity.SCAN_R
 SCAN_LATENCY = Work("p99 of those scans at half of stock's top rate", Quantity.P99, _SCANS_16)
 FULL_SCAN = Work("Full scan of the large table, in rows", Quantity.RATE,
                  ("full-scan", "--connections=4"))
+SIFT = Work("Scan of the large table with a value filter, in rows read", Quantity.RATE,
+            ("sift", "--connections=4"))
 COLD_GETS = Work("Gets with a cache a tenth of the data, 16 in flight", Quantity.RATE, _GETS_16)
 
 RESTART = Work("From a restart after kill -9 to the first read", Quantity.START)
@@ -88,6 +90,7 @@ ROWS = (
     Row("cached-get", CACHED_GETS, Transport.SOCKETS, least_ratio=15),
     Row("cold-get", COLD_GETS, Transport.SOCKETS, least_ratio=3),
     Row("full-scan", FULL_SCAN, Transport.SOCKETS, least_ratio=5),
+    Row("sift", SIFT, Transport.SOCKETS, least_ratio=5),
     Row("restart", RESTART, Transport.SOCKETS, least_ratio=10),
     Row("budget-tenth", PEAK_OF_TENTH, Transport.SOCKETS, under=1.25 * MEMORY_BUDGET_MIB),
     Row("budget", PEAK_OF_WHOLE, Transport.SOCKETS, under=1.25 * MEMORY_BUDGET_MIB),

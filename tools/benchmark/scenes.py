@@ -15,7 +15,8 @@ from benchmark.rows import Work
 # Reads come first, since writes leave old versions, flushes and compactions behind.
 _OF_MEMSTORE = (rows.GETS_16, rows.GETS_1, rows.GET_LATENCY)
 _OF_STORE_FILE = (rows.CACHED_GETS, rows.PUTS_16, rows.MULTIS)
-_OF_LARGE_TABLE = (rows.LOAD, rows.SCANS_16, rows.SCAN_LATENCY, rows.FULL_SCAN, rows.COLD_GETS)
+_OF_LARGE_TABLE = (rows.LOAD, rows.SCANS_16, rows.SCAN_LATENCY, rows.FULL_SCAN, rows.SIFT,
+                   rows.COLD_GETS)
 
 _NEVER_FLUSH = f"--flush-mib={2**20}"
 _WAL_BYTES_PER_ROW = 42 + VALUE_BYTES
@@ -160,12 +161,12 @@ class Scenes:
         if self._wants(rows.SCAN_LATENCY) and self.scan_rate is not None:
             subject.note(f"the p99 of scans was taken at {self.scan_rate:,} a second")
             self._measure(table, rows.SCAN_LATENCY, f"--rate={self.scan_rate}")
-        if self._wants(rows.FULL_SCAN):
+        for work in filter(self._wants, (rows.FULL_SCAN, rows.SIFT)):
             with subject.surviving_failure():
-                table.run(*rows.FULL_SCAN.arguments)
+                table.run(*work.arguments)
                 with subject.on_one_core(table.client):
-                    result = table.run(*rows.FULL_SCAN.arguments)
-                subject.record(rows.FULL_SCAN, [result["rows_per_second"]])
+                    result = table.run(*work.arguments)
+                subject.record(work, [result["rows_per_second"]])
 
     def _with_small_cache(self, directory: Path, large: Table, data_mib: float) -> None:
         cache_mib = max(round(data_mib / 10), _CACHE_MIB_MIN)

@@ -71,12 +71,22 @@ size_t dataset_room_bytes(const struct dataset *dataset)
     return DATASET_KEY_BYTES + align_up(dataset->value_bytes, sizeof(uint64_t));
 }
 
+static uint64_t first_word(const struct dataset *dataset, uint64_t hash)
+{
+    return random_next(&(struct random){ hash + dataset->salt });
+}
+
+uint8_t dataset_first_value_byte(const struct dataset *dataset, uint64_t hash)
+{
+    return (uint8_t)(first_word(dataset, hash) >> 56);
+}
+
 struct cell dataset_cell(const struct dataset *dataset, uint64_t hash, uint8_t *room)
 {
     uint8_t *value = room + DATASET_KEY_BYTES;
     const uint32_t value_bytes = dataset->value_bytes;
     /* The multiples of one random word cost an addition each, and differ from row to row. */
-    const uint64_t step = random_next(&(struct random){ hash + dataset->salt });
+    const uint64_t step = first_word(dataset, hash);
     uint64_t word = step;
     for (uint32_t i = 0; i < value_bytes; i += sizeof word, word += step)
         put_be64(value + i, word);

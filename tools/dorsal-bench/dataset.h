@@ -30,6 +30,8 @@ struct span dataset_key(uint64_t hash, uint8_t key[DATASET_KEY_BYTES]);
 /* The room that dataset_cell and dataset_check need. */
 size_t dataset_room_bytes(const struct dataset *dataset);
 
+uint8_t dataset_first_value_byte(const struct dataset *dataset, uint64_t hash);
+
 /* The row's cell, for a Put. Its key and value lie in room. */
 struct cell dataset_cell(const struct dataset *dataset, uint64_t hash, uint8_t *room);
 

@@ -27,6 +27,7 @@ const char options_help[] =
     "             may change it meanwhile, and get and scan then refuse that row\n"
     "  scan       range scans from uniformly random rows\n"
     "  full-scan  read each row once, in as many ranges as calls may be in flight\n"
+    "  sift       the same with a value filter, which passes about one row in 256\n"
     "  settle     wait until the table's compactions have ended, and say when they did\n"
     "  flush      flush the table, and settle\n"
     "  compact    ask for a major compaction of the table, and settle\n"
@@ -69,10 +70,11 @@ const char options_help[] =
     "      get --nic-address 192.0.2.2/24 --server 192.0.2.1:16020 --rate 5000\n";
 
 static const char *const command_names[] = {
-    [COMMAND_LOAD] = "load",   [COMMAND_GET] = "get",           [COMMAND_PUT] = "put",
-    [COMMAND_MULTI] = "multi", [COMMAND_SCAN] = "scan",         [COMMAND_FULL_SCAN] = "full-scan",
-    [COMMAND_FLUSH] = "flush", [COMMAND_COMPACT] = "compact",   [COMMAND_SETTLE] = "settle",
-    [COMMAND_WAIT] = "wait",   [COMMAND_WAIT_ROW] = "wait-row", [COMMAND_INCREMENT] = "increment",
+    [COMMAND_LOAD] = "load",           [COMMAND_GET] = "get",     [COMMAND_PUT] = "put",
+    [COMMAND_MULTI] = "multi",         [COMMAND_SCAN] = "scan",   [COMMAND_FULL_SCAN] = "full-scan",
+    [COMMAND_SIFT] = "sift",           [COMMAND_FLUSH] = "flush", [COMMAND_COMPACT] = "compact",
+    [COMMAND_SETTLE] = "settle",       [COMMAND_WAIT] = "wait",   [COMMAND_WAIT_ROW] = "wait-row",
+    [COMMAND_INCREMENT] = "increment",
 };
 
 /* One of the four pointers is set. */
@@ -93,7 +95,7 @@ const char *command_name(enum command command)
 
 bool command_covers_table(enum command command)
 {
-    return command == COMMAND_LOAD || command == COMMAND_FULL_SCAN;
+    return command == COMMAND_LOAD || command == COMMAND_FULL_SCAN || command == COMMAND_SIFT;
 }
 
 bool command_writes(enum command command)

@@ -11,7 +11,8 @@ struct scan_table {
     const struct client_region_lookup *regions;
     uint64_t *sorted_hashes;
     bool caches_blocks;
-    uint8_t *room; /* For dataset_check. */
+    bool is_filtered; /* By a ValueFilter that passes about one row in 256. */
+    uint8_t *room;    /* For dataset_check. */
 };
 
 struct scan {

@@ -9,7 +9,8 @@
 
 static bool is_scan(const struct options *options)
 {
-    return options->command == COMMAND_SCAN || options->command == COMMAND_FULL_SCAN;
+    return options->command == COMMAND_SCAN || options->command == COMMAND_FULL_SCAN ||
+           options->command == COMMAND_SIFT;
 }
 
 void workload_init(struct workload *workload, const struct options *options,
@@ -30,7 +31,8 @@ void workload_init(struct workload *workload, const struct options *options,
             .dataset = &options->dataset,
             .regions = table,
             .sorted_hashes = dataset_sorted_hashes(&options->dataset),
-            .caches_blocks = options->command == COMMAND_SCAN,
+            .caches_blocks = options->command != COMMAND_FULL_SCAN,
+            .is_filtered = options->command == COMMAND_SIFT,
             .room = workload->room,
         };
 }
@@ -58,7 +60,7 @@ void workload_choose(struct workload *workload, struct workload_call *call)
     const uint32_t table_rows = options->dataset.row_count;
     if (options->command == COMMAND_LOAD) {
         call->first_row = cover(workload, call, options->batch_rows);
-    } else if (options->command == COMMAND_FULL_SCAN) {
+    } else if (command_covers_table(options->command)) {
         const uint32_t part_count = options->connection_count * options->in_flight;
         call->scan.next_rank = cover(workload, call, (table_rows - 1) / part_count + 1);
     } else if (options->command == COMMAND_SCAN) {
