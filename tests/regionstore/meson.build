@@ -1,4 +1,5 @@
 subdir('files')
+subdir('filter')
 subdir('hfile')
 subdir('store')
 subdir('wal')
