@@ -19,7 +19,6 @@ static void begin(struct region_scanner *scanner, struct region *region, const s
     scanner->move = MOVE_REOPEN;
     scanner->merge.sources = NULL;
     scanner->has_advanced = false;
-    scanner->keeps_blocks = false;
     scanner->rows_passed = 0;
     scanner->long_path_until = 0;
     scanner->rows = (struct row_counts){ 0 };
@@ -55,25 +54,6 @@ void region_scanner_open_row(struct region_scanner *scanner, struct region *regi
     scanner->is_single_row = true;
     scanner->row_hash = hash;
     enter_row(scanner, query->start_row);
-}
-
-static void unregister(struct region_scanner *scanner)
-{
-    if (scanner->is_registered)
-        read_points_remove(&scanner->region->read_points, &scanner->read_point);
-    scanner->is_registered = false;
-}
-
-void region_scanner_restart_row(struct region_scanner *scanner, uint64_t read_point)
-{
-    unregister(scanner);
-    scanner->read_point.sequence_id = read_point;
-    scanner->keeps_blocks = true;
-    if (scanner->sieve != NULL) {
-        row_sieve_destroy(scanner->sieve);
-        scanner->sieve = row_sieve_create(scanner->query, scanner->region);
-    }
-    enter_row(scanner, scanner->query->start_row);
 }
 
 void region_scanner_meter_blocks(struct region_scanner *scanner)
@@ -112,7 +92,7 @@ void region_scanner_suspend(struct region_scanner *scanner)
         row_sieve_rest(scanner->sieve);
     row_merge_close(&scanner->merge);
     scanner->move = MOVE_REOPEN;
-    if (scanner->has_advanced && !scanner->keeps_blocks)
+    if (scanner->has_advanced)
         block_fetcher_let_go(&scanner->blocks);
     scanner->has_advanced = false;
     /* Coming back to its own blocks is no sign that others want them. */
@@ -130,7 +110,8 @@ void region_scanner_close(struct region_scanner *scanner)
         row_sieve_destroy(scanner->sieve);
     block_fetcher_let_go(&scanner->blocks);
     buffer_release(&scanner->kept_keys);
-    unregister(scanner);
+    if (scanner->is_registered)
+        read_points_remove(&scanner->region->read_points, &scanner->read_point);
 }
 
 static bool reopen(struct region_scanner *scanner)

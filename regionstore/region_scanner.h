@@ -62,7 +62,6 @@ struct region_scanner {
     struct row_merge merge;
     struct block_fetcher blocks;
     bool has_advanced; /* Since it was last suspended. */
-    bool keeps_blocks; /* Those loaded for it, until it is closed. */
     uint64_t rows_passed;
     uint64_t long_path_until; /* A value of rows_passed. */
     struct row_counts rows;
@@ -92,12 +91,6 @@ void region_scanner_open(struct region_scanner *scanner, struct region *region,
 void region_scanner_open_row(struct region_scanner *scanner, struct region *region,
                              const struct query *query, uint64_t hash, uint64_t read_point,
                              int64_t now_ms);
-
-/*
- * Starts a suspended read of one row again, at a newer read point. From then on
- * it keeps every block loaded for it, so that a last attempt needs no pause.
- */
-void region_scanner_restart_row(struct region_scanner *scanner, uint64_t read_point);
 
 /* Each stored cell or row looked at takes one from *effort. A cell lasts until the next call. */
 enum scan_step region_scanner_next(struct region_scanner *scanner, struct cell *cell,
