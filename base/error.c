@@ -40,6 +40,15 @@ static const struct {
     [ERROR_UNKNOWN_REGION] = { HBASE "UnknownRegionException", true },
     [ERROR_REGION_NOT_OPEN] = { HBASE "client.DoNotRetryRegionException", true },
     [ERROR_MERGE_REGION] = { HBASE "exceptions.MergeRegionException", true },
+    [ERROR_INVALID_FAMILY_OPERATION] = { HBASE "InvalidFamilyOperationException", true },
+    [ERROR_NAMESPACE_EXISTS] = { HBASE "NamespaceExistException", true },
+    [ERROR_QUOTA_EXCEEDED] = { HBASE "quotas.QuotaExceededException", true },
+    [ERROR_SNAPSHOT_CREATION] = { HBASE "snapshot.SnapshotCreationException", true },
+    [ERROR_SNAPSHOT_EXISTS] = { HBASE "snapshot.SnapshotExistsException", true },
+    [ERROR_SNAPSHOT_NOT_FOUND] = { HBASE "snapshot.SnapshotDoesNotExistException", true },
+    [ERROR_SNAPSHOT_UNKNOWN] = { HBASE "snapshot.UnknownSnapshotException", true },
+    [ERROR_SNAPSHOT_CORRUPTED] = { HBASE "snapshot.CorruptedSnapshotException", true },
+    [ERROR_SNAPSHOT_EXPIRED] = { HBASE "snapshot.SnapshotTTLExpiredException", true },
 };
 
 void error_format(struct error *error, enum error_kind kind, const char *format, ...)

@@ -194,8 +194,13 @@ static void create_servers(struct node *node)
     const struct rpc_service services[] = {
         registry_service(&node->identity, control),
         procedure_service(node->master, worker_executor(node->master_thread)),
+        namespace_change_service(node->master, worker_executor(node->master_thread)),
+        snapshot_service(node->master, worker_executor(node->master_thread)),
+        operation_service(node->master, worker_executor(node->master_thread)),
+        region_split_service(node->master, service_executor(node, THREAD_RESHAPE)),
         reshape_service(node->master, service_executor(node, THREAD_RESHAPE)),
         listing_service(node->master, status),
+        namespace_listing_service(node->master, status),
         status_service(node->master, status),
         admin_service(node->master, status),
         table_flush_service(node->master, flush),

@@ -28,6 +28,7 @@ struct region *region_create(const struct region_options *options)
     region->cell_bytes_max = options->cell_bytes_max;
     region->keeper = options->keeper;
     region->flush_bytes = options->flush_bytes;
+    region->requests = request_counts_make(MAX(options->core_count, 1));
     region->active_wal_file = NO_WAL_FILE;
     atomic_init(&region->backlog.oldest_wal_file, NO_WAL_FILE);
     /* To a client, a read point of 0 means "none", so even an empty region's is higher. */
@@ -51,6 +52,7 @@ static void reclaim(struct rcu_retired *retired)
         memstore_destroy(view->frozen);
     region_view_destroy(view);
     free(region->kept);
+    free(region->requests.lines);
     row_stamps_release(&region->stamps);
     arena_release(&region->names);
     free(region->schema);

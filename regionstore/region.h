@@ -18,6 +18,7 @@
 #include "regionstore/read_points.h"
 #include "regionstore/region_info.h"
 #include "regionstore/region_view.h"
+#include "regionstore/request_counts.h"
 #include "regionstore/row_stamps.h"
 #include "regionstore/table_schema.h"
 #include "regionstore/write_gate.h"
@@ -35,6 +36,7 @@ struct region_options {
     size_t cell_bytes_max;        /* hbase.server.keyvalue.maxsize; 0 for no limit. */
     struct region_keeper *keeper; /* Outlives the region. NULL if nothing will ever flush it. */
     uint64_t flush_bytes;
+    unsigned core_count; /* Of those that may read it; 0 stands for 1. */
 };
 
 /* What a region has yet to flush or compact. Any thread reads it. */
@@ -65,6 +67,7 @@ struct region {
     uint64_t flush_bytes;
     struct kept_region *kept; /* The store's own state, which is freed with the region. */
     struct arena names;
+    struct request_counts requests;
 
     atomic_bool is_serving;
     _Atomic(struct region_view *) view;

@@ -344,6 +344,7 @@ static size_t refuse_oversized(struct region_write *write, size_t index, const s
 void region_write(struct region *region, struct region_write *write, int64_t now_ms)
 {
     write->region = region;
+    request_counts_add_writes(&region->requests, write->mutation_count);
     write->call_id = row_stamps_begin_call(&region->stamps, now_ms);
 
     struct error error;

@@ -1,5 +1,6 @@
 #include "regionstore/root_directory.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <uuid/uuid.h>
 
@@ -10,6 +11,8 @@
 #define LAYOUT_VERSION "8"
 #define INTENT_FILE ".schema-change"
 #define DESCRIPTOR_PREFIX ".tableinfo."
+#define INTENT_DESCRIPTOR "descriptor after "
+#define INTENT_BYTES_MAX (16 * MIB)
 #define SMALL_FILE_BYTES_MAX (4 * KIB)
 
 /* What every step of one operation needs. Paths and messages live in the arena. */
@@ -64,23 +67,6 @@ static bool write_message(const struct work *work, const char *directory, const 
 {
     return file_system_replace(work->fs, join(work, directory, name),
                                protobuf_pack_with_magic(message, work->arena), work->error);
-}
-
-static bool check_namespaces(const struct work *work)
-{
-    struct file_names found;
-    if (!list(work, join(work, work->root->path, "data"), &found))
-        return false;
-    for (size_t i = 0; i < found.count; i++) {
-        const char *name = found.names[i];
-        if (name[0] != '.' && strcmp(name, DEFAULT_NAMESPACE) != 0 &&
-            strcmp(name, SYSTEM_NAMESPACE) != 0)
-            return error_set(work->error, ERROR_IO,
-                             "cannot use %s: it has the namespace %s, and namespaces other than "
-                             "default and hbase are not implemented in Dorsal",
-                             work->root->path, name);
-    }
-    return true;
 }
 
 static bool check_version(const struct work *work)
@@ -145,8 +131,7 @@ struct root_directory *root_directory_open(struct file_system *fs, const char *p
 
     struct arena arena = { 0 };
     const struct work work = { root, fs, &arena, error };
-    const bool is_usable = check_version(&work) && check_namespaces(&work) &&
-                           choose_cluster_id(&work, &root->cluster_id);
+    const bool is_usable = check_version(&work) && choose_cluster_id(&work, &root->cluster_id);
     arena_release(&arena);
     if (is_usable)
         return root;
@@ -162,22 +147,63 @@ void root_directory_close(struct root_directory *root)
     free(root);
 }
 
+static const char *namespace_path(const struct root_directory *root, struct span namespace,
+                                  struct arena *arena)
+{
+    return arena_format(arena, "%s/data/%.*s", root->path, (int)namespace.len, namespace.ptr);
+}
+
+static bool list_namespace(const struct work *work, const char *namespace, struct buffer *tables)
+{
+    struct file_names found;
+    if (!list(work, namespace_path(work->root, span_of_text(namespace), work->arena), &found))
+        return false;
+    for (size_t i = 0; i < found.count; i++) {
+        const struct span name =
+            span_of_text(strcmp(namespace, DEFAULT_NAMESPACE) == 0
+                             ? found.names[i]
+                             : arena_format(work->arena, "%s:%s", namespace, found.names[i]));
+        buffer_append(tables, span_of(&name, sizeof name));
+    }
+    return true;
+}
+
 bool root_directory_list_tables(const struct root_directory *root, struct arena *arena,
                                 struct table_names *tables, struct error *error)
 {
     const struct work work = { root, root->fs, arena, error };
-    struct file_names user;
-    struct file_names system;
-    if (!list(&work, join(&work, root->path, "data/" DEFAULT_NAMESPACE), &user) ||
-        !list(&work, join(&work, root->path, "data/" SYSTEM_NAMESPACE), &system))
-        return false;
-    *tables = (struct table_names){ ARENA_NEW(arena, struct span, user.count + system.count), 0 };
-    for (size_t i = 0; i < user.count; i++)
-        tables->names[tables->count++] = span_of_text(user.names[i]);
-    for (size_t i = 0; i < system.count; i++)
-        tables->names[tables->count++] =
-            span_of_text(arena_format(arena, SYSTEM_NAMESPACE ":%s", system.names[i]));
-    return true;
+    struct file_names namespaces;
+    struct buffer names = { 0 };
+    bool is_listed = list(&work, join(&work, root->path, "data"), &namespaces);
+    for (size_t i = 0; is_listed && i < namespaces.count; i++)
+        is_listed = list_namespace(&work, namespaces.names[i], &names);
+    tables->count = buffer_length(&names) / sizeof *tables->names;
+    tables->names = ARENA_NEW(arena, struct span, tables->count);
+    span_put((uint8_t *)tables->names, buffer_span(&names));
+    buffer_release(&names);
+    return is_listed;
+}
+
+bool root_directory_add_namespace(const struct root_directory *root, struct span namespace,
+                                  struct error *error)
+{
+    struct arena arena = { 0 };
+    const bool is_made =
+        file_system_make_path(root->fs, namespace_path(root, namespace, &arena), error);
+    arena_release(&arena);
+    return is_made;
+}
+
+bool root_directory_remove_namespace(const struct root_directory *root, struct span namespace,
+                                     struct error *error)
+{
+    struct arena arena = { 0 };
+    const char *path = namespace_path(root, namespace, &arena);
+    struct file_status status;
+    const bool is_removed = root->fs->stat(root->fs, path, &status, error) &&
+                            (status.kind == FILE_ABSENT || root->fs->remove(root->fs, path, error));
+    arena_release(&arena);
+    return is_removed;
 }
 
 /* The caller syncs the table's directory, once for all its regions. */
@@ -195,20 +221,70 @@ static bool write_region(const struct work *work, const char *table_directory,
     return is_written;
 }
 
+static const char *descriptors_path(const struct work *work, struct span table)
+{
+    return join(work, table_path(work, table), ".tabledesc");
+}
+
+static uint64_t highest_sequence(const struct file_names *files)
+{
+    uint64_t highest = 0;
+    for (size_t i = 0; i < files->count; i++)
+        if (span_starts_with(span_of_text(files->names[i]), SPAN_LITERAL(DESCRIPTOR_PREFIX)))
+            highest = MAX(highest, strtoul(files->names[i] + strlen(DESCRIPTOR_PREFIX), NULL, 10));
+    return highest;
+}
+
+static bool write_descriptor(const struct work *work, const Pb__TableSchema *descriptor)
+{
+    const char *directory =
+        descriptors_path(work, table_name_of_message(descriptor->table_name, work->arena));
+    struct file_names former;
+    if (!file_system_make_path(work->fs, directory, work->error) || !list(work, directory, &former))
+        return false;
+    const size_t bytes = PROTOBUF_MAGIC.len + protobuf_c_message_get_packed_size(&descriptor->base);
+    const char *name = arena_format(work->arena, DESCRIPTOR_PREFIX "%010" PRIu64 ".%zu",
+                                    highest_sequence(&former) + 1, bytes);
+    bool is_written = write_message(work, directory, name, &descriptor->base);
+    for (size_t i = 0; is_written && i < former.count; i++)
+        is_written =
+            file_system_delete_tree(work->fs, join(work, directory, former.names[i]), work->error);
+    return is_written;
+}
+
+bool root_directory_write_descriptor(const struct root_directory *root,
+                                     const Pb__TableSchema *descriptor, struct error *error)
+{
+    struct arena arena = { 0 };
+    const bool is_written =
+        write_descriptor(&(struct work){ root, root->fs, &arena, error }, descriptor);
+    arena_release(&arena);
+    return is_written;
+}
+
+bool root_directory_descriptor_sequence(const struct root_directory *root, struct span table,
+                                        uint64_t *sequence, struct error *error)
+{
+    struct arena arena = { 0 };
+    const struct work work = { root, root->fs, &arena, error };
+    struct file_names files;
+    const bool is_listed = list(&work, descriptors_path(&work, table), &files);
+    *sequence = is_listed ? highest_sequence(&files) : 0;
+    arena_release(&arena);
+    return is_listed;
+}
+
 static bool write_table(const struct work *work, const Pb__TableSchema *descriptor,
                         const struct region_info *regions, size_t region_count)
 {
     const char *directory = table_path(work, regions[0].table);
-    const char *descriptors = join(work, directory, ".tabledesc");
-    if (!file_system_make_path(work->fs, descriptors, work->error))
+    if (!file_system_make_path(work->fs, directory, work->error))
         return false;
     for (size_t i = 0; i < region_count; i++)
         if (!write_region(work, directory, &regions[i]))
             return false;
-    const size_t bytes = PROTOBUF_MAGIC.len + protobuf_c_message_get_packed_size(&descriptor->base);
-    const char *name = arena_format(work->arena, DESCRIPTOR_PREFIX "%010d.%zu", 1, bytes);
     return work->fs->sync_directory(work->fs, directory, work->error) &&
-           write_message(work, descriptors, name, &descriptor->base);
+           write_descriptor(work, descriptor);
 }
 
 bool root_directory_write_table(const struct root_directory *root,
@@ -245,7 +321,7 @@ Pb__TableSchema *root_directory_read_descriptor(const struct root_directory *roo
                                                 struct error *error)
 {
     const struct work work = { root, root->fs, arena, error };
-    const char *directory = join(&work, table_path(&work, table), ".tabledesc");
+    const char *directory = descriptors_path(&work, table);
     struct file_names files;
     if (!list(&work, directory, &files))
         return NULL;
@@ -274,7 +350,7 @@ Pb__TableSchema *root_directory_read_descriptor(const struct root_directory *roo
     return NULL;
 }
 
-/* The record is lines of text: the table, and then each region. */
+/* The record is lines of text: the table, each region, and one that any descriptor follows. */
 bool root_directory_write_intent(const struct root_directory *root, const struct intent *intent,
                                  struct error *error)
 {
@@ -282,6 +358,12 @@ bool root_directory_write_intent(const struct root_directory *root, const struct
     for (size_t i = 0; i <= intent->region_count; i++) {
         buffer_append(&lines, i == 0 ? intent->table : intent->regions[i - 1]);
         buffer_append(&lines, SPAN_LITERAL("\n"));
+    }
+    if (intent->descriptor.len > 0) {
+        char *heading = memory_format(INTENT_DESCRIPTOR "%" PRIu64 "\n", intent->former_sequence);
+        buffer_append(&lines, span_of_text(heading));
+        buffer_append(&lines, intent->descriptor);
+        free(heading);
     }
     char *path = memory_format("%s/" INTENT_FILE, root->path);
     const bool is_written = file_system_replace(root->fs, path, buffer_span(&lines), error);
@@ -301,15 +383,21 @@ bool root_directory_read_intent(const struct root_directory *root, struct arena 
         return false;
     if (status.kind == FILE_ABSENT)
         return true;
-    if (!file_system_read_whole(root->fs, path, SMALL_FILE_BYTES_MAX, arena, &content, error))
+    if (!file_system_read_whole(root->fs, path, INTENT_BYTES_MAX, arena, &content, error))
         return false;
 
     struct span *regions = ARENA_NEW(arena, struct span, content.len / ENCODED_NAME_BYTES);
     char *rest = arena_format(arena, "%.*s", (int)content.len, content.ptr);
+    const char *text = rest;
     intent->table = span_of_text(strsep(&rest, "\n"));
     intent->regions = regions;
     while (rest != NULL && rest[0] != '\0') {
         const char *name = strsep(&rest, "\n");
+        if (rest != NULL && span_starts_with(span_of_text(name), SPAN_LITERAL(INTENT_DESCRIPTOR))) {
+            intent->former_sequence = strtoul(name + strlen(INTENT_DESCRIPTOR), NULL, 10);
+            intent->descriptor = span_after(content, (size_t)(rest - text));
+            break;
+        }
         if (strlen(name) != ENCODED_NAME_BYTES || name[strspn(name, "0123456789abcdef")] != '\0')
             return error_set(error, ERROR_IO, "%s is damaged", path);
         regions[intent->region_count++] = span_of_text(name);

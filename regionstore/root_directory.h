@@ -33,13 +33,19 @@ struct table_names {
 /* What a change that has not been settled may have left on disk. */
 struct intent {
     struct span table;          /* Empty if there is no record. */
-    const struct span *regions; /* The encoded names of those that a split or a merge makes. */
+    const struct span *regions; /* The encoded names of those that the change makes or drops. */
     size_t region_count;
+    /*
+     * The packed TableSchema that the change gives an existing table, if any. Where there
+     * are regions too, it takes effect when the first of them becomes the table's first.
+     */
+    struct span descriptor;
+    uint64_t former_sequence; /* Of the descriptor that it replaces. */
 };
 
 /*
  * Creates the directory if it is missing, locks it, and writes nothing in it. One
- * of another layout, or with namespaces that Dorsal lacks, is refused.
+ * of another layout is refused.
  */
 struct root_directory *root_directory_open(struct file_system *fs, const char *path,
                                            struct error *error);
@@ -48,6 +54,13 @@ void root_directory_close(struct root_directory *root);
 /* The tables that have a directory. The names live in the arena. */
 bool root_directory_list_tables(const struct root_directory *root, struct arena *arena,
                                 struct table_names *tables, struct error *error);
+
+bool root_directory_add_namespace(const struct root_directory *root, struct span namespace,
+                                  struct error *error);
+
+/* Fails unless its directory is empty or missing. */
+bool root_directory_remove_namespace(const struct root_directory *root, struct span namespace,
+                                     struct error *error);
 
 /* Writes hbase.version and hbase.id where they are missing. */
 bool root_directory_establish(const struct root_directory *root, struct error *error);
@@ -62,6 +75,14 @@ bool root_directory_write_table(const struct root_directory *root,
  */
 bool root_directory_write_region(const struct root_directory *root, const char *table_directory,
                                  const struct region_info *region, struct error *error);
+
+/* Makes it the table's newest descriptor, and deletes the others. */
+bool root_directory_write_descriptor(const struct root_directory *root,
+                                     const Pb__TableSchema *descriptor, struct error *error);
+
+/* The highest sequence number among the table's descriptors, or 0. */
+bool root_directory_descriptor_sequence(const struct root_directory *root, struct span table,
+                                        uint64_t *sequence, struct error *error);
 
 /* The newest descriptor that can be parsed, in the arena. */
 Pb__TableSchema *root_directory_read_descriptor(const struct root_directory *root,

@@ -47,6 +47,13 @@ struct region *store_load_region(struct store *store, const struct region_info *
                                  const struct table_schema *schema, struct error *error);
 
 /*
+ * Loads a closed region once more, with another schema. The new one has the same owner,
+ * and its timestamps carry on from the former's. Only one of the two may open again.
+ */
+struct region *store_reload_region(struct store *store, struct region *former,
+                                   const struct table_schema *schema, struct error *error);
+
+/*
  * Before the owners run. Replays recovered.edits and what former servers left
  * under WALs/, meta's logs or else the others, into these regions. Edits of other
  * regions are passed over. Meta's replay changes nothing on disk, so the catalog can
@@ -101,6 +108,9 @@ struct store_file **store_list_files(struct store *store, struct region *region,
  */
 bool store_add_files(struct store *store, struct region *region, const struct staged_file *files,
                      size_t count, struct error *error);
+
+/* Any thread. The rows that clients have read and written since the start. */
+uint64_t store_request_count(struct store *store);
 
 /* Any thread. Reports each of the store's counters, and the cache's. */
 void store_report(struct store *store,

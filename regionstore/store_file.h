@@ -14,6 +14,7 @@ struct store_file {
     const char *name; /* In the family's directory. */
     uint16_t family;  /* An index into the schema's families. */
     bool is_borrowed; /* From a parent region, by a reference or a link. */
+    bool is_cloned;   /* A link to another table's file, which may stay for good. */
 
     /* The rows that count: from start_row, and before end_row. Empty is no bound. */
     struct span start_row;

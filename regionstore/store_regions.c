@@ -19,7 +19,7 @@
 #define FLUSH_BYTES_MAX (1024 * GIB)
 
 /* Among the owners with the fewest regions it deals in turn, which spreads each table. */
-static struct wal_group *claim_group(struct store *store, bool is_meta)
+static struct wal_group *choose_group(struct store *store, bool is_meta)
 {
     const unsigned count = store->options.owner_count;
     pthread_mutex_lock(&store->lock);
@@ -31,7 +31,6 @@ static struct wal_group *claim_group(struct store *store, bool is_meta)
     }
     if (!is_meta)
         store->next_owner = (best + 1) % count;
-    store->groups[best].region_count++;
     pthread_mutex_unlock(&store->lock);
     return &store->groups[best];
 }
@@ -53,14 +52,14 @@ static void end_exemption(struct store *store, const struct region *region)
 }
 
 static struct kept_region *create_kept(struct store *store, const struct region_info *info,
-                                       const struct table_schema *schema)
+                                       const struct table_schema *schema, struct wal_group *group)
 {
     const struct store_settings *settings = &store->options.settings;
     const uint64_t flush_bytes = schema->memstore_flush_bytes > 0 ? schema->memstore_flush_bytes
                                                                   : (uint64_t)settings->flush_bytes;
     struct kept_region *kept = memory_alloc(1, sizeof *kept + schema->family_count);
     kept->store = store;
-    kept->group = claim_group(store, info->is_meta);
+    kept->group = group;
     kept->region = region_create(&(struct region_options){
         .info = info,
         .schema = schema,
@@ -71,6 +70,7 @@ static struct kept_region *create_kept(struct store *store, const struct region_
         .cell_bytes_max = info->is_meta ? 0 : (size_t)MAX(settings->cell_bytes_max, 0),
         .keeper = &store->keeper,
         .flush_bytes = MIN(flush_bytes, info->is_meta ? META_FLUSH_BYTES_MAX : FLUSH_BYTES_MAX),
+        .core_count = store->options.owner_count,
     });
     kept->region->kept = kept;
     exempt_empty_memstore(store, kept->region);
@@ -84,6 +84,7 @@ static struct kept_region *create_kept(struct store *store, const struct region_
     pthread_mutex_lock(&store->lock);
     LIST_INSERT_HEAD(&store->regions, kept, link);
     kept->is_loaded = true;
+    group->region_count++;
     pthread_mutex_unlock(&store->lock);
     return kept;
 }
@@ -106,15 +107,51 @@ static bool load_files(struct kept_region *kept, struct error *error)
     return true;
 }
 
-struct region *store_load_region(struct store *store, const struct region_info *info,
-                                 const struct table_schema *schema, struct error *error)
+static struct region *load(struct kept_region *kept, struct error *error)
 {
-    struct kept_region *kept = create_kept(store, info, schema);
     if (load_files(kept, error) && recovered_edits_find(kept, error) &&
         saved_stamps_restore(&kept->directory, &kept->region->stamps, error))
         return kept->region;
-    store_unload_region(store, kept->region);
+    store_unload_region(kept->store, kept->region);
     return NULL;
+}
+
+struct region *store_load_region(struct store *store, const struct region_info *info,
+                                 const struct table_schema *schema, struct error *error)
+{
+    return load(create_kept(store, info, schema, choose_group(store, info->is_meta)), error);
+}
+
+struct succession {
+    const struct region *former;
+    struct region *heir;
+    int64_t now_ms;
+};
+
+static void inherit_stamp(void *context, uint64_t hash, int64_t stamp_ms)
+{
+    const struct succession *succession = context;
+    row_stamps_restore(&succession->heir->stamps, hash, stamp_ms, succession->now_ms);
+}
+
+static void inherit_stamps(void *argument)
+{
+    struct succession *succession = argument;
+    const struct row_stamps *stamps = &succession->former->stamps;
+    succession->now_ms = MAX(stamps->now_ms, clock_wall_ms());
+    row_stamps_begin_call(&succession->heir->stamps, succession->now_ms);
+    row_stamps_visit(stamps, succession->now_ms - 1, inherit_stamp, succession);
+}
+
+struct region *store_reload_region(struct store *store, struct region *former,
+                                   const struct table_schema *schema, struct error *error)
+{
+    struct region *heir =
+        load(create_kept(store, &former->info, schema, former->kept->group), error);
+    if (heir != NULL)
+        executor_call(former->owner, inherit_stamps,
+                      &(struct succession){ .former = former, .heir = heir });
+    return heir;
 }
 
 /* A region that is loaded after the start has no WAL to replay, but may have recovered edits. */
@@ -174,6 +211,22 @@ bool store_close_region(struct store *store, struct region *region, struct error
     return is_closed;
 }
 
+static uint64_t request_count_of(const struct region *region)
+{
+    return request_counts_reads(&region->requests) + request_counts_writes(&region->requests);
+}
+
+uint64_t store_request_count(struct store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    uint64_t count = store->unloaded_request_count;
+    const struct kept_region *kept;
+    LIST_FOREACH (kept, &store->regions, link)
+        count += request_count_of(kept->region);
+    pthread_mutex_unlock(&store->lock);
+    return count;
+}
+
 void store_unload_region(struct store *store, struct region *region)
 {
     struct kept_region *kept = region->kept;
@@ -183,6 +236,7 @@ void store_unload_region(struct store *store, struct region *region)
     LIST_REMOVE(kept, link);
     kept->is_loaded = false;
     kept->group->region_count--;
+    store->unloaded_request_count += request_count_of(region);
     /* After a failed close or start, the logs are all that is left of some edits. */
     const uint64_t oldest_wal_file = region->backlog.oldest_wal_file;
     kept->group->abandoned_wal_file = MIN(kept->group->abandoned_wal_file, oldest_wal_file);

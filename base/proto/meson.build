@@ -9,6 +9,7 @@ proto_files = files(
   'hbase.proto',
   'hfile.proto',
   'master.proto',
+  'operation.proto',
   'registry.proto',
   'rpc.proto',
   'wal.proto',

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "control/master/table_name.h"
 #include "regionstore/name_messages.h"
 #include "regionstore/region_write.h"
 
@@ -18,13 +19,17 @@ static Pb__BytesBytesPair *attribute(const char *key, const char *value, struct 
     return pair;
 }
 
-static Pb__ColumnFamilySchema *meta_family(const char *name, const char *versions,
-                                           const char *block_bytes, struct arena *arena)
+static Pb__ColumnFamilySchema *system_family(const char *name, const char *versions,
+                                             const char *block_bytes, bool is_meta,
+                                             struct arena *arena)
 {
     const char *const options[][2] = {
-        { "VERSIONS", versions },    { "BLOCKSIZE", block_bytes },
-        { "IN_MEMORY", "true" },     { "DATA_BLOCK_ENCODING", "ROW_INDEX_V1" },
-        { "BLOOMFILTER", "ROWCOL" }, { "REPLICATION_SCOPE", "0" },
+        { "VERSIONS", versions },
+        { "BLOCKSIZE", block_bytes },
+        { "IN_MEMORY", "true" },
+        { "DATA_BLOCK_ENCODING", is_meta ? "ROW_INDEX_V1" : "NONE" },
+        { "BLOOMFILTER", is_meta ? "ROWCOL" : "ROW" },
+        { "REPLICATION_SCOPE", "0" },
     };
     Pb__ColumnFamilySchema *family = protobuf_new(&pb__column_family_schema__descriptor, arena);
     family->name = binary_of_span(span_of_text(name));
@@ -33,6 +38,16 @@ static Pb__ColumnFamilySchema *meta_family(const char *name, const char *version
     for (size_t i = 0; i < COUNT_OF(options); i++)
         family->attributes[i] = attribute(options[i][0], options[i][1], arena);
     return family;
+}
+
+Pb__TableSchema *catalog_namespace_descriptor(struct arena *arena)
+{
+    Pb__TableSchema *schema = protobuf_new(&pb__table_schema__descriptor, arena);
+    schema->table_name = table_name_message(SPAN_LITERAL(NAMESPACE_TABLE_NAME), arena);
+    schema->n_column_families = 1;
+    schema->column_families = ARENA_NEW(arena, Pb__ColumnFamilySchema *, 1);
+    schema->column_families[0] = system_family(INFO_FAMILY, "10", "8192", false, arena);
+    return schema;
 }
 
 Pb__TableSchema *catalog_descriptor(struct arena *arena)
@@ -45,9 +60,9 @@ Pb__TableSchema *catalog_descriptor(struct arena *arena)
     schema->attributes[1] = attribute("coprocessor$1", ENDPOINT_SPECIFICATION, arena);
     schema->n_column_families = 3;
     schema->column_families = ARENA_NEW(arena, Pb__ColumnFamilySchema *, 3);
-    schema->column_families[0] = meta_family(INFO_FAMILY, "3", "8192", arena);
-    schema->column_families[1] = meta_family("rep_barrier", "2147483647", "65536", arena);
-    schema->column_families[2] = meta_family(TABLE_FAMILY, "3", "8192", arena);
+    schema->column_families[0] = system_family(INFO_FAMILY, "3", "8192", true, arena);
+    schema->column_families[1] = system_family("rep_barrier", "2147483647", "65536", true, arena);
+    schema->column_families[2] = system_family(TABLE_FAMILY, "3", "8192", true, arena);
     return schema;
 }
 
@@ -176,33 +191,66 @@ size_t catalog_own_cells(struct catalog *catalog, struct arena *arena, const str
     return put->cell_count;
 }
 
+static size_t rows_max_of(const struct table *table)
+{
+    return table == NULL ? 0 : 1 + table->region_count + table_count_parents(table);
+}
+
+static void put_state(struct edit *edit, const struct table *table, bool is_enabled)
+{
+    Pb__TableState state = PB__TABLE_STATE__INIT;
+    state.state = is_enabled ? PB__TABLE_STATE__STATE__ENABLED : PB__TABLE_STATE__STATE__DISABLED;
+    add_cell(add_row(edit, table->name, 1), TABLE_FAMILY, SPAN_LITERAL("state"),
+             protobuf_pack(&state.base, &edit->arena));
+}
+
+static void delete_regions(struct edit *edit, const struct table *table)
+{
+    for (size_t i = 0; i < table->region_count; i++)
+        delete_row(edit, table->regions[i]->info.name);
+    for (const struct parent *parent = table->parents; parent != NULL; parent = parent->next)
+        if (parent->merged_row.len == 0)
+            delete_row(edit, parent->info.name);
+}
+
 bool catalog_put_table(struct catalog *catalog, const struct table *table, bool is_enabled,
                        struct error *error)
 {
     struct edit edit;
-    begin_edit(&edit, catalog, 1 + table->region_count);
-    Pb__TableState state = PB__TABLE_STATE__INIT;
-    state.state = is_enabled ? PB__TABLE_STATE__STATE__ENABLED : PB__TABLE_STATE__STATE__DISABLED;
-    add_cell(add_row(&edit, table->name, 1), TABLE_FAMILY, SPAN_LITERAL("state"),
-             protobuf_pack(&state.base, &edit.arena));
+    begin_edit(&edit, catalog, rows_max_of(table));
+    put_state(&edit, table, is_enabled);
     for (size_t i = 0; i < table->region_count; i++)
         put_region(&edit, table->regions[i], is_enabled, 0);
     return commit(&edit, error);
 }
 
+bool catalog_put_new_table(struct catalog *catalog, const struct table *table,
+                           const struct table *former, struct error *error)
+{
+    struct edit edit;
+    begin_edit(&edit, catalog, rows_max_of(table) + rows_max_of(former));
+    if (former != NULL)
+        delete_regions(&edit, former);
+    put_state(&edit, table, table->is_enabled);
+    const struct parent *parent = table->parents;
+    for (size_t i = table->region_count; i-- > 0;) {
+        struct mutation *put = put_region(&edit, table->regions[i], table->is_enabled, 1);
+        if (parent != NULL && span_equal(parent->merged_row, put->row)) {
+            add_cell(put, INFO_FAMILY, parent->merge_column,
+                     region_value(&parent->info, false, &edit.arena));
+            parent = parent->next;
+        }
+    }
+    assert(parent == NULL);
+    return commit(&edit, error);
+}
+
 bool catalog_delete_table(struct catalog *catalog, const struct table *table, struct error *error)
 {
-    size_t row_count = 1 + table->region_count;
-    for (const struct parent *parent = table->parents; parent != NULL; parent = parent->next)
-        row_count++;
     struct edit edit;
-    begin_edit(&edit, catalog, row_count);
+    begin_edit(&edit, catalog, rows_max_of(table));
     delete_row(&edit, table->name);
-    for (size_t i = 0; i < table->region_count; i++)
-        delete_row(&edit, table->regions[i]->info.name);
-    for (const struct parent *parent = table->parents; parent != NULL; parent = parent->next)
-        if (parent->merged_row.len == 0)
-            delete_row(&edit, parent->info.name);
+    delete_regions(&edit, table);
     return commit(&edit, error);
 }
 

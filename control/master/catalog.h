@@ -37,8 +37,9 @@ struct catalog_entry {
     struct catalog_entry *next;
 };
 
-/* The descriptor of hbase:meta itself, in the arena. */
+/* The descriptors of hbase:meta itself and of hbase:namespace, in the arena. */
 Pb__TableSchema *catalog_descriptor(struct arena *arena);
+Pb__TableSchema *catalog_namespace_descriptor(struct arena *arena);
 
 /* As table_schema_parse_stored, but the coprocessor that every meta names is no reason to refuse.
  */
@@ -61,6 +62,10 @@ size_t catalog_own_cells(struct catalog *catalog, struct arena *arena, const str
  */
 bool catalog_put_table(struct catalog *catalog, const struct table *table, bool is_enabled,
                        struct error *error);
+/* former may be NULL. A region has at most one parent, and those were added in the regions' order.
+ */
+bool catalog_put_new_table(struct catalog *catalog, const struct table *table,
+                           const struct table *former, struct error *error);
 bool catalog_delete_table(struct catalog *catalog, const struct table *table, struct error *error);
 bool catalog_put_split(struct catalog *catalog, const struct region_info *parent,
                        struct region *const daughters[2], struct error *error);

@@ -1,12 +1,12 @@
-/* The calls that list and describe tables and namespaces. */
+/* The calls that list and describe tables. */
 #include "base/proto/master.pb-c.h"
 #include "control/master/name_pattern.h"
+#include "control/master/namespaces.h"
 #include "control/master/schema_change.h"
 #include "control/master/services.h"
+#include "control/master/table_limits.h"
 #include "control/master/table_name.h"
 #include "control/service.h"
-
-static char *namespaces[] = { DEFAULT_NAMESPACE, SYSTEM_NAMESPACE };
 
 enum wanted_state {
     ANY_STATE,
@@ -37,12 +37,13 @@ static bool is_wanted(const struct listing *listing, const struct table *table)
     return listing->state != (table->is_enabled ? ONLY_DISABLED : ONLY_ENABLED);
 }
 
-static bool find_wanted(const struct table_set *set, struct listing *listing, struct error *error)
+static bool find_wanted(const struct master *master, struct listing *listing, struct error *error)
 {
+    const struct table_set *set = &master->tables;
     if (listing->namespace != NULL && listing->namespace[0] == '\0')
         listing->namespace = NULL;
     if (listing->namespace != NULL &&
-        !namespace_check_exists(span_of_text(listing->namespace), error))
+        namespaces_find(master, span_of_text(listing->namespace), error) == NULL)
         return false;
     for (size_t i = 0; i < set->count; i++)
         if (is_wanted(listing, set->tables[i]))
@@ -109,7 +110,7 @@ static bool find_tables(const struct master *master, struct listing *listing, st
     listing->found =
         ARENA_NEW(arena, struct table *, is_by_name ? listing->name_count : set->count);
     return (is_by_name ? find_named(set, listing, arena, error)
-                       : find_wanted(set, listing, error)) &&
+                       : find_wanted(master, listing, error)) &&
            (listing->expression == NULL || keep_matching(listing, error));
 }
 
@@ -226,43 +227,22 @@ TABLES_HANDLER(get_table_state)
     return &response->base;
 }
 
-static Pb__NamespaceDescriptor *describe_namespace(const char *name, struct arena *arena)
+/* Once an alteration's call has returned, only a region that failed to open is left to update. */
+TABLES_HANDLER(get_schema_alter_status)
 {
-    Pb__NamespaceDescriptor *descriptor =
-        protobuf_new(&pb__namespace_descriptor__descriptor, arena);
-    descriptor->name = binary_of_span(span_of_text(name));
-    return descriptor;
-}
-
-HANDLER(get_namespace_descriptor)
-{
-    const Pb__GetNamespaceDescriptorRequest *request = (const void *)message;
-    if (!namespace_check_exists(span_of_text(request->namespacename), error))
+    const struct master *master = context;
+    const Pb__GetSchemaAlterStatusRequest *request = (const void *)message;
+    struct span name;
+    if (!table_name_read(request->table_name, arena, &name, error))
         return NULL;
-    Pb__GetNamespaceDescriptorResponse *response =
-        protobuf_new(&pb__get_namespace_descriptor_response__descriptor, arena);
-    response->namespacedescriptor = describe_namespace(request->namespacename, arena);
-    return &response->base;
-}
-
-HANDLER(list_namespaces)
-{
-    Pb__ListNamespacesResponse *response =
-        protobuf_new(&pb__list_namespaces_response__descriptor, arena);
-    response->n_namespacename = COUNT_OF(namespaces);
-    response->namespacename = namespaces;
-    return &response->base;
-}
-
-HANDLER(list_namespace_descriptors)
-{
-    Pb__ListNamespaceDescriptorsResponse *response =
-        protobuf_new(&pb__list_namespace_descriptors_response__descriptor, arena);
-    response->n_namespacedescriptor = COUNT_OF(namespaces);
-    response->namespacedescriptor =
-        ARENA_NEW(arena, Pb__NamespaceDescriptor *, COUNT_OF(namespaces));
-    for (size_t i = 0; i < COUNT_OF(namespaces); i++)
-        response->namespacedescriptor[i] = describe_namespace(namespaces[i], arena);
+    const struct table *table = table_set_find(&master->tables, name);
+    Pb__GetSchemaAlterStatusResponse *response =
+        protobuf_new(&pb__get_schema_alter_status_response__descriptor, arena);
+    response->has_total_regions = response->has_yet_to_update_regions = true;
+    for (size_t i = 0; table != NULL && table->is_enabled && i < table->region_count; i++) {
+        response->total_regions++;
+        response->yet_to_update_regions += !table->regions[i]->is_serving;
+    }
     return &response->base;
 }
 
@@ -282,11 +262,8 @@ struct rpc_service listing_service(struct master *master, struct executor *execu
           &pb__list_table_descriptors_by_namespace_request__descriptor,
           list_descriptors_by_namespace },
         { "GetTableState", &pb__get_table_state_request__descriptor, get_table_state },
-        { "GetNamespaceDescriptor", &pb__get_namespace_descriptor_request__descriptor,
-          get_namespace_descriptor },
-        { "ListNamespaces", &pb__list_namespaces_request__descriptor, list_namespaces },
-        { "ListNamespaceDescriptors", &pb__list_namespace_descriptors_request__descriptor,
-          list_namespace_descriptors },
+        { "GetSchemaAlterStatus", &pb__get_schema_alter_status_request__descriptor,
+          get_schema_alter_status },
     };
     return (struct rpc_service){ MASTER_SERVICE_NAME, methods, COUNT_OF(methods), executor,
                                  master };

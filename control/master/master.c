@@ -16,6 +16,7 @@ void master_begin_change(struct master *master)
 void master_end_change(struct master *master)
 {
     pthread_mutex_unlock(&master->change_lock);
+    table_states_await_mirror(&master->table_states);
 }
 
 void master_lock_tables(struct master *master)
@@ -97,6 +98,30 @@ void master_remove_table(struct master *master, struct table *table)
     table_destroy(table, master->store);
 }
 
+void master_replace_table(struct master *master, struct table *former, struct table *table)
+{
+    master_lock_tables(master);
+    if (former != NULL) {
+        region_map_remove(master->regions, former->regions, former->region_count);
+        table_set_remove(&master->tables, former);
+    }
+    if (region_map_find(master->regions, table->regions[0]->info.encoded_name) == NULL)
+        region_map_add(master->regions, table->regions, table->region_count);
+    table_set_add(&master->tables, table);
+    master_publish_tables(master);
+    master_unlock_tables(master);
+    if (former != NULL)
+        table_destroy(former, master->store);
+}
+
+bool master_flush_table(struct master *master, const struct table *table, struct error *error)
+{
+    for (size_t i = 0; i < table->region_count; i++)
+        if (!store_flush(master->store, table->regions[i], error))
+            return false;
+    return true;
+}
+
 bool master_open_regions(struct master *master, struct region *const *regions, size_t count,
                          struct error *error)
 {
@@ -137,8 +162,22 @@ static bool is_in_meta(const struct table *table, struct span encoded_name)
     return table_find_region(table, encoded_name) < table->region_count;
 }
 
-static bool archive_strays(const struct master *master, const struct intent *intent,
-                           struct error *error)
+/* A failed change may have left its own descriptor, or this one unsynced, so it is always written.
+ */
+static bool settle_descriptor(const struct master *master, const struct table *table,
+                              struct arena *arena, struct error *error)
+{
+    bool is_settled = root_directory_write_descriptor(master->options.root,
+                                                      table_descriptor(table, arena), error);
+    for (size_t i = 0; is_settled && i < table->region_count; i++) {
+        const struct region_directory directory = master_directory_of(master, table->regions[i]);
+        is_settled = archive_dropped_families(&directory, clock_wall_ms(), error);
+    }
+    return is_settled;
+}
+
+static bool settle_table(const struct master *master, const struct intent *intent,
+                         struct arena *arena, struct error *error)
 {
     const struct root_directory *root = master->options.root;
     const struct table *table = table_set_find(&master->tables, intent->table);
@@ -146,6 +185,8 @@ static bool archive_strays(const struct master *master, const struct intent *int
     if (table == NULL)
         return !table_name_check(intent->table, &illegal) ||
                archive_table(root->fs, root->path, intent->table, clock_wall_ms(), error);
+    if (intent->descriptor.len > 0 && !settle_descriptor(master, table, arena, error))
+        return false;
     for (size_t i = 0; i < intent->region_count; i++) {
         const struct region_info stray = { .table = intent->table,
                                            .encoded_name = intent->regions[i] };
@@ -161,17 +202,21 @@ bool master_settle_intent(struct master *master, struct error *error)
     const struct root_directory *root = master->options.root;
     struct arena arena = { 0 };
     struct intent intent;
-    const bool is_settled = root_directory_read_intent(root, &arena, &intent, error) &&
-                            (intent.table.len == 0 || (archive_strays(master, &intent, error) &&
-                                                       root_directory_clear_intent(root, error)));
+    const bool is_settled =
+        root_directory_read_intent(root, &arena, &intent, error) &&
+        (intent.table.len == 0 || (settle_table(master, &intent, &arena, error) &&
+                                   root_directory_clear_intent(root, error)));
     arena_release(&arena);
     return is_settled;
 }
 
 bool master_record_intent(struct master *master, const struct intent *intent, struct error *error)
 {
+    const struct root_directory *root = master->options.root;
+    struct intent record = *intent;
     return master_settle_intent(master, error) &&
-           root_directory_write_intent(master->options.root, intent, error);
+           root_directory_descriptor_sequence(root, record.table, &record.former_sequence, error) &&
+           root_directory_write_intent(root, &record, error);
 }
 
 void master_tidy_up(struct master *master)

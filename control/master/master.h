@@ -4,7 +4,7 @@
  *
  *   master_recover    before the owner cores run
  *   master_announce   once they run
- *   ...               schema_change.h, reshape.h, upkeep.h and the services
+ *   ...               the changes of tables, namespaces and snapshots; upkeep.h; the services
  *   master_close      while they still run
  *   master_destroy    after they have stopped
  *
@@ -14,7 +14,7 @@
  *                     closing of regions that go with it. It alone guards tables' parents.
  *   the tables lock   is held briefly, and never across I/O.
  *
- * Either is enough to read the tables and the region map. Changing them takes both.
+ * Either is enough to read the tables, the namespaces and the region map. Changing them takes both.
  */
 #ifndef DORSAL_MASTER_H
 #define DORSAL_MASTER_H
@@ -26,6 +26,7 @@
 #include "control/table_states.h"
 #include "control/tuning.h"
 #include "regionstore/files/region_directory.h"
+#include "regionstore/nonce_table.h"
 #include "regionstore/region_map.h"
 #include "regionstore/root_directory.h"
 
@@ -40,15 +41,16 @@ struct master_options {
     struct tuning tuning;
 };
 
-/* A client sends one of these with a change, and the same one when it retries. */
-struct nonce {
-    uint64_t group;
-    uint64_t value; /* 0 for none. */
-};
-
 struct finished_procedure {
     struct nonce nonce;
     uint64_t id;
+};
+
+/* namespaces.h's. */
+struct namespace_set {
+    struct namespace_entry **namespaces; /* In order of name. */
+    size_t count;
+    int64_t last_edit_ms;
 };
 
 struct master {
@@ -59,13 +61,16 @@ struct master {
     struct region_map *regions;
     struct table_states table_states;
     struct counter open_regions;
+    _Atomic unsigned switches_off; /* See switches.h. */
+    _Atomic uint64_t requests_per_second;
     atomic_bool is_stopping; /* Set it to end waits, and to start no more upkeep. */
 
     pthread_mutex_t change_lock;
     struct catalog catalog;
 
     pthread_mutex_t tables_lock;
-    struct table_set tables;                                        /* With hbase:meta. */
+    struct table_set tables; /* With hbase:meta. */
+    struct namespace_set namespaces;
     struct finished_procedure recent_procedures[NONCES_REMEMBERED]; /* A ring. */
     size_t procedure_count;
 
@@ -74,6 +79,9 @@ struct master {
     struct buffer changed_regions;
     uint64_t files_changed_ns;
     uint64_t swept_ns;
+    uint64_t snapshots_checked_ns;
+    uint64_t requests_sampled_ns;
+    uint64_t requests_sampled;
     atomic_bool has_unopened_regions;
 
     struct arena arena;
@@ -123,6 +131,12 @@ struct table *master_load_table(struct master *master, const Pb__TableSchema *de
 /* Takes a table whose regions are closed out of the map and, if it is there, the set. */
 void master_remove_table(struct master *master, struct table *table);
 
+/* Puts the table in the set, and its regions in the map. Any former one is closed, and destroyed.
+ */
+void master_replace_table(struct master *master, struct table *former, struct table *table);
+
+bool master_flush_table(struct master *master, const struct table *table, struct error *error);
+
 /* These two go on after a failure, and report the first. Opening passes over those that serve. */
 bool master_open_regions(struct master *master, struct region *const *regions, size_t count,
                          struct error *error);
@@ -132,10 +146,13 @@ bool master_close_regions(struct master *master, struct region *const *regions, 
 /* For regions that meta says are open. A failure is logged, and upkeep tries again. */
 void master_reopen_regions(struct master *master, struct region *const *regions, size_t count);
 
-/* There is one record, so any that an earlier failure left is settled first. */
+/* There is one record, so any that an earlier failure left is settled first. Sets the sequence. */
 bool master_record_intent(struct master *master, const struct intent *intent, struct error *error);
 
-/* Archives what the record of intent names and meta does not, and clears the record. */
+/*
+ * Makes the directory of the table that the record of intent names agree with the table as
+ * it is now, in its regions, its descriptor and its families. Then clears the record.
+ */
 bool master_settle_intent(struct master *master, struct error *error);
 
 /* The same after a change, whose outcome stands: the next change or start tries again. */

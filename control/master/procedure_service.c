@@ -1,147 +1,144 @@
-/*
- * The calls that change tables and their regions. To HBase's clients each is a procedure, whose id
- * they poll. Here it has finished by the time they get the id, which is the
- * timestamp of its edit of meta; so a restart forgets no procedure.
- */
+/* The calls that change tables and their regions. */
+#include "base/proto/admin.pb-c.h"
 #include "base/proto/master.pb-c.h"
+#include "control/master/procedure.h"
+#include "control/master/region_size.h"
 #include "control/master/reshape.h"
 #include "control/master/schema_change.h"
-#include "control/master/services.h"
+#include "control/master/table_alteration.h"
 #include "control/master/table_name.h"
-#include "control/service.h"
 
-/* The id of the procedure that an earlier try of this call ran, or 0. */
-static uint64_t find_procedure(struct master *master, struct nonce nonce)
+PROCEDURE_HANDLER(create_table, CreateTable)
 {
-    uint64_t id = 0;
-    master_lock_tables(master);
-    for (size_t i = 0; id == 0 && nonce.value != 0 && i < NONCES_REMEMBERED; i++) {
-        const struct finished_procedure *procedure = &master->recent_procedures[i];
-        if (procedure->nonce.value == nonce.value && procedure->nonce.group == nonce.group)
-            id = procedure->id;
-    }
-    master_unlock_tables(master);
-    return id;
+    return schema_create_table(master, request->table_schema, request->split_keys,
+                               request->n_split_keys, error);
 }
 
-static uint64_t remember_procedure(struct master *master, struct nonce nonce)
+PROCEDURE_HANDLER(disable_table, DisableTable)
 {
-    const uint64_t id = (uint64_t)master->catalog.last_edit_ms;
-    master_lock_tables(master);
-    master->recent_procedures[master->procedure_count++ % NONCES_REMEMBERED] =
-        (struct finished_procedure){ nonce, id };
-    master_unlock_tables(master);
-    return id;
-}
-
-HANDLER(create_table)
-{
-    const Pb__CreateTableRequest *request = (const void *)message;
-    const struct nonce nonce = { request->nonce_group, request->nonce };
-    Pb__CreateTableResponse *response = protobuf_new(&pb__create_table_response__descriptor, arena);
-    response->has_proc_id = true;
-    response->proc_id = find_procedure(context, nonce);
-    if (response->proc_id != 0)
-        return &response->base;
-    if (!schema_create_table(context, request->table_schema, request->split_keys,
-                             request->n_split_keys, error))
-        return NULL;
-    response->proc_id = remember_procedure(context, nonce);
-    return &response->base;
-}
-
-/* The procedure's id, or 0 with the error. */
-static uint64_t change_table(struct master *master, table_change *change,
-                             const Pb__TableName *table, struct nonce nonce, struct arena *arena,
-                             struct error *error)
-{
-    const uint64_t earlier = find_procedure(master, nonce);
-    if (earlier != 0)
-        return earlier;
     struct span name;
-    if (!table_name_read(table, arena, &name, error) || !change(master, name, error))
-        return 0;
-    return remember_procedure(master, nonce);
+    return table_name_read(request->table_name, arena, &name, error) &&
+           schema_disable_table(master, name, error);
 }
 
-HANDLER(disable_table)
+PROCEDURE_HANDLER(enable_table, EnableTable)
 {
-    const Pb__DisableTableRequest *request = (const void *)message;
-    const struct nonce nonce = { request->nonce_group, request->nonce };
-    Pb__DisableTableResponse *response =
-        protobuf_new(&pb__disable_table_response__descriptor, arena);
-    response->has_proc_id = true;
-    response->proc_id =
-        change_table(context, schema_disable_table, request->table_name, nonce, arena, error);
-    return response->proc_id == 0 ? NULL : &response->base;
+    struct span name;
+    return table_name_read(request->table_name, arena, &name, error) &&
+           schema_enable_table(master, name, error);
 }
 
-HANDLER(enable_table)
+PROCEDURE_HANDLER(delete_table, DeleteTable)
 {
-    const Pb__EnableTableRequest *request = (const void *)message;
-    const struct nonce nonce = { request->nonce_group, request->nonce };
-    Pb__EnableTableResponse *response = protobuf_new(&pb__enable_table_response__descriptor, arena);
-    response->has_proc_id = true;
-    response->proc_id =
-        change_table(context, schema_enable_table, request->table_name, nonce, arena, error);
-    return response->proc_id == 0 ? NULL : &response->base;
+    struct span name;
+    return table_name_read(request->table_name, arena, &name, error) &&
+           schema_delete_table(master, name, error);
 }
 
-HANDLER(delete_table)
+PROCEDURE_HANDLER(truncate_table, TruncateTable)
 {
-    const Pb__DeleteTableRequest *request = (const void *)message;
-    const struct nonce nonce = { request->nonce_group, request->nonce };
-    Pb__DeleteTableResponse *response = protobuf_new(&pb__delete_table_response__descriptor, arena);
-    response->has_proc_id = true;
-    response->proc_id =
-        change_table(context, schema_delete_table, request->table_name, nonce, arena, error);
-    return response->proc_id == 0 ? NULL : &response->base;
+    struct span name;
+    return table_name_read(request->tablename, arena, &name, error) &&
+           schema_truncate_table(master, name, request->preservesplits, error);
 }
 
-HANDLER(split_region)
+static bool alter(struct master *master, const Pb__TableName *table, struct alteration alteration,
+                  struct arena *arena, struct error *error)
 {
-    const Pb__SplitTableRegionRequest *request = (const void *)message;
-    const struct nonce nonce = { request->nonce_group, request->nonce };
-    Pb__SplitTableRegionResponse *response =
-        protobuf_new(&pb__split_table_region_response__descriptor, arena);
-    response->has_proc_id = true;
-    response->proc_id = find_procedure(context, nonce);
-    if (response->proc_id != 0)
-        return &response->base;
+    struct span name;
+    return table_name_read(table, arena, &name, error) &&
+           table_alter(master, name, &alteration, error);
+}
+
+PROCEDURE_HANDLER(modify_table, ModifyTable)
+{
+    const struct alteration alteration = { request->reopen_regions ? ALTER_TABLE
+                                                                   : ALTER_TABLE_LAZILY,
+                                           .descriptor = request->table_schema };
+    return alter(master, request->table_name, alteration, arena, error);
+}
+
+PROCEDURE_HANDLER(add_column, AddColumn)
+{
+    const struct alteration alteration = { ALTER_ADD_FAMILY, .family = request->column_families };
+    return alter(master, request->table_name, alteration, arena, error);
+}
+
+PROCEDURE_HANDLER(modify_column, ModifyColumn)
+{
+    const struct alteration alteration = { ALTER_MODIFY_FAMILY,
+                                           .family = request->column_families };
+    return alter(master, request->table_name, alteration, arena, error);
+}
+
+PROCEDURE_HANDLER(delete_column, DeleteColumn)
+{
+    Pb__ColumnFamilySchema family = PB__COLUMN_FAMILY_SCHEMA__INIT;
+    family.name = request->column_name;
+    const struct alteration alteration = { ALTER_DELETE_FAMILY, .family = &family };
+    return alter(master, request->table_name, alteration, arena, error);
+}
+
+PROCEDURE_HANDLER(split_table_region, SplitTableRegion)
+{
     const struct region_info parent = region_info_of_message(request->region_info, arena);
-    if (!reshape_split(context, parent.encoded_name, span_of_binary(request->split_row), error))
-        return NULL;
-    response->proc_id = remember_procedure(context, nonce);
-    return &response->base;
+    return reshape_split(master, parent.encoded_name, span_of_binary(request->split_row), error);
 }
 
-HANDLER(merge_regions)
+PROCEDURE_HANDLER(merge_table_regions, MergeTableRegions)
 {
-    const Pb__MergeTableRegionsRequest *request = (const void *)message;
-    const struct nonce nonce = { request->nonce_group, request->nonce };
-    Pb__MergeTableRegionsResponse *response =
-        protobuf_new(&pb__merge_table_regions_response__descriptor, arena);
-    response->has_proc_id = true;
-    response->proc_id = find_procedure(context, nonce);
-    if (response->proc_id != 0)
-        return &response->base;
     struct span *names = ARENA_NEW(arena, struct span, request->n_region);
     for (size_t i = 0; i < request->n_region; i++)
         names[i] = encoded_name_of_specifier(request->region[i]);
-    if (!reshape_merge(context, names, request->n_region, request->forcible, error))
+    return reshape_merge(master, names, request->n_region, request->forcible, error);
+}
+
+HANDLER(merge_for_old_client)
+{
+    const Pb__DorsalDispatchMergingRegionsRequest *request = (const void *)message;
+    const struct span names[] = { encoded_name_of_specifier(request->region_a),
+                                  encoded_name_of_specifier(request->region_b) };
+    return reshape_merge(context, names, COUNT_OF(names), request->forcible, error)
+               ? protobuf_new(&pb__dorsal_dispatch_merging_regions_response__descriptor, arena)
+               : NULL;
+}
+
+/* Such a client asks this of each region of a table, so one that has no middle is no error. */
+HANDLER(split_for_old_client)
+{
+    struct master *master = context;
+    const Pb__DorsalSplitRegionRequest *request = (const void *)message;
+    const struct span name = encoded_name_of_specifier(request->region);
+    struct region *region = master_retain_region(master, name, error);
+    if (region == NULL)
         return NULL;
-    response->proc_id = remember_procedure(context, nonce);
-    return &response->base;
+    struct span row = span_of_binary(request->split_point);
+    const bool is_well =
+        (row.len > 0 || (store_flush(master->store, region, error) &&
+                         region_middle_row(master->store, region, arena, &row, error))) &&
+        (row.len == 0 || reshape_split(master, name, row, error));
+    region_release(region);
+    return is_well ? protobuf_new(&pb__dorsal_split_region_response__descriptor, arena) : NULL;
 }
 
 struct rpc_service reshape_service(struct master *master, struct executor *executor)
 {
     static const struct rpc_method methods[] = {
-        { "SplitRegion", &pb__split_table_region_request__descriptor, split_region },
-        { "MergeTableRegions", &pb__merge_table_regions_request__descriptor, merge_regions },
+        { "SplitRegion", &pb__split_table_region_request__descriptor, split_table_region },
+        { "MergeTableRegions", &pb__merge_table_regions_request__descriptor, merge_table_regions },
+        { "DispatchMergingRegions", &pb__dorsal_dispatch_merging_regions_request__descriptor,
+          merge_for_old_client },
     };
     return (struct rpc_service){ MASTER_SERVICE_NAME, methods, COUNT_OF(methods), executor,
                                  master };
+}
+
+struct rpc_service region_split_service(struct master *master, struct executor *executor)
+{
+    static const struct rpc_method methods[] = {
+        { "SplitRegion", &pb__dorsal_split_region_request__descriptor, split_for_old_client },
+    };
+    return (struct rpc_service){ ADMIN_SERVICE_NAME, methods, COUNT_OF(methods), executor, master };
 }
 
 struct rpc_service procedure_service(struct master *master, struct executor *executor)
@@ -151,6 +148,11 @@ struct rpc_service procedure_service(struct master *master, struct executor *exe
         { "DisableTable", &pb__disable_table_request__descriptor, disable_table },
         { "EnableTable", &pb__enable_table_request__descriptor, enable_table },
         { "DeleteTable", &pb__delete_table_request__descriptor, delete_table },
+        { "truncateTable", &pb__truncate_table_request__descriptor, truncate_table },
+        { "ModifyTable", &pb__modify_table_request__descriptor, modify_table },
+        { "AddColumn", &pb__add_column_request__descriptor, add_column },
+        { "ModifyColumn", &pb__modify_column_request__descriptor, modify_column },
+        { "DeleteColumn", &pb__delete_column_request__descriptor, delete_column },
     };
     return (struct rpc_service){ MASTER_SERVICE_NAME, methods, COUNT_OF(methods), executor,
                                  master };

@@ -9,16 +9,20 @@
 #include "base/printable.h"
 #include "base/proto/hand_over.pb-c.h"
 #include "control/master/master_data.h"
+#include "control/master/namespaces.h"
 #include "control/master/region_size.h"
 #include "control/master/stock_procedures.h"
+#include "control/master/switches.h"
 #include "control/master/table_name.h"
 #include "control/master/upkeep.h"
+#include "regionstore/files/snapshot.h"
 #include "regionstore/region_reader.h"
 
 struct recovery {
     struct master *master;
     const struct root_directory *root;
     const Pb__TableSchema *missing_descriptor; /* Meta's, if the directory lacks it. */
+    struct intent intent;
     struct arena arena;
     struct error *error;
 };
@@ -79,13 +83,34 @@ static bool check_quotas(struct recovery *recovery, const struct table *table, s
     return true;
 }
 
+/* A restore commits before it replaces the descriptor. A stock HBase may have done so since. */
+static const Pb__TableSchema *
+find_descriptor(struct recovery *recovery, const struct catalog_entry *entry, struct error *error)
+{
+    const struct intent *intent = &recovery->intent;
+    if (intent->descriptor.len > 0 && intent->region_count > 0 &&
+        span_equal(intent->regions[0], entry->regions[0].encoded_name)) {
+        uint64_t sequence;
+        if (!root_directory_descriptor_sequence(recovery->root, entry->name, &sequence, error))
+            return NULL;
+        if (sequence == intent->former_sequence) {
+            const Pb__TableSchema *descriptor = protobuf_unpack(
+                &pb__table_schema__descriptor, intent->descriptor, &recovery->arena);
+            if (descriptor != NULL && descriptor->table_name != NULL)
+                return descriptor;
+            error_format(error, ERROR_IO, "its descriptor in the record of intent is damaged");
+            return NULL;
+        }
+    }
+    return root_directory_read_descriptor(recovery->root, entry->name, &recovery->arena, error);
+}
+
 static bool load_table(struct recovery *recovery, const struct catalog_entry *entry,
                        struct error *error)
 {
     if (!table_name_check(entry->name, error) || !check_is_not_guard(entry->name, error))
         return false;
-    const Pb__TableSchema *descriptor =
-        root_directory_read_descriptor(recovery->root, entry->name, &recovery->arena, error);
+    const Pb__TableSchema *descriptor = find_descriptor(recovery, entry, error);
     struct table_schema *schema =
         descriptor == NULL ? NULL : table_schema_parse_stored(descriptor, error);
     if (schema == NULL)
@@ -117,11 +142,11 @@ static bool load_tables(struct recovery *recovery)
 
 static bool judge(struct recovery *recovery)
 {
-    struct intent intent;
-    return root_directory_read_intent(recovery->root, &recovery->arena, &intent, recovery->error) &&
+    return root_directory_read_intent(recovery->root, &recovery->arena, &recovery->intent,
+                                      recovery->error) &&
            stock_check_master_is_idle(recovery->root, recovery->error) &&
            store_check_logs(recovery->master->store, recovery->error) && load_meta(recovery) &&
-           load_tables(recovery);
+           load_tables(recovery) && switches_load(recovery->master, recovery->error);
 }
 
 /* The map takes them all at once, since every change copies it. Meta follows when it is current. */
@@ -165,7 +190,9 @@ static bool take_over(struct recovery *recovery)
             root_directory_write_table(recovery->root, recovery->missing_descriptor,
                                        &master->catalog.meta->info, 1, error)) &&
            store_begin_writing(master->store, error) && recover_user_regions(recovery) &&
-           master_settle_intent(master, error) && report_stray_tables(recovery);
+           master_settle_intent(master, error) && report_stray_tables(recovery) &&
+           namespaces_load(master, error) &&
+           snapshot_discard_drafts(recovery->root->fs, recovery->root->path, error);
 }
 
 struct master *master_recover(const struct master_options *options, struct error *error)
@@ -236,6 +263,10 @@ bool master_announce(struct master *master, struct error *error)
         master_lock_tables(master);
         region_map_add(master->regions, &master->catalog.meta, 1);
         master_unlock_tables(master);
+        /* A server with a full disk must still start, so that tables can be deleted. */
+        struct error cause;
+        if (!namespaces_establish(master, &cause))
+            log_warning("cannot write " NAMESPACE_TABLE_NAME " for now: %s", cause.message);
     }
     master_end_change(master);
     return is_announced;
@@ -248,6 +279,7 @@ void master_destroy(struct master *master)
     /* Former maps still hold regions, which must all be gone before their store is. */
     rcu_await_reclaimed();
     table_set_release(&master->tables, master->store);
+    namespaces_release(master);
     table_states_release(&master->table_states);
     store_destroy(master->store);
     pthread_mutex_destroy(&master->change_lock);

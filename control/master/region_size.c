@@ -28,6 +28,9 @@ struct region_size region_size_of(struct store *store, struct region *region)
         size.largest_family_bytes = MAX(size.largest_family_bytes, family_bytes);
         if (info->cell_count > 0)
             size.max_timestamp = MAX(size.max_timestamp, info->max_timestamp);
+        if (info->origin.is_from_major_compaction &&
+            (size.major_compaction_ms == 0 || info->created_ms < size.major_compaction_ms))
+            size.major_compaction_ms = info->created_ms;
         size.has_borrowed_files |= files[i]->is_borrowed;
     }
     release_files(files, size.file_count);

@@ -10,6 +10,7 @@ struct region_size {
     uint64_t bytes;
     uint64_t largest_family_bytes;
     int64_t max_timestamp;
+    int64_t major_compaction_ms; /* When the oldest result of one was written; 0 for none. */
     bool has_borrowed_files;
 };
 

@@ -9,6 +9,9 @@
 #include "control/master/janitor.h"
 #include "control/master/region_size.h"
 #include "control/master/schema_change.h"
+#include "control/master/switches.h"
+#include "control/master/table_limits.h"
+#include "control/master/table_name.h"
 #include "regionstore/files/split.h"
 
 /* Less than the minute for which a client waits for a reply. */
@@ -28,11 +31,6 @@ struct reshape {
     struct arena arena;
     struct error *error;
 };
-
-bool reshape_allows(const struct region_info *region)
-{
-    return !region->is_meta && !span_equal(region->table, SPAN_LITERAL("hbase:namespace"));
-}
 
 static bool is_split(const struct reshape *reshape)
 {
@@ -233,13 +231,14 @@ static bool replace_parents(struct reshape *reshape)
     struct master *master = reshape->master;
     struct error *error = reshape->error;
     struct table *table = find_open_table(reshape);
-    if (table == NULL || (is_split(reshape) &&
-                          !schema_check_room_for_split(master, table, reshape->split_row, error)))
+    if (table == NULL ||
+        (is_split(reshape) && !limits_check_split(master, table, reshape->split_row, error)))
         return false;
     plan_heirs(reshape);
     const struct span names[] = { reshape->plans[0].encoded_name, reshape->plans[1].encoded_name };
-    if (!master_record_intent(master, &(struct intent){ table->name, names, reshape->heir_count },
-                              error))
+    if (!master_record_intent(
+            master, &(struct intent){ table->name, names, .region_count = reshape->heir_count },
+            error))
         return false;
 
     const bool is_committed =
@@ -291,11 +290,15 @@ static bool split(struct reshape *reshape)
 {
     struct master *master = reshape->master;
     struct region *parent = reshape->parents[0];
+    if (!switch_is_on(master, SWITCH_SPLITS))
+        return error_set(reshape->error, ERROR_DO_NOT_RETRY,
+                         "Split region %s failed due to split switch off",
+                         printable(parent->info.name).text);
     if (parent->schema->forbids_split)
         return error_set(reshape->error, ERROR_DO_NOT_RETRY,
                          "Split region %s failed as region split is disabled for the table",
                          printable(parent->info.name).text);
-    if (!reshape_allows(&parent->info))
+    if (table_name_is_masters_own(parent->info.table))
         return refuse(reshape, parent, "its table keeps one region");
     const bool chooses_row =
         reshape->split_row.len == 0 &&
@@ -353,6 +356,10 @@ static bool check_neighbours(const struct region_info *lower, const struct regio
 static bool merge(struct reshape *reshape, bool is_forcible)
 {
     struct region **parents = reshape->parents;
+    if (!switch_is_on(reshape->master, SWITCH_MERGES))
+        return error_set(reshape->error, ERROR_DO_NOT_RETRY,
+                         "Merge of %s failed because merge switch is off",
+                         parents[0]->info.encoded_name.ptr);
     if (parents[0]->schema->forbids_merge)
         return error_set(reshape->error, ERROR_DO_NOT_RETRY,
                          "Merge of %s failed as region merge is disabled for the table",

@@ -19,9 +19,6 @@
 
 #include "control/master/master.h"
 
-/* As in HBase, the catalog and the table of namespaces keep their one region. */
-bool reshape_allows(const struct region_info *region);
-
 /* With an empty row, at the middle of the region's files. */
 bool reshape_split(struct master *master, struct span encoded_name, struct span row,
                    struct error *error);

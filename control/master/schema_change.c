@@ -2,14 +2,10 @@
 
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
 #include "control/master/table_name.h"
-#include "regionstore/files/archive.h"
-
-/* What a region's name adds to its table's name and its start key. */
-#define REGION_NAME_EXTRA_BYTES (sizeof ",,9999999999999.." - 1 + ENCODED_NAME_BYTES)
+#include "control/master/table_plan.h"
 
 struct table *schema_find_table(const struct master *master, struct span name, struct error *error)
 {
@@ -28,67 +24,6 @@ struct table *schema_find_enabled_table(const struct master *master, struct span
     error_format(error, ERROR_TABLE_NOT_ENABLED, "tableName=%.*s, state=DISABLED", (int)name.len,
                  name.ptr);
     return NULL;
-}
-
-static bool check_limit(size_t amount, size_t limit, const char *what, struct error *error)
-{
-    return amount <= limit ||
-           error_set(error, ERROR_DO_NOT_RETRY,
-                     "Dorsal allows %zu %s, and this table would make it %zu", limit, what, amount);
-}
-
-static bool check_split_keys(struct span table, const ProtobufCBinaryData *keys, size_t count,
-                             size_t *total_bytes, struct error *error)
-{
-    if (!check_limit(count + 1, TABLE_REGIONS_MAX, "regions in a table", error))
-        return false;
-    /* A region's name is a row of meta. */
-    const size_t key_bytes_max = ROW_BYTES_MAX - REGION_NAME_EXTRA_BYTES - table.len;
-    *total_bytes = 0;
-    struct span previous = { 0 };
-    for (size_t i = 0; i < count; i++) {
-        const struct span key = span_of_binary(keys[i]);
-        if (span_compare(previous, key) >= 0)
-            return error_set(error, ERROR_DO_NOT_RETRY,
-                             "Split key '%s' is empty, repeated or out of order",
-                             printable(key).text);
-        if (!check_limit(key.len, key_bytes_max, "bytes in a split key", error))
-            return false;
-        *total_bytes += key.len;
-        previous = key;
-    }
-    return true;
-}
-
-/* The counts start as those that the change would add. */
-static bool check_room(const struct master *master, size_t regions, size_t stores, size_t key_bytes,
-                       size_t descriptor_bytes, struct error *error)
-{
-    for (size_t i = 0; i < master->tables.count; i++) {
-        const struct table *table = master->tables.tables[i];
-        regions += table->region_count;
-        stores += table->region_count * table->regions[0]->schema->family_count;
-        descriptor_bytes += table->descriptor.len;
-        for (size_t j = 0; j < table->region_count; j++)
-            key_bytes += table->regions[j]->info.start_key.len;
-    }
-    return check_limit(regions, SERVER_REGIONS_MAX, "regions on a server", error) &&
-           check_limit(stores, SERVER_STORES_MAX, "stores (regions times families) on a server",
-                       error) &&
-           check_limit(key_bytes, SERVER_SPLIT_KEY_BYTES_MAX, "bytes of split keys on a server",
-                       error) &&
-           check_limit(descriptor_bytes, SERVER_DESCRIPTOR_BYTES_MAX,
-                       "bytes of descriptors on a server", error);
-}
-
-bool schema_check_room_for_split(const struct master *master, const struct table *table,
-                                 struct span row, struct error *error)
-{
-    const ProtobufCBinaryData key = binary_of_span(row);
-    size_t key_bytes;
-    return check_limit(table->region_count + 1, TABLE_REGIONS_MAX, "regions in a table", error) &&
-           check_split_keys(table->name, &key, 1, &key_bytes, error) &&
-           check_room(master, 1, table->regions[0]->schema->family_count, key_bytes, 0, error);
 }
 
 static bool commit_state(struct master *master, struct table *table, bool is_enabled,
@@ -115,50 +50,6 @@ static bool open_and_commit(struct master *master, struct table *table, struct e
     return false;
 }
 
-/* An id that no committed region has had keeps a deleted table's WAL entries out of this one. */
-static struct region_info *plan_regions(const struct master *master, struct span table,
-                                        const ProtobufCBinaryData *split_keys, size_t count,
-                                        struct arena *arena)
-{
-    const uint64_t id = (uint64_t)catalog_next_edit_ms(&master->catalog);
-    struct region_info *regions = ARENA_NEW(arena, struct region_info, count + 1);
-    struct span start_key = { 0 };
-    for (size_t i = 0; i <= count; i++) {
-        const struct span end_key = i < count ? span_of_binary(split_keys[i]) : SPAN_LITERAL("");
-        regions[i] = region_info_make(arena, table, start_key, end_key, id);
-        start_key = end_key;
-    }
-    return regions;
-}
-
-static bool write_and_commit(struct master *master, const Pb__TableSchema *descriptor,
-                             const struct table_schema *schema, const struct region_info *regions,
-                             size_t region_count, struct error *error)
-{
-    const struct root_directory *root = master->options.root;
-    /* What a directory of that name still holds is not this table's. */
-    if (!archive_table(root->fs, root->path, regions[0].table, clock_wall_ms(), error) ||
-        !root_directory_write_table(root, descriptor, regions, region_count, error))
-        return false;
-    struct table *table =
-        master_load_table(master, descriptor, schema, regions, region_count, error);
-    if (table == NULL)
-        return false;
-    /* No client can name the regions before the commit. */
-    master_lock_tables(master);
-    region_map_add(master->regions, table->regions, region_count);
-    master_unlock_tables(master);
-    if (!open_and_commit(master, table, error)) {
-        master_remove_table(master, table);
-        return false;
-    }
-    master_lock_tables(master);
-    table_set_add(&master->tables, table);
-    master_publish_tables(master);
-    master_unlock_tables(master);
-    return true;
-}
-
 static bool create_table(struct master *master, const Pb__TableSchema *descriptor,
                          const ProtobufCBinaryData *split_keys, size_t split_key_count,
                          struct arena *arena, struct error *error)
@@ -169,27 +60,13 @@ static bool create_table(struct master *master, const Pb__TableSchema *descripto
         return false;
     if (table_set_find(&master->tables, name) != NULL)
         return error_set(error, ERROR_TABLE_EXISTS, "%.*s", (int)name.len, name.ptr);
-    const size_t region_count = split_key_count + 1;
-    const size_t descriptor_bytes = protobuf_c_message_get_packed_size(&descriptor->base);
-    size_t key_bytes;
-    if (!check_split_keys(name, split_keys, split_key_count, &key_bytes, error) ||
-        !check_limit(descriptor_bytes, DESCRIPTOR_BYTES_MAX, "bytes in a descriptor", error) ||
-        !check_room(master, region_count, region_count * descriptor->n_column_families, key_bytes,
-                    descriptor_bytes, error))
-        return false;
     struct table_schema *schema = table_schema_parse(descriptor, error);
-    if (schema == NULL)
-        return false;
-
-    const struct region_info *regions =
-        plan_regions(master, name, split_keys, split_key_count, arena);
-    const bool is_created =
-        master_record_intent(master, &(struct intent){ .table = name }, error) &&
-        write_and_commit(master, descriptor, schema, regions, region_count, error);
+    const struct table_plan plan = { descriptor, schema, split_keys, split_key_count,
+                                     .is_enabled = true };
+    const bool is_created = schema != NULL && table_plan_carry_out(master, &plan, error);
     if (is_created)
-        log_info("created table %.*s, regions: %zu", (int)name.len, name.ptr, region_count);
+        log_info("created table %.*s, regions: %zu", (int)name.len, name.ptr, split_key_count + 1);
     free(schema);
-    master_tidy_up(master);
     return is_created;
 }
 
@@ -211,8 +88,8 @@ static bool disable_table(struct master *master, struct span name, struct error 
     struct table *table = schema_find_enabled_table(master, name, error);
     if (table == NULL)
         return false;
-    if (table->regions[0] == master->catalog.meta)
-        return error_set(error, ERROR_CONSTRAINT, "Cannot disable " META_TABLE_NAME);
+    if (table_name_is_masters_own(name))
+        return error_set(error, ERROR_CONSTRAINT, "Cannot disable %s", printable(name).text);
     /* A client that is turned away looks in meta for the reason, so that comes first. */
     if (!commit_state(master, table, false, error))
         return false;
@@ -228,7 +105,7 @@ static bool disable_table(struct master *master, struct span name, struct error 
     return false;
 }
 
-static struct table *find_disabled_table(const struct master *master, struct span name,
+struct table *schema_find_disabled_table(const struct master *master, struct span name,
                                          struct error *error)
 {
     struct table *table = schema_find_table(master, name, error);
@@ -241,7 +118,7 @@ static struct table *find_disabled_table(const struct master *master, struct spa
 
 static bool enable_table(struct master *master, struct span name, struct error *error)
 {
-    struct table *table = find_disabled_table(master, name, error);
+    struct table *table = schema_find_disabled_table(master, name, error);
     if (table == NULL || !open_and_commit(master, table, error))
         return false;
     log_info("enabled table %.*s", (int)name.len, name.ptr);
@@ -250,7 +127,7 @@ static bool enable_table(struct master *master, struct span name, struct error *
 
 static bool delete_table(struct master *master, struct span name, struct error *error)
 {
-    struct table *table = find_disabled_table(master, name, error);
+    struct table *table = schema_find_disabled_table(master, name, error);
     if (table == NULL || !master_record_intent(master, &(struct intent){ .table = name }, error))
         return false;
     const bool is_deleted = catalog_delete_table(&master->catalog, table, error);
@@ -261,6 +138,37 @@ static bool delete_table(struct master *master, struct span name, struct error *
     master_tidy_up(master);
     return is_deleted;
 }
+
+static bool truncate_table(struct master *master, struct span name, bool keeps_splits,
+                           struct error *error)
+{
+    const struct table *table = schema_find_disabled_table(master, name, error);
+    if (table == NULL)
+        return false;
+    struct arena arena = { 0 };
+    const size_t key_count = keeps_splits ? table->region_count - 1 : 0;
+    ProtobufCBinaryData *keys = ARENA_NEW(&arena, ProtobufCBinaryData, key_count);
+    for (size_t i = 0; i < key_count; i++)
+        keys[i] = binary_of_span(table->regions[i]->info.end_key);
+    const struct table_plan plan = { table_descriptor(table, &arena), table->regions[0]->schema,
+                                     keys, key_count, .is_enabled = true };
+    const bool is_truncated = table_plan_carry_out(master, &plan, error);
+    if (is_truncated)
+        log_info("truncated table %.*s", (int)name.len, name.ptr);
+    arena_release(&arena);
+    return is_truncated;
+}
+
+bool schema_truncate_table(struct master *master, struct span name, bool keeps_splits,
+                           struct error *error)
+{
+    master_begin_change(master);
+    const bool is_truncated = truncate_table(master, name, keeps_splits, error);
+    master_end_change(master);
+    return is_truncated;
+}
+
+typedef bool table_change(struct master *master, struct span name, struct error *error);
 
 static bool run_locked(table_change *change, struct master *master, struct span name,
                        struct error *error)

@@ -10,17 +10,9 @@
 
 #include "control/master/master.h"
 
-#define TABLE_REGIONS_MAX 4096
-#define SERVER_REGIONS_MAX 16384
-#define SERVER_SPLIT_KEY_BYTES_MAX (4 * MIB)
-#define SERVER_STORES_MAX 131072 /* A store is one family of one region. */
-#define SERVER_DESCRIPTOR_BYTES_MAX (64 * MIB)
-
 bool schema_create_table(struct master *master, const Pb__TableSchema *descriptor,
                          const ProtobufCBinaryData *split_keys, size_t split_key_count,
                          struct error *error);
-
-typedef bool table_change(struct master *master, struct span name, struct error *error);
 
 /* Flushes the table. If that fails, the table is enabled again. */
 bool schema_disable_table(struct master *master, struct span name, struct error *error);
@@ -29,16 +21,17 @@ bool schema_enable_table(struct master *master, struct span name, struct error *
 /* Its store files go to the archive. */
 bool schema_delete_table(struct master *master, struct span name, struct error *error);
 
-/* Under either lock. Whether the server's limits allow one more region, which starts at that row.
- */
-bool schema_check_room_for_split(const struct master *master, const struct table *table,
-                                 struct span row, struct error *error);
+/* Empties a disabled table, and enables it. */
+bool schema_truncate_table(struct master *master, struct span name, bool keeps_splits,
+                           struct error *error);
 
 /* Under either lock. NULL, with a TableNotFoundException, if there is none. */
 struct table *schema_find_table(const struct master *master, struct span name, struct error *error);
 
-/* The same, or with a TableNotEnabledException. */
+/* The same, or with a TableNotEnabledException or a TableNotDisabledException. */
 struct table *schema_find_enabled_table(const struct master *master, struct span name,
                                         struct error *error);
+struct table *schema_find_disabled_table(const struct master *master, struct span name,
+                                         struct error *error);
 
 #endif

@@ -20,14 +20,26 @@
     }                                                                                     \
     HANDLER(name##_locked)
 
+/* A HANDLER whose true answer is its response as it starts: empty lists, and false. */
+#define DEFAULT_ANSWER_HANDLER(name)                                    \
+    HANDLER(name)                                                       \
+    {                                                                   \
+        return protobuf_new(&pb__##name##_response__descriptor, arena); \
+    }
+
 /* These wait for nothing. The last is the RegionServer's AdminService. */
 struct rpc_service listing_service(struct master *master, struct executor *executor);
+struct rpc_service namespace_listing_service(struct master *master, struct executor *executor);
 struct rpc_service status_service(struct master *master, struct executor *executor);
 struct rpc_service admin_service(struct master *master, struct executor *executor);
 
 /* These reply once their work is done. */
 struct rpc_service procedure_service(struct master *master, struct executor *executor);
+struct rpc_service namespace_change_service(struct master *master, struct executor *executor);
+struct rpc_service snapshot_service(struct master *master, struct executor *executor);
+struct rpc_service operation_service(struct master *master, struct executor *executor);
 struct rpc_service reshape_service(struct master *master, struct executor *executor);
+struct rpc_service region_split_service(struct master *master, struct executor *executor);
 struct rpc_service table_flush_service(struct master *master, struct executor *executor);
 struct rpc_service region_flush_service(struct master *master, struct executor *executor);
 struct rpc_service bulk_load_service(struct master *master, struct executor *executor);

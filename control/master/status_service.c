@@ -1,11 +1,11 @@
-/* The calls that tell of the server and its regions, and wait for nothing. */
-#include "base/proto/admin.pb-c.h"
+/* The calls that tell of the cluster, and wait for nothing. */
 #include "base/proto/master.pb-c.h"
+#include "base/proto/operation.pb-c.h"
+#include "control/master/loads.h"
 #include "control/master/region_size.h"
 #include "control/master/services.h"
+#include "control/master/switches.h"
 #include "control/master/table_name.h"
-#include "control/service.h"
-#include "regionstore/name_messages.h"
 
 /* The release of HBase that Dorsal stands in for. */
 #define HBASE_VERSION "2.6.4-dorsal"
@@ -33,57 +33,11 @@ HANDLER(is_master_running)
     return &response->base;
 }
 
-static struct region **open_regions(const struct master *master, size_t *count, struct arena *arena)
-{
-    struct region **regions =
-        ARENA_NEW(arena, struct region *, counter_read(&master->open_regions));
-    *count = 0;
-    for (size_t i = 0; i < master->tables.count; i++) {
-        const struct table *table = master->tables.tables[i];
-        for (size_t j = 0; table->is_enabled && j < table->region_count; j++)
-            regions[(*count)++] = table->regions[j];
-    }
-    return regions;
-}
-
-static Pb__RegionLoad *region_load(struct store *store, struct region *region, struct arena *arena)
-{
-    Pb__RegionLoad *load = protobuf_new(&pb__region_load__descriptor, arena);
-    load->region_specifier = protobuf_new(&pb__region_specifier__descriptor, arena);
-    load->region_specifier->type = PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME;
-    load->region_specifier->value = binary_of_span(arena_copy(arena, region->info.name));
-    load->has_stores = load->has_storefiles = load->has_storefile_size_mb = true;
-    load->stores = region->schema->family_count;
-    const struct region_size size = region_size_of(store, region);
-    load->storefiles = (uint32_t)size.file_count;
-    load->storefile_size_mb = (uint32_t)(size.bytes / MIB);
-    return load;
-}
-
-static void add_memory_in_use(void *bytes, const char *counter, uint64_t value)
-{
-    if (strcmp(counter, "memstore_bytes") == 0 || strcmp(counter, "cache_bytes") == 0)
-        *(uint64_t *)bytes += value;
-}
-
-/* The memory budget stands in for Java's heap. */
 static Pb__LiveServerInfo *live_server(const struct master *master, struct arena *arena)
 {
-    Pb__ServerLoad *load = protobuf_new(&pb__server_load__descriptor, arena);
-    load->has_used_heap_mb = load->has_max_heap_mb = true;
-    uint64_t used_bytes = 0;
-    store_report(master->store, add_memory_in_use, &used_bytes);
-    load->used_heap_mb = (uint32_t)(used_bytes / MIB);
-    load->max_heap_mb =
-        (uint32_t)((uint64_t)master->options.tuning.store.memory_budget_bytes / MIB);
-    struct region **regions = open_regions(master, &load->n_region_loads, arena);
-    load->region_loads = ARENA_NEW(arena, Pb__RegionLoad *, load->n_region_loads);
-    for (size_t i = 0; i < load->n_region_loads; i++)
-        load->region_loads[i] = region_load(master->store, regions[i], arena);
-
     Pb__LiveServerInfo *server = protobuf_new(&pb__live_server_info__descriptor, arena);
     server->server = identity_message(master->options.identity, arena);
-    server->server_load = load;
+    server->server_load = load_of_server(master, arena);
     return server;
 }
 
@@ -111,6 +65,7 @@ TABLES_HANDLER(get_cluster_status)
     status->cluster_id->cluster_id = (char *)master->options.identity->cluster_id;
     status->master = identity_message(master->options.identity, arena);
     status->has_balancer_on = true;
+    status->balancer_on = switch_is_on(master, SWITCH_BALANCER);
     status->n_servers_name = status->n_live_servers = 1;
     status->servers_name = list_of_one(status->master, arena);
     status->live_servers = list_of_one(live_server(master, arena), arena);
@@ -126,98 +81,100 @@ TABLES_HANDLER(get_cluster_status)
     return &response->base;
 }
 
-TABLES_HANDLER(get_online_region)
+static const ProtobufCMessage *compaction_time(int64_t time_ms, struct arena *arena)
 {
-    Pb__GetOnlineRegionResponse *response =
-        protobuf_new(&pb__get_online_region_response__descriptor, arena);
-    struct region **regions = open_regions(context, &response->n_region_info, arena);
-    response->region_info = ARENA_NEW(arena, Pb__RegionInfo *, response->n_region_info);
-    for (size_t i = 0; i < response->n_region_info; i++)
-        response->region_info[i] = region_info_message(&regions[i]->info, arena);
+    Pb__MajorCompactionTimestampResponse *response =
+        protobuf_new(&pb__major_compaction_timestamp_response__descriptor, arena);
+    response->compaction_timestamp = time_ms;
     return &response->base;
 }
 
-TABLES_HANDLER(get_region_load)
+/* As in HBase, it is the earliest of the regions' times, and 0 for what does not serve. */
+TABLES_HANDLER(table_compaction_time)
 {
     const struct master *master = context;
-    const Pb__TableName *only = ((const Pb__GetRegionLoadRequest *)message)->table_name;
-    struct span table = { 0 };
-    if (only != NULL && !table_name_read(only, arena, &table, error))
+    struct span name;
+    if (!table_name_read(((const Pb__MajorCompactionTimestampRequest *)message)->table_name, arena,
+                         &name, error))
         return NULL;
-    size_t count;
-    struct region **regions = open_regions(master, &count, arena);
-    Pb__GetRegionLoadResponse *response =
-        protobuf_new(&pb__get_region_load_response__descriptor, arena);
-    response->region_loads = ARENA_NEW(arena, Pb__RegionLoad *, count);
-    for (size_t i = 0; i < count; i++)
-        if (only == NULL || span_equal(regions[i]->info.table, table))
-            response->region_loads[response->n_region_loads++] =
-                region_load(master->store, regions[i], arena);
+    const struct table *table = table_set_find(&master->tables, name);
+    if (table == NULL || !table->is_enabled)
+        return compaction_time(0, arena);
+    int64_t earliest_ms = INT64_MAX;
+    for (size_t i = 0; i < table->region_count; i++) {
+        const struct region_size size = region_size_of(master->store, table->regions[i]);
+        earliest_ms = MIN(earliest_ms, size.major_compaction_ms);
+    }
+    return compaction_time(earliest_ms, arena);
+}
+
+TABLES_HANDLER(region_compaction_time)
+{
+    const struct master *master = context;
+    const Pb__MajorCompactionTimestampForRegionRequest *request = (const void *)message;
+    struct region *region =
+        region_map_find(master->regions, encoded_name_of_specifier(request->region));
+    return compaction_time(region == NULL || !region->is_serving
+                               ? 0
+                               : region_size_of(master->store, region).major_compaction_ms,
+                           arena);
+}
+
+HANDLER(get_security_capabilities)
+{
+    static Pb__SecurityCapabilitiesResponse__Capability simple =
+        PB__SECURITY_CAPABILITIES_RESPONSE__CAPABILITY__SIMPLE_AUTHENTICATION;
+    Pb__SecurityCapabilitiesResponse *response =
+        protobuf_new(&pb__security_capabilities_response__descriptor, arena);
+    response->n_capabilities = 1;
+    response->capabilities = &simple;
     return &response->base;
 }
 
-HANDLER(get_region_info)
+/* No server is dead, so none of them is cleared. */
+HANDLER(clear_dead_servers)
 {
-    static const Pb__GetRegionInfoResponse__CompactionState states[] = {
-        [COMPACTION_NONE] = PB__GET_REGION_INFO_RESPONSE__COMPACTION_STATE__NONE,
-        [COMPACTION_MINOR] = PB__GET_REGION_INFO_RESPONSE__COMPACTION_STATE__MINOR,
-        [COMPACTION_MAJOR] = PB__GET_REGION_INFO_RESPONSE__COMPACTION_STATE__MAJOR,
-        [COMPACTION_MAJOR_AND_MINOR] =
-            PB__GET_REGION_INFO_RESPONSE__COMPACTION_STATE__MAJOR_AND_MINOR,
-    };
-    struct master *master = context;
-    const Pb__GetRegionInfoRequest *request = (const void *)message;
-    struct region *region =
-        master_retain_region(master, encoded_name_of_specifier(request->region), error);
-    if (region == NULL)
-        return NULL;
-    Pb__GetRegionInfoResponse *response =
-        protobuf_new(&pb__get_region_info_response__descriptor, arena);
-    response->region_info = region_info_message(&region->info, arena);
-    response->has_compaction_state = true;
-    response->compaction_state = states[store_compaction_state(master->store, region)];
-    region_release(region);
+    const Pb__ClearDeadServersRequest *request = (const void *)message;
+    Pb__ClearDeadServersResponse *response =
+        protobuf_new(&pb__clear_dead_servers_response__descriptor, arena);
+    response->n_server_name = request->n_server_name;
+    response->server_name = request->server_name;
     return &response->base;
 }
 
-/* As in HBase, the reply comes once the compaction is queued. */
-HANDLER(compact_region)
-{
-    struct master *master = context;
-    const Pb__CompactRegionRequest *request = (const void *)message;
-    struct region *region =
-        master_retain_region(master, encoded_name_of_specifier(request->region), error);
-    if (region == NULL)
-        return NULL;
-    const int family = request->has_family
-                           ? region_find_family(region, span_of_binary(request->family), error)
-                           : EVERY_FAMILY;
-    const bool is_valid = !request->has_family || family >= 0;
-    if (is_valid)
-        store_request_compaction(master->store, region, family, request->major);
-    region_release(region);
-    return is_valid ? protobuf_new(&pb__compact_region_response__descriptor, arena) : NULL;
-}
+/* A change gets its id when it is over, so no procedure is ever running, or holding a lock. */
+DEFAULT_ANSWER_HANDLER(get_procedures)
+DEFAULT_ANSWER_HANDLER(get_locks)
+DEFAULT_ANSWER_HANDLER(abort_procedure)
+
+/* The one server is always in service. */
+DEFAULT_ANSWER_HANDLER(is_in_maintenance_mode)
+DEFAULT_ANSWER_HANDLER(list_decommissioned_region_servers)
 
 struct rpc_service status_service(struct master *master, struct executor *executor)
 {
     static const struct rpc_method methods[] = {
         { "IsMasterRunning", &pb__is_master_running_request__descriptor, is_master_running },
+        { "IsMasterInMaintenanceMode", &pb__is_in_maintenance_mode_request__descriptor,
+          is_in_maintenance_mode },
         { "GetClusterStatus", &pb__get_cluster_status_request__descriptor, get_cluster_status },
         { "getProcedureResult", &pb__get_procedure_result_request__descriptor,
           get_procedure_result },
+        { "GetProcedures", &pb__get_procedures_request__descriptor, get_procedures },
+        { "ListProcedures", &pb__get_procedures_request__descriptor, get_procedures },
+        { "GetLocks", &pb__get_locks_request__descriptor, get_locks },
+        { "AbortProcedure", &pb__abort_procedure_request__descriptor, abort_procedure },
+        { "ListDecommissionedRegionServers",
+          &pb__list_decommissioned_region_servers_request__descriptor,
+          list_decommissioned_region_servers },
+        { "ClearDeadServers", &pb__clear_dead_servers_request__descriptor, clear_dead_servers },
+        { "getSecurityCapabilities", &pb__security_capabilities_request__descriptor,
+          get_security_capabilities },
+        { "getLastMajorCompactionTimestamp", &pb__major_compaction_timestamp_request__descriptor,
+          table_compaction_time },
+        { "getLastMajorCompactionTimestampForRegion",
+          &pb__major_compaction_timestamp_for_region_request__descriptor, region_compaction_time },
     };
     return (struct rpc_service){ MASTER_SERVICE_NAME, methods, COUNT_OF(methods), executor,
                                  master };
-}
-
-struct rpc_service admin_service(struct master *master, struct executor *executor)
-{
-    static const struct rpc_method methods[] = {
-        { "GetOnlineRegion", &pb__get_online_region_request__descriptor, get_online_region },
-        { "GetRegionLoad", &pb__get_region_load_request__descriptor, get_region_load },
-        { "GetRegionInfo", &pb__get_region_info_request__descriptor, get_region_info },
-        { "CompactRegion", &pb__compact_region_request__descriptor, compact_region },
-    };
-    return (struct rpc_service){ ADMIN_SERVICE_NAME, methods, COUNT_OF(methods), executor, master };
 }

@@ -63,6 +63,14 @@ void table_add_parent(struct table *table, const struct parent *parent)
     table->parents = copy;
 }
 
+size_t table_count_parents(const struct table *table)
+{
+    size_t count = 0;
+    for (const struct parent *parent = table->parents; parent != NULL; parent = parent->next)
+        count++;
+    return count;
+}
+
 void table_drop_parent(struct parent **link)
 {
     struct parent *parent = *link;

@@ -42,8 +42,10 @@ size_t table_find_region(const struct table *table, struct span encoded_name);
 void table_replace_regions(struct table *table, size_t first, size_t old_count,
                            struct region *const *regions, size_t count);
 
-/* Copies the parent. */
+/* Copies the parent, to the front of the list. */
 void table_add_parent(struct table *table, const struct parent *parent);
+
+size_t table_count_parents(const struct table *table);
 
 /* Takes the parent that the link points to out of its list, and frees it. */
 void table_drop_parent(struct parent **link);

@@ -4,35 +4,48 @@
 #include "control/master/name_pattern.h"
 
 /* Java checks a name one UTF-16 unit at a time, so it rejects letters beyond U+FFFF. */
-#define QUALIFIER_SYNTAX \
-    "(?!zookeeper$|[.-]|.*[\\x{10000}-\\x{10FFFF}])[\\p{Alphabetic}\\p{Nd}_.-]+"
+#define NAME_SYNTAX(marks) \
+    "(?!zookeeper$|[.-]|.*[\\x{10000}-\\x{10FFFF}])[\\p{Alphabetic}\\p{Nd}" marks "]+"
+#define NAMESPACE_SYNTAX NAME_SYNTAX("_")
+#define QUALIFIER_SYNTAX NAME_SYNTAX("_.-")
+#define QUALIFIER_MARKS ", '_', and after the first also '-' and '.'"
 
-bool namespace_check_exists(struct span namespace, struct error *error)
+static bool check_name(struct span name, const char *expression, const char *kind,
+                       const char *characters, struct error *error)
 {
-    return span_equal(namespace, SPAN_LITERAL(DEFAULT_NAMESPACE)) ||
-           span_equal(namespace, SPAN_LITERAL(SYSTEM_NAMESPACE)) ||
-           error_set(error, ERROR_NAMESPACE_NOT_FOUND, "%s", printable(namespace).text);
-}
-
-static bool check_qualifier(struct span qualifier, struct error *error)
-{
-    struct name_pattern *syntax = name_pattern_compile(QUALIFIER_SYNTAX, error);
+    struct name_pattern *syntax = name_pattern_compile(expression, error);
     if (syntax == NULL)
         return false;
     bool matches = false;
-    const bool is_legal = qualifier.len <= TABLE_QUALIFIER_BYTES_MAX &&
-                          name_pattern_test(syntax, qualifier, &matches, error) && matches;
+    const bool is_legal = name.len <= TABLE_QUALIFIER_BYTES_MAX &&
+                          name_pattern_test(syntax, name, &matches, error) && matches;
     name_pattern_free(syntax);
-    return is_legal || error_set(error, ERROR_DO_NOT_RETRY,
-                                 "Illegal table name '%s': it takes at most %d bytes of letters, "
-                                 "digits, '_', and after the first also '-' and '.'",
-                                 printable(qualifier).text, TABLE_QUALIFIER_BYTES_MAX);
+    return is_legal ||
+           error_set(error, ERROR_DO_NOT_RETRY,
+                     "Illegal %s name '%s': it takes at most %d bytes of letters, digits%s", kind,
+                     printable(name).text, TABLE_QUALIFIER_BYTES_MAX, characters);
+}
+
+bool namespace_name_check(struct span namespace, struct error *error)
+{
+    return check_name(namespace, NAMESPACE_SYNTAX, "namespace", " and '_'", error);
+}
+
+bool snapshot_name_check(const char *name, struct error *error)
+{
+    return check_name(span_of_text(name), QUALIFIER_SYNTAX, "snapshot", QUALIFIER_MARKS, error);
 }
 
 bool table_name_check(struct span table, struct error *error)
 {
-    return namespace_check_exists(table_namespace(table), error) &&
-           check_qualifier(table_qualifier(table), error);
+    return namespace_name_check(table_namespace(table), error) &&
+           check_name(table_qualifier(table), QUALIFIER_SYNTAX, "table", QUALIFIER_MARKS, error);
+}
+
+bool table_name_is_masters_own(struct span table)
+{
+    return span_equal(table, SPAN_LITERAL(META_TABLE_NAME)) ||
+           span_equal(table, SPAN_LITERAL(NAMESPACE_TABLE_NAME));
 }
 
 bool table_name_read(const Pb__TableName *message, struct arena *arena, struct span *table,

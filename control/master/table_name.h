@@ -1,4 +1,4 @@
-/* HBase's rules for the names of tables, which also make them safe to use in paths. */
+/* HBase's rules for the names of tables and the like, which also make them safe in paths. */
 #ifndef DORSAL_TABLE_NAME_H
 #define DORSAL_TABLE_NAME_H
 
@@ -6,12 +6,15 @@
 #include "regionstore/name_messages.h"
 
 #define TABLE_QUALIFIER_BYTES_MAX 255 /* It is the name of a directory. */
+#define NAMESPACE_TABLE_NAME "hbase:namespace"
 
-/* False, with a NamespaceNotFoundException, unless it is "default" or "hbase". */
-bool namespace_check_exists(struct span namespace, struct error *error);
-
-/* Whether a table may have this name. */
+/* Whether there may be one of this name. */
+bool namespace_name_check(struct span namespace, struct error *error);
+bool snapshot_name_check(const char *name, struct error *error);
 bool table_name_check(struct span table, struct error *error);
+
+/* The catalog and the table of namespaces keep their schema and their one region, and serve. */
+bool table_name_is_masters_own(struct span table);
 
 /* The name in a request, in the arena. The table, and its namespace, need not exist. */
 bool table_name_read(const Pb__TableName *message, struct arena *arena, struct span *table,

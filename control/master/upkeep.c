@@ -6,10 +6,14 @@
 #include "control/master/janitor.h"
 #include "control/master/region_size.h"
 #include "control/master/reshape.h"
+#include "control/master/snapshots.h"
+#include "control/master/switches.h"
+#include "control/master/table_name.h"
 
 /* A compaction archives its references a moment after the region has stopped using them. */
 #define EAGER_SWEEPS_NS (2 * NS_PER_SECOND)
 #define SWEEP_PERIOD_NS (30 * NS_PER_SECOND)
+#define REQUEST_RATE_PERIOD_NS NS_PER_SECOND
 
 void upkeep_note_files_changed(void *context, struct region *region)
 {
@@ -36,7 +40,8 @@ static struct region *take_changed_region(struct master *master)
 /* One with borrowed files comes up again after its compaction. */
 static bool has_outgrown_limit(struct master *master, struct region *region)
 {
-    if (!region->is_serving || region->schema->forbids_split || !reshape_allows(&region->info))
+    if (!region->is_serving || region->schema->forbids_split ||
+        table_name_is_masters_own(region->info.table) || !switch_is_on(master, SWITCH_SPLITS))
         return false;
     master_lock_tables(master);
     const struct table *table = table_set_find(&master->tables, region->info.table);
@@ -70,16 +75,42 @@ static void sweep(struct master *master)
         if (reopens && table->is_enabled)
             master_reopen_regions(master, table->regions, table->region_count);
         struct error error;
-        if (!janitor_sweep(master, table, &error))
+        if (switch_is_on(master, SWITCH_JANITOR) && !janitor_sweep(master, table, &error))
             log_warning("cannot archive a former region of table %s: %s",
                         printable(table->name).text, error.message);
     }
     master_end_change(master);
 }
 
+static void sample_request_rate(struct master *master, uint64_t now_ns)
+{
+    const uint64_t elapsed_ns = now_ns - master->requests_sampled_ns;
+    if (elapsed_ns < REQUEST_RATE_PERIOD_NS)
+        return;
+    const uint64_t count = store_request_count(master->store);
+    master->requests_per_second =
+        (count - master->requests_sampled) * 1000 / (elapsed_ns / NS_PER_MS);
+    master->requests_sampled = count;
+    master->requests_sampled_ns = now_ns;
+}
+
+static void expire_snapshots(struct master *master, uint64_t now_ns)
+{
+    const uint64_t period_ns = (uint64_t)master->options.tuning.store.cleaner_period_ms * NS_PER_MS;
+    if (now_ns - master->snapshots_checked_ns < period_ns)
+        return;
+    master->snapshots_checked_ns = now_ns;
+    struct error error;
+    if (!master->is_stopping && switch_is_on(master, SWITCH_SNAPSHOT_CLEANUP) &&
+        !snapshots_delete_expired(master, &error))
+        log_warning("cannot delete the expired snapshots: %s", error.message);
+}
+
 void upkeep_run(struct master *master)
 {
     const uint64_t started_ns = clock_monotonic_ns();
+    sample_request_rate(master, started_ns);
+    expire_snapshots(master, started_ns);
     /* Calls wait for this worker too, so a long list is left for the next turn. */
     while (!master->is_stopping &&
            clock_monotonic_ns() - started_ns < UPKEEP_PERIOD_MS * NS_PER_MS) {

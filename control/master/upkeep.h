@@ -1,4 +1,7 @@
-/* What the master does unasked: splits by size, the janitor's rounds, and opens that failed. */
+/*
+ * What the master does unasked: splits by size, the janitor's rounds, opens that failed,
+ * the expiry of snapshots, and sampling the rate of requests.
+ */
 #ifndef DORSAL_UPKEEP_H
 #define DORSAL_UPKEEP_H
 

@@ -110,6 +110,27 @@ static bool archive_families(struct file_work *work, const char *region_path, in
     return true;
 }
 
+bool archive_dropped_families(const struct region_directory *directory, int64_t now_ms,
+                              struct error *error)
+{
+    struct file_work work = work_in(directory, error);
+    const char *region_path = region_directory_path(directory, &work.arena);
+    struct file_names families;
+    bool is_archived = list_visible(&work, region_path, &families);
+    for (size_t i = 0; is_archived && i < families.count; i++) {
+        const char *name = families.names[i];
+        if (strcmp(name, EDITS_DIRECTORY) == 0 ||
+            table_schema_find_family(directory->schema, span_of_text(name)) >= 0)
+            continue;
+        const char *path = work_join(&work, region_path, name);
+        struct file_names files;
+        is_archived = list_visible(&work, path, &files) &&
+                      archive_names(&work, path, files, now_ms) &&
+                      file_system_delete_tree(work.fs, path, error);
+    }
+    return work_end(&work, is_archived);
+}
+
 bool archive_region(struct file_system *fs, const char *root, const struct region_info *region,
                     int64_t now_ms, struct error *error)
 {

@@ -1,10 +1,9 @@
 /* Walks archive/data/<namespace>/<table>/<region>/<family>/ and deletes what nothing needs. */
-#include "base/proto/files.pb-c.h"
-#include "base/protobuf.h"
 #include "regionstore/files/archive.h"
 #include "regionstore/files/archiving.h"
+#include "regionstore/files/snapshot.h"
 
-#define MANIFEST_BYTES_MAX (64 * MIB) /* HBase's own limit. */
+static pthread_mutex_t cleaning_lock = PTHREAD_MUTEX_INITIALIZER;
 
 enum level {
     LEVEL_NAMESPACE,
@@ -34,13 +33,10 @@ static void keep_for_snapshot(struct cleaner *cleaner, const char *name)
 static bool read_manifest(struct cleaner *cleaner, const char *path, struct arena *scratch)
 {
     struct file_work *work = cleaner->work;
-    struct span content;
-    if (!file_system_read_whole(work->fs, path, MANIFEST_BYTES_MAX, scratch, &content, work->error))
-        return false;
     const Pb__SnapshotDataManifest *manifest =
-        protobuf_unpack(&pb__snapshot_data_manifest__descriptor, content, scratch);
-    if (manifest == NULL || content.len == 0)
-        return error_set(work->error, ERROR_IO, "the snapshot manifest %s is damaged", path);
+        snapshot_read_manifest(work->fs, path, scratch, work->error);
+    if (manifest == NULL)
+        return false;
     for (size_t i = 0; i < manifest->n_region_manifests; i++) {
         const Pb__SnapshotRegionManifest *region = manifest->region_manifests[i];
         for (size_t j = 0; j < region->n_family_files; j++)
@@ -50,20 +46,24 @@ static bool read_manifest(struct cleaner *cleaner, const char *path, struct aren
     return true;
 }
 
-/* A snapshot that cannot be read might need any file, so then nothing is deleted. */
-static bool read_snapshots(struct cleaner *cleaner)
+/*
+ * A snapshot that cannot be read might need any file, so then nothing is deleted.
+ * ExportSnapshot puts the manifest among the drafts before it copies the files.
+ */
+static bool read_snapshots(struct cleaner *cleaner, const char *path, bool are_drafts)
 {
     struct file_work *work = cleaner->work;
-    const char *path = work_join(work, work->root, ".hbase-snapshot");
     struct file_names snapshots;
     bool is_read = work_list(work, path, &snapshots);
     for (size_t i = 0; is_read && i < snapshots.count; i++) {
         if (snapshots.names[i][0] == '.')
             continue;
         struct arena scratch = { 0 };
-        is_read = read_manifest(
-            cleaner, arena_format(&scratch, "%s/%s/data.manifest", path, snapshots.names[i]),
-            &scratch);
+        const char *manifest =
+            arena_format(&scratch, "%s/%s/" SNAPSHOT_MANIFEST, path, snapshots.names[i]);
+        bool exists = true;
+        is_read = (!are_drafts || work_exists(work, manifest, &exists)) &&
+                  (!exists || read_manifest(cleaner, manifest, &scratch));
         arena_release(&scratch);
     }
     name_set_sort(&cleaner->in_snapshots);
@@ -184,12 +184,28 @@ static bool clean_directory(struct cleaner *cleaner, const char *path, enum leve
     return work_end(&work, is_clean);
 }
 
+void archive_pause_cleaning(void)
+{
+    pthread_mutex_lock(&cleaning_lock);
+}
+
+void archive_resume_cleaning(void)
+{
+    pthread_mutex_unlock(&cleaning_lock);
+}
+
 bool archive_clean(struct file_system *fs, const char *root, int64_t ttl_ms, int64_t now_ms,
                    struct error *error)
 {
     struct file_work work = { .fs = fs, .root = root, .error = error };
     struct cleaner cleaner = { .work = &work, .archived_by_ms = now_ms - ttl_ms };
     const char *path = work_join(&work, root, ARCHIVE_DIRECTORY "/data");
-    return work_end(&work, read_snapshots(&cleaner) &&
-                               clean_children(&cleaner, &work, path, LEVEL_NAMESPACE));
+    const char *snapshots = work_join(&work, root, SNAPSHOTS_DIRECTORY);
+    pthread_mutex_lock(&cleaning_lock);
+    const bool is_clean =
+        read_snapshots(&cleaner, work_join(&work, snapshots, DRAFTS_DIRECTORY), true) &&
+        read_snapshots(&cleaner, snapshots, false) &&
+        clean_children(&cleaner, &work, path, LEVEL_NAMESPACE);
+    pthread_mutex_unlock(&cleaning_lock);
+    return work_end(&work, is_clean);
 }

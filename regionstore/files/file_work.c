@@ -90,6 +90,14 @@ bool work_create(struct file_work *work, const char *path, struct span content)
     return is_synced;
 }
 
+bool work_add_to_family(struct file_work *work, const struct region_directory *directory,
+                        uint16_t family, const char *name, struct span content)
+{
+    const char *folder = region_family_path(directory, family, &work->arena);
+    return file_system_make_path(work->fs, folder, work->error) &&
+           work_create(work, work_join(work, folder, name), content) && work_sync(work, folder);
+}
+
 void work_discard(struct file_work *work, const char *path)
 {
     struct error ignored;

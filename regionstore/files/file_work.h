@@ -56,6 +56,10 @@ bool work_make_path(struct file_work *work, const char *base, const char *path);
 /* Creates and syncs a file, unless it exists. The directory is left to be synced. */
 bool work_create(struct file_work *work, const char *path, struct span content);
 
+/* The same in a family's directory, which it makes and syncs. */
+bool work_add_to_family(struct file_work *work, const struct region_directory *directory,
+                        uint16_t family, const char *name, struct span content);
+
 /* Tries to delete a draft. If that fails, tidying will. */
 void work_discard(struct file_work *work, const char *path);
 

@@ -28,8 +28,8 @@ static struct hfile *open_borrowed(struct file_work *work, const char *path, con
     return NULL;
 }
 
-static const char *borrowed_path(struct file_work *work, const struct region_directory *directory,
-                                 uint16_t family, const struct file_name *name)
+const char *borrowed_path(struct file_work *work, const struct region_directory *directory,
+                          uint16_t family, const struct file_name *name)
 {
     const bool is_link = file_name_is_link(name);
     const struct span table =
@@ -70,7 +70,10 @@ struct store_file *open_store_file(struct file_work *work, const struct region_d
         return NULL;
 
     struct store_file *file = store_file_create(hfile, name, family);
-    file->is_borrowed = is_borrowed;
+    file->is_cloned =
+        is_borrowed && !file_name_is_reference(&parts) &&
+        !span_equal(table_name_unescape(parts.linked_table, &work->arena), directory->info->table);
+    file->is_borrowed = is_borrowed && !file->is_cloned;
     if (parts.is_bulk_loaded)
         file->max_sequence_id = parts.bulk_sequence_id;
     if (parts.is_bulk_loaded || hfile_info(hfile)->was_made_for_bulk_load)
@@ -86,8 +89,8 @@ struct store_file *open_store_file(struct file_work *work, const struct region_d
 
 struct file_names replaced_names(const struct store_file *file, struct arena *arena)
 {
-    /* What these two kinds have recorded is about some other directory. */
-    if (file->is_borrowed || file->bulk_sequence_id != 0)
+    /* What these kinds have recorded is about some other directory. */
+    if (file->is_borrowed || file->is_cloned || file->bulk_sequence_id != 0)
         return (struct file_names){ 0 };
     const struct hfile_origin *origin = &hfile_info(file->hfile)->origin;
     struct file_names names = { .names = ARENA_NEW(arena, const char *, origin->replaced_count) };

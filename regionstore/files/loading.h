@@ -2,6 +2,7 @@
 #ifndef DORSAL_LOADING_H
 #define DORSAL_LOADING_H
 
+#include "regionstore/files/file_name.h"
 #include "regionstore/files/file_work.h"
 
 /*
@@ -13,6 +14,10 @@
 /* Moves a committed batch's files to their families, and deletes the batch. */
 bool complete_batch(struct file_work *work, const struct region_directory *directory,
                     const char *batch_path);
+
+/* Where the file that a link or a reference stands for lies until it is archived. */
+const char *borrowed_path(struct file_work *work, const struct region_directory *directory,
+                          uint16_t family, const struct file_name *name);
 
 /* Opens what has that name in the folder, be it an HFile, a link or a reference. */
 struct store_file *open_store_file(struct file_work *work, const struct region_directory *directory,

@@ -99,14 +99,6 @@ static bool finish_heir(const struct region_directory *parents, size_t parent_co
            region_directory_write_floor(heir, floor, error);
 }
 
-static bool add_file(struct file_work *work, const struct region_directory *child, uint16_t family,
-                     const char *name, struct span content)
-{
-    const char *folder = region_family_path(child, family, &work->arena);
-    return file_system_make_path(work->fs, folder, work->error) &&
-           work_create(work, work_join(work, folder, name), content) && work_sync(work, folder);
-}
-
 static bool add_reference(struct file_work *work, const struct region_directory *parent,
                           const struct store_file *file, const struct region_directory *child,
                           struct reference reference)
@@ -114,21 +106,22 @@ static bool add_reference(struct file_work *work, const struct region_directory 
     const struct span region = parent->info->encoded_name;
     const char *name =
         arena_format(&work->arena, "%s.%.*s", file->name, (int)region.len, region.ptr);
-    return add_file(work, child, file->family, name, reference_encode(reference, &work->arena));
+    return work_add_to_family(work, child, file->family, name,
+                              reference_encode(reference, &work->arena));
 }
 
 /* A link is passed on as it is, so that none leads to another. */
 static bool add_link(struct file_work *work, const struct region_directory *parent,
                      const struct store_file *file, const struct region_directory *child)
 {
-    const char *name = file->is_borrowed
+    const char *name = file->is_borrowed || file->is_cloned
                            ? file->name
                            : file_name_of_link(parent->info->table, parent->info->encoded_name,
                                                span_of_text(file->name), &work->arena);
     struct file_name link;
     if (!file_name_parse(name, &link))
         return error_set(work->error, ERROR_DO_NOT_RETRY, "%s cannot be the name of a link", name);
-    return add_file(work, child, file->family, name, SPAN_LITERAL("")) &&
+    return work_add_to_family(work, child, file->family, name, SPAN_LITERAL("")) &&
            add_back_reference(work, child, file->family, &link);
 }
 

@@ -64,6 +64,7 @@ struct store {
     struct wal_group *groups; /* One for each owner, and then meta's. */
     unsigned next_owner;
     uint64_t last_compaction_ticket;
+    uint64_t unloaded_request_count;
     uint64_t last_opening_ns; /* 0 until a region has been opened. */
     bool is_stopping;
     /* By is_meta: every edit of those former logs is in a loaded region or in a store file. */

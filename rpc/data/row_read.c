@@ -93,6 +93,8 @@ enum read_status row_read_continue(struct row_read *read, struct call *call, int
     if (read->metrics != NULL)
         read->metrics->block_bytes_scanned = read->scanner.meter.bytes;
     region_scanner_close(&read->scanner);
+    request_counts_add_reads(&read->region->requests, loop_index(call->connection->core->loop),
+                             status == READ_DONE);
     if (read->retains_region)
         region_release(read->region);
     if (status == READ_FAILED)

@@ -51,6 +51,8 @@ static void fetch_slice(struct call *call)
     scan_fetch_report(&scan->fetch, call, &scan->response);
     const struct span packed = protobuf_pack(&scan->response.base, &call->arena);
     core_count(core, COUNT_ROWS_READ, scan->fetch.complete_rows);
+    request_counts_add_reads(&scanner->region->requests, loop_index(core->loop),
+                             scan->fetch.complete_rows);
     scan_fetch_release(&scan->fetch);
     scanner->is_busy = false;
     scanner_table_renew(&core->scanners, scanner, now_ns);

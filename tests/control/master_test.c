@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/proto/hand_over.pb-c.h"
 #include "control/master/master_data.h"
+#include "control/master/table_name.h"
 #include "regionstore/hfile/hfile_writer.h"
 #include "regionstore/region_write.h"
 #include "tests/control/crash_points.h"
@@ -21,7 +22,7 @@ static const char *describe_tables(void)
     for (size_t i = 0; i < master->tables.count; i++) {
         const struct table *table = master->tables.tables[i];
         assert_int_equal(region_check_serving(table->regions[0], &error), table->is_enabled);
-        if (table->regions[0] != master->catalog.meta)
+        if (!table_name_is_masters_own(table->name))
             text = arena_format(&arena, "%s%s/%zu/%s%s ", text, printable(table->name).text,
                                 table->region_count, table->is_enabled ? "on" : "off",
                                 rows_of(table->regions[0])[0] != '\0' ? "/data" : "");
@@ -96,7 +97,7 @@ static void assert_regions_are_dealt_evenly(unsigned core_count)
         for (size_t j = 0; j < master->tables.tables[i]->region_count; j++)
             for (unsigned core = 0; core < core_count; core++)
                 counts[core] += master->tables.tables[i]->regions[j]->owner == owners[core];
-    counts[0]--; /* Meta. */
+    counts[0]--; /* Meta, which is not dealt. */
     for (unsigned core = 0; core < core_count; core++)
         assert_int_equal(counts[core], 6 / core_count);
 }
@@ -105,12 +106,12 @@ TEST(regions_are_dealt_evenly_whatever_the_former_core_count)
 {
     struct file_system *fs = memory_file_system_create();
     start(fs, 2);
-    require(create("a f", "") && create("b f", "xyz") && create("c f", "") && put_first_row("c"));
+    require(create("a f", "") && create("b f", "xy") && create("c f", "") && put_first_row("c"));
     assert_regions_are_dealt_evenly(2);
     stop();
     start(fs, 3);
     assert_regions_are_dealt_evenly(3);
-    assert_string_equal(describe_tables(), "a/1/on b/4/on c/1/on/data ");
+    assert_string_equal(describe_tables(), "a/1/on b/3/on c/1/on/data ");
     stop();
     memory_file_system_destroy(fs);
 }

@@ -101,21 +101,6 @@ TEST(crash_at_any_file_operation_leaves_a_merge_whole_or_undone)
                      (const char *[]){ "ab|x", "abx", "abxy", "abxy", "abxy" });
 }
 
-struct fault {
-    unsigned successes;
-    bool has_struck;
-};
-
-/* A failure of the WAL ends the process, so this spares appends and their syncs. */
-static bool fail_once(void *context, enum file_action action)
-{
-    struct fault *fault = context;
-    if (fault->has_struck || action == FILE_ACTION_APPEND || action == FILE_ACTION_SYNC)
-        return false;
-    fault->has_struck = fault->successes-- == 0;
-    return fault->has_struck;
-}
-
 /* Tries with a later fault each time, until the split gets through. */
 static bool split_despite_fault(struct file_system *fs, unsigned *successes, unsigned *failures)
 {
@@ -192,8 +177,8 @@ TEST(stale_intent_spares_a_region_that_has_become_a_parent)
     struct file_system *fs = start_with_rows("t,COMPACTION_ENABLED=false f", "");
     const struct span parent = name_of(0);
     require(split_at_m());
-    require(root_directory_write_intent(root, &(struct intent){ SPAN_LITERAL("t"), &parent, 1 },
-                                        &error));
+    require(root_directory_write_intent(
+        root, &(struct intent){ SPAN_LITERAL("t"), &parent, .region_count = 1 }, &error));
     stop();
     start(fs, 1);
     struct file_status status;

@@ -2,6 +2,8 @@
 
 #include "base/block_pool.h"
 #include "control/master/schema_change.h"
+#include "control/master/table_name.h"
+#include "control/master/upkeep.h"
 #include "dataplane/loop.h"
 #include "regionstore/region_reader.h"
 #include "regionstore/region_write.h"
@@ -139,8 +141,13 @@ struct table *find(const char *name)
 
 bool put_row(const char *table, char row)
 {
+    return put_row_in(table, "f", row);
+}
+
+bool put_row_in(const char *table, const char *family, char row)
+{
     struct cell cell = { .row = span_of(&row, 1),
-                         .family = SPAN_LITERAL("f"),
+                         .family = span_of_text(family),
                          .timestamp = TIMESTAMP_LATEST,
                          .type = CELL_PUT };
     struct mutation put = {
@@ -167,6 +174,71 @@ const char *rows_of(struct region *region)
     return rows;
 }
 
+static const char *describe_table(const struct table *table)
+{
+    const struct table_schema *schema = table->regions[0]->schema;
+    assert_int_equal(table_descriptor(table, &arena)->n_column_families, schema->family_count);
+    const char *text = arena_format(&arena, "%s", printable(table->name).text);
+    for (size_t i = 0; i < schema->family_count; i++)
+        text = arena_format(&arena, "%s%c%s", text, i == 0 ? ' ' : ',',
+                            printable(family_name(&schema->families[i])).text);
+    for (size_t i = 0; i < table->region_count; i++) {
+        assert_int_equal(table->regions[i]->is_serving, table->is_enabled);
+        text = arena_format(&arena, "%s%c%s", text, i == 0 ? ' ' : '|', rows_of(table->regions[i]));
+    }
+    return arena_format(&arena, "%s%s; ", text, table->is_enabled ? "" : " off");
+}
+
+const char *describe_user_tables(void)
+{
+    const char *text = "";
+    for (size_t i = 0; i < master->tables.count; i++)
+        if (!table_name_is_masters_own(master->tables.tables[i]->name))
+            text = arena_format(&arena, "%s%s", text, describe_table(master->tables.tables[i]));
+    return text;
+}
+
+bool fail_once(void *context, enum file_action action)
+{
+    struct fault *fault = context;
+    if (fault->has_struck ||
+        action & (FILE_ACTION_APPEND | FILE_ACTION_SYNC | fault->spared_actions))
+        return false;
+    fault->has_struck = fault->successes-- == 0;
+    return fault->has_struck;
+}
+
+void fail_everywhere(struct file_system *fs, bool (*change)(void))
+{
+    const char *before = describe_user_tables();
+    for (unsigned successes = 0;; successes++) {
+        /* A removal is tried twice, so its failure would let the change through too soon. */
+        struct fault fault = { .successes = successes, .spared_actions = FILE_ACTION_REMOVE };
+        memory_file_system_observe(fs, (struct file_observer){ fail_once, &fault });
+        const bool is_changed = change();
+        memory_file_system_observe(fs, (struct file_observer){ 0 });
+        upkeep_run(master);
+        if (is_changed) {
+            assert_true(successes > 3);
+            return;
+        }
+        assert_true(fault.has_struck);
+        assert_string_equal(describe_user_tables(), before);
+    }
+}
+
+static void assert_families_agree(const char *directory, const struct region *region)
+{
+    struct file_names found;
+    require(root->fs->list(root->fs,
+                           arena_format(&arena, "%s/%s", directory, region->info.encoded_name.ptr),
+                           &arena, &found, &error));
+    for (size_t i = 0; i < found.count; i++)
+        if (strchr(found.names[i], '.') == NULL &&
+            table_schema_find_family(region->schema, span_of_text(found.names[i])) < 0)
+            fail_msg("the descriptor lacks the family %s", found.names[i]);
+}
+
 static void assert_regions_agree(const struct table *table)
 {
     const char *directory = table_directory_path(root->path, table->name, &arena);
@@ -176,7 +248,12 @@ static void assert_regions_agree(const struct table *table)
         struct span content;
         require(file_system_read_whole(root->fs, path, KIB, &arena, &content, &error));
         assert_true(span_starts_with(content, PROTOBUF_MAGIC));
+        assert_families_agree(directory, table->regions[i]);
     }
+    const Pb__TableSchema *stored =
+        root_directory_read_descriptor(root, table->name, &arena, &error);
+    require(stored != NULL);
+    assert_true(span_equal(protobuf_pack(&stored->base, &arena), table->descriptor));
     struct file_names found;
     require(root->fs->list(root->fs, directory, &arena, &found, &error));
     for (size_t i = 0; i < found.count; i++) {

@@ -38,9 +38,26 @@ struct table *find(const char *name);
 
 /* Rows are one character long. The write is synced, and goes to the family f. */
 bool put_row(const char *table, char row);
+bool put_row_in(const char *table, const char *family, char row);
 const char *rows_of(struct region *region);
 
-/* No intent is left, and there is a directory for each region and parent, and no other. */
+/* Such as "t f,g ab|x off; ": each user table with its families, its regions' rows and its state.
+ */
+const char *describe_user_tables(void);
+
+struct fault {
+    unsigned successes;
+    unsigned spared_actions;
+    bool has_struck;
+};
+
+/* An observer. A failure of the WAL ends the process, so it spares appends and their syncs. */
+bool fail_once(void *fault, enum file_action action);
+
+/* Calls the change with a later failure of the disk each time, until it succeeds. */
+void fail_everywhere(struct file_system *fs, bool (*change)(void));
+
+/* No intent is left, and the directories and descriptors are just those that the master knows. */
 void assert_directory_agrees_with_meta(void);
 
 #endif

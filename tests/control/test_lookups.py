@@ -56,7 +56,7 @@ def test_absent_znode_gets_no_node(server: Dorsald, path: str) -> None:
 def test_table_znode_follows_the_table(server: Dorsald) -> None:
     session = Session(server)
     create_table(server, "t")
-    assert session.children("/hbase/table") == ["hbase:meta", "t"]
+    assert session.children("/hbase/table") == ["hbase:meta", "hbase:namespace", "t"]
     assert session.read("/hbase/table/t", pb.TableState).state == pb.TableState.ENABLED
     name = {"namespace": b"default", "qualifier": b"t"}
     with connect(server, "MasterService") as master:

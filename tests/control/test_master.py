@@ -67,9 +67,9 @@ def test_unusable_expression_is_refused(shared: Dorsald, expression: str, cause:
 
 def test_system_tables_are_listed_only_on_request(shared: Dorsald) -> None:
     assert listed(shared) == ["a" * 40, "logs", "logs.2", "таблица"]
-    assert listed(shared, include_sys_tables=True) == [*listed(shared), "meta"]
-    [meta] = ask(shared, "ListTableNamesByNamespace", namespaceName="hbase").tableName
-    assert meta.qualifier == b"meta"
+    assert listed(shared, include_sys_tables=True) == [*listed(shared), "meta", "namespace"]
+    system = ask(shared, "ListTableNamesByNamespace", namespaceName="hbase").tableName
+    assert [table.qualifier for table in system] == [b"meta", b"namespace"]
     with pytest.raises(RpcError, match="NamespaceNotFoundException"):
         listed(shared, namespace="other")
 
@@ -109,6 +109,7 @@ def test_oversized_schema_is_refused(shared: Dorsald) -> None:
     ("DeleteTable", name("logs"), "TableNotDisabledException"),
     ("EnableTable", name("logs"), "TableNotDisabledException"),
     ("DisableTable", name("meta", "hbase"), "ConstraintException"),
+    ("DisableTable", name("namespace", "hbase"), "ConstraintException"),
     ("DeleteTable", name("meta", "hbase"), "TableNotDisabledException"),
 ])
 def test_change_needs_a_table_in_the_right_state(shared: Dorsald, method: str,
@@ -173,7 +174,7 @@ def test_meta_names_the_new_address_after_a_restart(tmp_path: Path) -> None:
     with Dorsald(tmp_path) as server, connect(server) as connection:
         rows = Table({b"": b"hbase:meta,,1"}).read_all(connection).values()
         assert [row[b"info:server"].decode() for row in rows if b"info:server" in row] == [
-            f"{server.host}:{server.port}"] * 2
+            f"{server.host}:{server.port}"] * 3
 
 
 def test_disabling_flushes_and_deleting_archives(server: Dorsald) -> None:
@@ -212,9 +213,10 @@ def test_status_and_admin_service_list_the_open_regions(server: Dorsald) -> None
     status = ask(server, "GetClusterStatus").cluster_status
     [live] = status.live_servers
     assert (live.server, live.server.port) == (status.master, server.port)
-    assert len(live.server_load.region_loads) == server.telemetry()["regions"] == 3
+    assert len(live.server_load.region_loads) == server.telemetry()["regions"] == 4
     with connect(server, "AdminService") as admin:
         online = admin.call(Call("GetOnlineRegion", pb.GetOnlineRegionRequest())).response
-    assert [info.table_name.qualifier for info in online.region_info] == [b"on", b"on", b"meta"]
+    assert [info.table_name.qualifier for info in online.region_info] == [
+        b"on", b"on", b"meta", b"namespace"]
     [disabled] = ask(server, "ListTableNamesByState", is_enabled=False).table_names
     assert disabled.qualifier == b"off"

@@ -4,16 +4,15 @@ import os
 import random
 import threading
 import time
-from collections import Counter
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Callable, Iterator
+from typing import Any, Iterator
 
 import pytest
 
 from harness.dorsald import Dorsald
 from support.admin import (ask, content_of, flush, locate, merge, meta_rows, name, region_info,
                            split, store_files)
+from support.load import under_load, wait_until
 from support.messages import pb
 from support.rpc_connection import RpcError
 from support.rpc_table import Columns, Table, check_actions, connect, create_table, find_table
@@ -22,85 +21,11 @@ POLICY = "org.apache.hadoop.hbase.regionserver.{}RegionSplitPolicy"
 SMALL = {"hbase.table.sanity.checks": "false", "MEMSTORE_FLUSHSIZE": 100_000}
 
 
-def wait_until(condition: Callable[[], Any]) -> None:
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def fill(server: Dorsald, table: str, count: int, first: int = 0) -> dict[bytes, Columns]:
     content = {b"%05d" % i: {b"f:q": os.urandom(1000)} for i in range(first, first + count)}
     with connect(server) as connection:
         check_actions(connection.call(find_table(connection, table).multi(content)))
     return content
-
-
-class Writer(threading.Thread):
-    """Puts and deletes rows of the table t, and retries as HBase's client does."""
-
-    def __init__(self, server: Dorsald, seed: int) -> None:
-        super().__init__()
-        self.server = server
-        self.random = random.Random(seed)
-        self.suffix = b"-%d" % seed
-        self.content: dict[bytes, Columns] = {}
-        self.batch_count = 0
-        self.retries: Counter[str] = Counter()
-        self.failure: BaseException | None = None
-        self.should_end = False
-
-    def write(self, batch: dict[bytes, Columns]) -> None:
-        deadline = time.monotonic() + 30
-        while time.monotonic() < deadline:
-            try:
-                with connect(self.server) as connection:
-                    return check_actions(connection.call(find_table(connection, "t").multi(batch)))
-            except RpcError as error:
-                if "NotServingRegionException" not in str(error):
-                    raise
-                self.retries["closed"] += 1
-            except ConnectionError:
-                self.retries["down"] += 1
-                time.sleep(0.01)
-        raise TimeoutError
-
-    def run(self) -> None:
-        try:
-            while not self.should_end:
-                batch = {b"%03d" % self.random.randrange(1000) + self.suffix:
-                         {b"f:q": self.random.randbytes(200)} if self.random.random() < 0.8 else {}
-                         for _ in range(20)}
-                self.write(batch)
-                self.content.update(batch)
-                self.batch_count += 1
-        except BaseException as failure:
-            self.failure = failure
-
-    def await_progress(self) -> None:
-        target = self.batch_count + 2
-        wait_until(lambda: self.batch_count >= target or self.failure)
-
-
-@contextmanager
-def under_load(server: Dorsald) -> Iterator[Writer]:
-    """Checks at the end that the table holds just what was acknowledged, also after a kill."""
-    writers = [Writer(server, seed) for seed in (1, 2)]
-    for writer in writers:
-        writer.start()
-    try:
-        yield writers[0]
-    finally:
-        for writer in writers:
-            writer.should_end = True
-            writer.join()
-    assert [writer.failure for writer in writers] == [None, None]
-    expected = {row: content for writer in writers for row, content in writer.content.items()
-                if content}
-    assert expected and content_of(server, "t") == expected
-    server.kill()
-    server.start()
-    assert content_of(server, "t") == expected
 
 
 def has_no_parents(server: Dorsald, table: str) -> bool:
@@ -204,7 +129,8 @@ def test_retried_split_happens_once(shared: Dorsald) -> None:
 def test_regions_split_by_size_as_their_table_says(shared: Dorsald) -> None:
     tables = {
         "stepping": SMALL,
-        "constant": {**SMALL, "SPLIT_POLICY": POLICY.format("ConstantSize"), "MAX_FILESIZE": 400_000},
+        "constant": {**SMALL, "SPLIT_POLICY": POLICY.format("ConstantSize"),
+                     "MAX_FILESIZE": 400_000},
         "roomy": {**SMALL, "SPLIT_POLICY": POLICY.format("ConstantSize")},
         "disabled": {**SMALL, "SPLIT_POLICY": POLICY.format("Disabled"), "MAX_FILESIZE": 400_000},
         "switched": {**SMALL, "SPLIT_ENABLED": "false", "MAX_FILESIZE": 400_000},
@@ -261,7 +187,7 @@ def test_preconditions_of_split_and_merge(shared: Dorsald) -> None:
     assert locate(shared, "three").start_keys == table.start_keys
 
 
-def test_each_kind_of_flush_writes_a_file_and_a_major_compaction_joins_them(shared: Dorsald) -> None:
+def test_each_kind_of_flush_writes_a_file_and_major_compaction_joins_them(shared: Dorsald) -> None:
     region = create_table(shared, "files", options={"SPLIT_ENABLED": "false"}).region(b"0")
     legacy = {"signature": "flush-table-proc", "instance": "files",
               "configuration": [{"name": "family", "value": "f"}]}

@@ -93,7 +93,6 @@ def test_unwritable_directory_is_refused(tmp_path: Path) -> None:
 
 
 @pytest.mark.parametrize("path, data, cause", [
-    ("data/sales/t/.tabledesc/.tableinfo.0000000001", b"", "the namespace sales"),
     ("data/hbase/meta/1588230740/info/4567", b"no HFile", "info/4567"),
     ("hbase.version", b"PBUF\x0a\x017", "hbase.version is 7"),
     ("hbase.id", b"\0\0\0\0", "hbase.id is damaged"),

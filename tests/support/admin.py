@@ -44,7 +44,8 @@ def flush(server: Dorsald, table: str) -> None:
     ask(server, "FlushTable", table_name=name(table))
 
 
-def split(server: Dorsald, table: str, row: bytes, *, at_middle: bool = False, **fields: Any) -> Any:
+def split(server: Dorsald, table: str, row: bytes, *, at_middle: bool = False,
+          **fields: Any) -> Any:
     """Splits the region that holds the row."""
     info = region_info(meta_rows(server, table)[locate(server, table).region(row)["value"]])
     return ask(server, "SplitRegion", region_info=info, split_row=None if at_middle else row,

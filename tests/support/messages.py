@@ -22,11 +22,11 @@ def _compile() -> SimpleNamespace:
 
 
 pb = _compile()
+_STEMS = {"SplitRegion": "SplitTableRegion", "SwitchSnapshotCleanup": "SetSnapshotCleanup",
+          "DispatchMergingRegions": "DorsalDispatchMergingRegions",
+          "ExecService": "CoprocessorService", "ExecRegionServerService": "CoprocessorService"}
 
 
 def message_of(method: str, kind: str) -> Any:
     """The class of a method's "Request" or "Response"."""
-    if method in ("ExecService", "ExecRegionServerService"):
-        return getattr(pb, "CoprocessorService" + kind)
-    stem = "SplitTableRegion" if method == "SplitRegion" else method[0].upper() + method[1:]
-    return getattr(pb, stem + kind)
+    return getattr(pb, _STEMS.get(method, method[0].upper() + method[1:]) + kind)

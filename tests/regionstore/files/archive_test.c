@@ -1,6 +1,8 @@
 #include "regionstore/files/archive.h"
 
+#include "regionstore/files/snapshot.h"
 #include "regionstore/files/split.h"
+#include "regionstore/name_messages.h"
 #include "tests/regionstore/files/sample_region.h"
 
 #define TTL_MS 300
@@ -63,10 +65,24 @@ TEST(a_link_to_a_table_of_the_default_namespace_is_recognised)
     sample_destroy(sample);
 }
 
-static struct span field(struct sample *sample, uint8_t number, struct span content)
+static struct span manifest_naming(struct sample *sample, const char *name)
 {
-    return span_of_text(arena_format(&sample->arena, "%c%c%.*s", number << 3 | 2, (int)content.len,
-                                     (int)content.len, content.ptr));
+    struct arena *arena = &sample->arena;
+    Pb__SnapshotRegionManifest__StoreFile file = PB__SNAPSHOT_REGION_MANIFEST__STORE_FILE__INIT;
+    file.name = (char *)name;
+    Pb__SnapshotRegionManifest__FamilyFiles family =
+        PB__SNAPSHOT_REGION_MANIFEST__FAMILY_FILES__INIT;
+    family.n_store_files = 1;
+    family.store_files = (Pb__SnapshotRegionManifest__StoreFile *[]){ &file };
+    Pb__SnapshotRegionManifest region = PB__SNAPSHOT_REGION_MANIFEST__INIT;
+    region.region_info = region_info_message(sample->directory->info, arena);
+    region.n_family_files = 1;
+    region.family_files = (Pb__SnapshotRegionManifest__FamilyFiles *[]){ &family };
+    Pb__SnapshotDataManifest manifest = PB__SNAPSHOT_DATA_MANIFEST__INIT;
+    manifest.table_schema = protobuf_new(&pb__table_schema__descriptor, arena);
+    manifest.n_region_manifests = 1;
+    manifest.region_manifests = (Pb__SnapshotRegionManifest *[]){ &region };
+    return protobuf_pack(&manifest.base, arena);
 }
 
 TEST(a_snapshot_keeps_the_files_that_it_names_in_any_form)
@@ -76,9 +92,11 @@ TEST(a_snapshot_keeps_the_files_that_it_names_in_any_form)
         struct sample *sample = sample_create(NULL);
         write_file(sample, ROOT "/archive/data/default/u/12/f/aa", SPAN_LITERAL("x"));
         write_file(sample, ROOT "/archive/data/default/u/12/f/bb", SPAN_LITERAL("x"));
-        const struct span file = field(sample, 2, field(sample, 1, span_of_text(forms[i])));
-        write_file(sample, ROOT "/.hbase-snapshot/s/data.manifest",
-                   field(sample, 2, field(sample, 3, file)));
+        /* One that is being exported to this directory counts too. */
+        write_file(sample,
+                   i == 0 ? ROOT "/.hbase-snapshot/.tmp/s/data.manifest"
+                          : ROOT "/.hbase-snapshot/s/data.manifest",
+                   manifest_naming(sample, forms[i]));
         clean_at(sample, INT64_MAX);
         assert_true(exists(sample, ROOT "/archive/data/default/u/12/f/aa"));
         assert_false(exists(sample, ROOT "/archive/data/default/u/12/f/bb"));
@@ -95,7 +113,7 @@ TEST(a_snapshot_that_cannot_be_read_keeps_every_file)
         write_file(sample, ROOT "/archive/data/default/u/12/f/aa", SPAN_LITERAL("x"));
         write_file(sample, paths[i], SPAN_LITERAL("\xff"));
         assert_false(archive_clean(sample->fs, ROOT, 0, INT64_MAX, &sample->error));
-        assert_error(&sample->error, ERROR_IO, "/s/data.manifest");
+        assert_error(&sample->error, ERROR_SNAPSHOT_CORRUPTED, "/s/data.manifest");
         assert_true(exists(sample, ROOT "/archive/data/default/u/12/f/aa"));
         sample_destroy(sample);
     }

@@ -9,7 +9,6 @@ import static support.Failures.assertRefused;
 import java.io.IOException;
 import java.util.List;
 import org.apache.hadoop.hbase.DoNotRetryIOException;
-import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
@@ -63,12 +62,10 @@ public class RefusalTest extends BothClients {
         Admin admin = client.admin();
         TableName name = table.getName();
 
-        assertRefused("Snapshot", () -> admin.snapshot("snapshot", name));
-        assertRefused("truncateTable", () -> admin.truncateTable(name, true));
-        assertRefused("AddColumn", () -> admin.addColumnFamily(name, Tables.family("z").build()));
-        assertRefused("ModifyTable", () -> admin.modifyTable(admin.getDescriptor(name)));
-        assertRefused("CreateNamespace",
-            () -> admin.createNamespace(NamespaceDescriptor.create("mine").build()));
+        assertRefused("UnassignRegion",
+            () -> admin.unassign(admin.getRegions(name).get(0).getRegionName()));
+        assertRefused("SetCleanerChoreRunning", () -> admin.cleanerChoreSwitch(false));
+        assertRefused("normalizer", () -> admin.normalizerSwitch(true));
     }
 
     @Test
