@@ -61,7 +61,7 @@ def _parse_arguments() -> argparse.Namespace:
                         help="rows of the large table (%(default)s)")
     parser.add_argument("--wal-mib", type=_positive(int), default=256, metavar="N",
                         help="how much WAL the restart replays (%(default)s)")
-    parser.add_argument("--cache-mib", type=_positive(int), default=1024, metavar="N",
+    parser.add_argument("--cache-mib", type=_positive(int), default=3584, metavar="N",
                         help="each server's block cache (%(default)s)")
     parser.add_argument("--memstore-mib", type=_positive(int), default=1024, metavar="N",
                         help="each server's limit for all memstores (%(default)s)")
@@ -69,7 +69,7 @@ def _parse_arguments() -> argparse.Namespace:
                         help="runs of which each figure is the median (%(default)s)")
     parser.add_argument("--seconds", type=_positive(float), default=2, metavar="S",
                         help="the length of a run (%(default)s)")
-    parser.add_argument("--warm-up-limit", type=_positive(float), default=30, metavar="S",
+    parser.add_argument("--warm-up-limit", type=_positive(float), default=50, metavar="S",
                         help="the longest that stock HBase warms up for one load (%(default)s)")
     return parser.parse_args()
 

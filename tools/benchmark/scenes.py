@@ -136,25 +136,27 @@ class Scenes:
         table.run_to_end("flush")
 
     def _load_large(self, table: Table) -> float:
-        """Leaves every row in a store file and no compaction running. Returns the files' MiB."""
+        """Leaves every row in one store file, and returns its MiB."""
         subject = self._subject
         if self._wants(rows.LOAD):
             with subject.on_one_core(table.client):
-                subject.record(rows.LOAD, [method.load(table)])
+                loading_s = table.rows / method.load(table)
                 compacting_s = table.run_to_end("settle")["seconds"]
-            subject.note(f"compactions went on for {compacting_s:.1f} s after the load")
+            subject.record(rows.LOAD, [table.rows / (loading_s + compacting_s)])
+            subject.note(f"the load took {loading_s:.1f} s, and its last compactions "
+                         f"{compacting_s:.1f} s more; it left {len(table.store_files())} files")
         else:
             method.load(table)
         table.run_to_end("flush")
+        table.run_to_end("compact")
         process.wait_until_idle(table.client.server.pid, _SETTLING_LIMIT_S)
-        files = table.store_files()
-        data_mib = sum(file.stat().st_size for file in files) / MIB
-        subject.note(f"the large table was read from {len(files)} store files, "
-                     f"of {data_mib:,.0f} MiB")
+        data_mib = sum(file.stat().st_size for file in table.store_files()) / MIB
+        subject.note(f"the large table's store file had {data_mib:,.0f} MiB")
         return data_mib
 
     def _scan_large(self, table: Table) -> None:
         subject = self._subject
+        table.run_to_end(*rows.FULL_SCAN.arguments, "--fill-cache")
         self._measure(table, rows.SCANS_16)
         if self.scan_rate is None and rows.SCANS_16 in subject.figures:
             self.scan_rate = math.ceil(subject.figures[rows.SCANS_16] / 2)

@@ -58,6 +58,7 @@ const char options_help[] =
     "  --duration SECONDS       how long get, put, multi, increment and scan measure (10)\n"
     "  --warm-up SECONDS        how long they run before that (1)\n"
     "  --seed N                 for the choice of rows (1)\n"
+    "  --fill-cache             full-scan lets the server cache the blocks that it reads\n"
     "\n"
     "  --json                   print the result as one JSON object\n"
     "  --help\n"
@@ -175,6 +176,7 @@ static bool parse_flags(int argc, char **argv, struct options *options, struct e
         { "duration", .nanoseconds = &options->duration_ns, .least = 10 },
         { "warm-up", .nanoseconds = &options->warm_up_ns },
         { "seed", .number = &options->seed, .most = UINT32_MAX },
+        { "fill-cache", .presence = &options->fills_cache },
         { "json", .presence = &options->wants_json },
         { "help", .presence = &options->wants_help },
     };

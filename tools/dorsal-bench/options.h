@@ -38,6 +38,7 @@ struct options {
     uint64_t duration_ns;
     uint64_t warm_up_ns;
     uint64_t timeout_ns;
+    bool fills_cache;
     bool wants_json;
     bool wants_help; /* If so, the rest is not checked. */
 };

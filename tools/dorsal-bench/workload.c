@@ -31,7 +31,7 @@ void workload_init(struct workload *workload, const struct options *options,
             .dataset = &options->dataset,
             .regions = table,
             .sorted_hashes = dataset_sorted_hashes(&options->dataset),
-            .caches_blocks = options->command != COMMAND_FULL_SCAN,
+            .caches_blocks = options->command != COMMAND_FULL_SCAN || options->fills_cache,
             .is_filtered = options->command == COMMAND_SIFT,
             .room = workload->room,
         };
