@@ -2,6 +2,7 @@
  * Pieces lie end to end, each after a header, and no two free ones are neighbours. Sizes come in
  * classes, 64 to each doubling. A request is rounded up to a class, so that blocks of nearly one
  * size take each other's places, and a free piece is listed under the largest class that it holds.
+ * The header is not rounded with it, which spreads equal pieces over the processor's cache sets.
  */
 #include "regionstore/cache/block_heap.h"
 
@@ -36,19 +37,19 @@ struct block_heap {
 
 static unsigned step_shift(size_t units)
 {
-    return (unsigned)MAX(WORD_BITS - 1 - __builtin_clzll(units) - STEP_BITS, 0);
+    return (unsigned)MAX(WORD_BITS - 1 - __builtin_clzll(units | 1) - STEP_BITS, 0);
 }
 
 static size_t class_of(size_t units)
 {
-    const unsigned shift = step_shift(units);
-    return ((size_t)shift << STEP_BITS) + (units >> shift);
+    const unsigned shift = step_shift(units - 1);
+    return ((size_t)shift << STEP_BITS) + ((units - 1) >> shift);
 }
 
 static size_t units_for(size_t bytes)
 {
-    const size_t units = 1 + align_up(bytes, UNIT_BYTES) / UNIT_BYTES;
-    return align_up(units, (size_t)1 << step_shift(units));
+    const size_t units = align_up(bytes, UNIT_BYTES) / UNIT_BYTES;
+    return 1 + align_up(units, (size_t)1 << step_shift(units));
 }
 
 size_t block_heap_cost(size_t bytes)
