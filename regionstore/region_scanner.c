@@ -388,10 +388,10 @@ static bool may_copy_rows(const struct region_scanner *scanner)
 void region_scanner_copy_rows(struct region_scanner *scanner, struct row_sink *sink,
                               int64_t *effort)
 {
+    struct plain_rows run = { .is_after_seek = scanner->move == MOVE_REOPEN };
     if (!may_resume(scanner, effort) || *effort <= 0 || !may_copy_rows(scanner) ||
         !catch_up(scanner) || scanner->stage == STAGE_ENDED)
         return;
-    struct plain_rows run = { 0 };
     struct cell_source *file = row_merge_lone_file(&scanner->merge, &run.end_row);
     if (file == NULL || !plan_run(scanner, file, &run))
         return;

@@ -7,6 +7,9 @@
 #define ROW_WORK_MAX (64 * KIB)
 #define WORK_PER_CELL (EFFORT_BYTES / 2)
 
+/* A short scan ends before the processor learns to fetch ahead for it. */
+#define PREFETCHED_BYTES (2 * KIB)
+
 static inline bool is_plain(const struct plain_rows *run, const struct hfile_cursor *cursor)
 {
     const struct cell *cell = &cursor->cell;
@@ -68,6 +71,9 @@ bool plain_rows_copy(struct plain_rows *run, struct cell_source *source, struct 
     const uint64_t work_max = (uint64_t)MIN(*effort, INT32_MAX) * EFFORT_BYTES;
     uint64_t work = 0;
     bool is_between_rows = true;
+    for (size_t at = CACHE_LINE_BYTES; run->is_after_seek && at < PREFETCHED_BYTES;
+         at += CACHE_LINE_BYTES)
+        __builtin_prefetch(cursor->cell.row.ptr + at);
     while (cursor->has_cell && sink->rows_left > 0 && work < work_max && is_plain(run, cursor) &&
            (run->end_row.len == 0 || span_compare(cursor->cell.row, run->end_row) < 0)) {
         const struct span row = cursor->cell.row;

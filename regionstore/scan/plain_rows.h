@@ -25,6 +25,7 @@ struct plain_rows {
     int64_t max_timestamp;
     const struct span *only_qualifier; /* Or NULL. */
     struct filter *filter;             /* Simple, as row_sieve_is_simple says; or NULL. */
+    bool is_after_seek;
 
     /* What was done. The caller zeroes these. */
     struct span last_row;

@@ -1,6 +1,7 @@
 /* The numbers are those of the fields in base/proto/client.proto. */
 #include "rpc/data/reply_codec.h"
 
+#include "base/protobuf.h"
 #include "base/wire.h"
 
 /* Of a ResultOrException, beyond its index: its own tag and length, and three bytes inside. */
@@ -53,4 +54,35 @@ struct span encode_mutate_result(uint32_t cell_count, struct arena *arena)
     uint8_t *out = arena_alloc(arena, bytes);
     wire_put_varint_field(wire_begin_bytes_field(out, 1, result_bytes), 2, cell_count);
     return span_of(out, bytes);
+}
+
+static uint8_t *put_optional(uint8_t *out, unsigned field, bool is_present, uint64_t value)
+{
+    return is_present ? wire_put_varint_field(out, field, value) : out;
+}
+
+struct span encode_scan_response(const Pb__ScanResponse *response, struct arena *arena)
+{
+    if (response->n_results > 0 || response->scan_metrics != NULL || response->cursor != NULL ||
+        response->n_query_metrics > 0)
+        return protobuf_pack(&response->base, arena);
+    const size_t optional_count = 7;
+    uint8_t *const start =
+        arena_alloc(arena, response->n_cells_per_result * wire_varint_field_bytes(1, UINT32_MAX) +
+                               response->n_partial_flag_per_result * wire_varint_field_bytes(7, 1) +
+                               optional_count * (1 + VARINT_BYTES_MAX));
+    uint8_t *out = start;
+    for (size_t i = 0; i < response->n_cells_per_result; i++)
+        out = wire_put_varint_field(out, 1, response->cells_per_result[i]);
+    out = put_optional(out, 2, response->has_scanner_id, response->scanner_id);
+    out = put_optional(out, 3, response->has_more_results, response->more_results != 0);
+    out = put_optional(out, 4, response->has_ttl, response->ttl);
+    out = put_optional(out, 6, response->has_stale, response->stale != 0);
+    for (size_t i = 0; i < response->n_partial_flag_per_result; i++)
+        out = wire_put_varint_field(out, 7, response->partial_flag_per_result[i] != 0);
+    out = put_optional(out, 8, response->has_more_results_in_region,
+                       response->more_results_in_region != 0);
+    out = put_optional(out, 9, response->has_heartbeat_message, response->heartbeat_message != 0);
+    out = put_optional(out, 11, response->has_mvcc_read_point, response->mvcc_read_point);
+    return span_of(start, (size_t)(out - start));
 }

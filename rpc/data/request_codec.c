@@ -307,6 +307,106 @@ static void *take_mutate_request(struct span in, struct arena *arena)
     return request->mutation != NULL ? request : NULL;
 }
 
+static bool set_scan_field(Pb__Scan *scan, const struct wire_field *field, struct arena *arena)
+{
+    switch (field->tag) {
+    case WIRE_BYTES(1):
+        return APPEND(scan, column, take_column(field->bytes, arena)) != NULL;
+    case WIRE_BYTES(6):
+        return SET_MESSAGE(scan->time_range, take_time_range(field->bytes, arena));
+    case WIRE_BYTES(3):
+        SET_OPTIONAL(scan, start_row, binary_of_span(field->bytes));
+        return true;
+    case WIRE_BYTES(4):
+        SET_OPTIONAL(scan, stop_row, binary_of_span(field->bytes));
+        return true;
+    case WIRE_VARINT(7):
+        SET_OPTIONAL(scan, max_versions, (uint32_t)field->number);
+        return true;
+    case WIRE_VARINT(8):
+        SET_OPTIONAL(scan, cache_blocks, field->number != 0);
+        return true;
+    case WIRE_VARINT(10):
+        SET_OPTIONAL(scan, max_result_size, field->number);
+        return true;
+    case WIRE_VARINT(14):
+        SET_OPTIONAL(scan, small, field->number != 0);
+        return true;
+    case WIRE_VARINT(15):
+        SET_OPTIONAL(scan, reversed, field->number != 0);
+        return true;
+    case WIRE_VARINT(17):
+        SET_OPTIONAL(scan, caching, (uint32_t)field->number);
+        return true;
+    case WIRE_VARINT(21):
+        SET_OPTIONAL(scan, include_start_row, field->number != 0);
+        return true;
+    case WIRE_VARINT(22):
+        SET_OPTIONAL(scan, include_stop_row, field->number != 0);
+        return true;
+    case WIRE_VARINT(23):
+        SET_OPTIONAL(scan, readtype, (Pb__Scan__ReadType)field->number);
+        return true;
+    case WIRE_VARINT(25):
+        SET_OPTIONAL(scan, query_metrics_enabled, field->number != 0);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static Pb__Scan *take_scan(struct span in, struct arena *arena)
+{
+    NEW_MESSAGE(scan, Pb__Scan, PB__SCAN__INIT);
+    RETURN_WITH_FIELDS(scan, set_scan_field);
+}
+
+static bool set_scan_request_field(Pb__ScanRequest *request, const struct wire_field *field,
+                                   struct arena *arena)
+{
+    switch (field->tag) {
+    case WIRE_BYTES(1):
+        return SET_MESSAGE(request->region, take_region(field->bytes, arena));
+    case WIRE_BYTES(2):
+        return SET_MESSAGE(request->scan, take_scan(field->bytes, arena));
+    case WIRE_VARINT(3):
+        SET_OPTIONAL(request, scanner_id, field->number);
+        return true;
+    case WIRE_VARINT(4):
+        SET_OPTIONAL(request, number_of_rows, (uint32_t)field->number);
+        return true;
+    case WIRE_VARINT(5):
+        SET_OPTIONAL(request, close_scanner, field->number != 0);
+        return true;
+    case WIRE_VARINT(6):
+        SET_OPTIONAL(request, next_call_seq, field->number);
+        return true;
+    case WIRE_VARINT(7):
+        SET_OPTIONAL(request, client_handles_partials, field->number != 0);
+        return true;
+    case WIRE_VARINT(8):
+        SET_OPTIONAL(request, client_handles_heartbeats, field->number != 0);
+        return true;
+    case WIRE_VARINT(9):
+        SET_OPTIONAL(request, track_scan_metrics, field->number != 0);
+        return true;
+    case WIRE_VARINT(10):
+        SET_OPTIONAL(request, renew, field->number != 0);
+        return true;
+    case WIRE_VARINT(11):
+        SET_OPTIONAL(request, limit_of_rows, (uint32_t)field->number);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void *take_scan_request(struct span in, struct arena *arena)
+{
+    NEW_MESSAGE(request, Pb__ScanRequest, PB__SCAN_REQUEST__INIT);
+    RETURN_WITH_FIELDS(request, set_scan_request_field);
+}
+
 static void *decode(const ProtobufCMessageDescriptor *descriptor,
                     void *(*take)(struct span in, struct arena *arena), struct span in,
                     struct arena *arena)
@@ -328,4 +428,9 @@ Pb__MutateRequest *decode_mutate_request(struct span in, struct arena *arena)
 Pb__MultiRequest *decode_multi_request(struct span in, struct arena *arena)
 {
     return decode(&pb__multi_request__descriptor, take_multi_request, in, arena);
+}
+
+Pb__ScanRequest *decode_scan_request(struct span in, struct arena *arena)
+{
+    return decode(&pb__scan_request__descriptor, take_scan_request, in, arena);
 }

@@ -7,6 +7,8 @@
 #include "base/clock.h"
 #include "rpc/data/client_service.h"
 #include "rpc/data/query_parse.h"
+#include "rpc/data/reply_codec.h"
+#include "rpc/data/request_codec.h"
 #include "rpc/data/scan_fetch.h"
 #include "rpc/scheduler.h"
 
@@ -49,7 +51,7 @@ static void fetch_slice(struct call *call)
     }
 
     scan_fetch_report(&scan->fetch, call, &scan->response);
-    const struct span packed = protobuf_pack(&scan->response.base, &call->arena);
+    const struct span packed = encode_scan_response(&scan->response, &call->arena);
     core_count(core, COUNT_ROWS_READ, scan->fetch.complete_rows);
     request_counts_add_reads(&scanner->region->requests, loop_index(core->loop),
                              scan->fetch.complete_rows);
@@ -121,7 +123,7 @@ static void serve(struct call *call, struct rpc_core *core, struct scanner *scan
         /* As in HBase, only a request that carries the Scan can ask for these. */
         .reports_query_metrics = request->scan != NULL && request->scan->query_metrics_enabled,
     };
-    scan_fetch_begin(&scan->fetch);
+    scan_fetch_begin(&scan->fetch, call);
     fetch_slice(call);
 }
 
@@ -241,8 +243,7 @@ static bool check_request(const Pb__ScanRequest *request, const struct rpc_serve
 
 static void run(struct call *call)
 {
-    Pb__ScanRequest *request =
-        protobuf_unpack(&pb__scan_request__descriptor, call->parameter, &call->arena);
+    Pb__ScanRequest *request = decode_scan_request(call->parameter, &call->arena);
     if (request == NULL) {
         call_fail_malformed(call);
         return;

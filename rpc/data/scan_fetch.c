@@ -3,8 +3,12 @@
 #include "rpc/data/results.h"
 #include "rpc/scheduler.h"
 
-void scan_fetch_begin(struct scan_fetch *fetch)
+/* Most replies then never have to be moved to more room. */
+#define FIRST_ROOM_BYTES (8 * KIB - 1)
+
+void scan_fetch_begin(struct scan_fetch *fetch, struct call *call)
 {
+    buffer_reserve(&call->reply_cells, FIRST_ROOM_BYTES);
     struct region_scanner *cells = &fetch->scanner->cells;
     cells->rows = (struct row_counts){ 0 };
     if (fetch->reports_scan_metrics || fetch->reports_query_metrics)

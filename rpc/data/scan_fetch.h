@@ -25,7 +25,7 @@ struct scan_fetch {
 };
 
 /* Once the caller's fields are set. */
-void scan_fetch_begin(struct scan_fetch *fetch);
+void scan_fetch_begin(struct scan_fetch *fetch, struct call *call);
 
 enum read_status scan_fetch_continue(struct scan_fetch *fetch, struct call *call, uint64_t now_ns,
                                      struct error *error);

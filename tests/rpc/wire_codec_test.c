@@ -28,7 +28,9 @@ static bool is_rare(const ProtobufCFieldDescriptor *field)
 {
     static const char *const names =
         " attribute filter condition service_call cf_time_range store_limit store_offset "
-        "closest_row_before consistency load_column_families_on_demand tags ";
+        "closest_row_before consistency load_column_families_on_demand tags batch_size "
+        "allow_partial_results mvcc_read_point need_cursor_result results scan_metrics cursor "
+        "query_metrics ";
     return strstr(names, arena_format(&arena, " %s ", field->name)) != NULL;
 }
 
@@ -111,6 +113,25 @@ TEST(requests_decode_as_protobuf_c_unpacks_them)
     }
     for (size_t i = 0; i < COUNT_OF(borrowed); i++)
         assert_in_range(borrowed[i], ROUNDS / 4, ROUNDS);
+}
+
+TEST(scans_decode_and_encode_as_protobuf_c_does)
+{
+    unsigned borrowed = 0;
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        const struct span in = random_request(&pb__scan_request__descriptor);
+        const Pb__ScanRequest *scan =
+            check_equal(&pb__scan_request__descriptor, in, decode_scan_request(in, &arena));
+        borrowed += scan != NULL && scan->region != NULL && scan->scan != NULL &&
+                    is_borrowed(scan->region, in);
+
+        const Pb__ScanResponse *response = protobuf_unpack(
+            &pb__scan_response__descriptor, random_message(&pb__scan_response__descriptor), &arena);
+        if (response != NULL)
+            assert_span_equal(encode_scan_response(response, &arena),
+                              protobuf_pack(&response->base, &arena));
+    }
+    assert_in_range(borrowed, ROUNDS / 8, ROUNDS);
 }
 
 TEST(request_headers_decode_as_protobuf_c_unpacks_them)
@@ -244,6 +265,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(requests_decode_as_protobuf_c_unpacks_them),
+        cmocka_unit_test(scans_decode_and_encode_as_protobuf_c_does),
         cmocka_unit_test(request_headers_decode_as_protobuf_c_unpacks_them),
         cmocka_unit_test(responses_are_framed_as_protobuf_c_packs_them),
         cmocka_unit_test(replies_to_writes_are_what_protobuf_c_packs),
