@@ -285,11 +285,11 @@ static void hand_over(struct scenario *scenario, size_t index, size_t parent_cou
 }
 
 /* Splits the region, or else merges it with the next. */
-static void reshape(struct scenario *scenario, size_t index)
+static void reshape(struct scenario *scenario, size_t index, bool prefers_merge)
 {
     struct test_store *test = &scenario->test;
     const struct catalog_entry rows = entry_of(&test->infos[index]);
-    const bool merges = index + 1 < test->region_count && pick(scenario, 2) == 0;
+    const bool merges = index + 1 < test->region_count && prefers_merge;
     if (!merges && rows.end_row - rows.first_row < 2)
         return;
     const uint32_t end = merges ? entry_of(&test->infos[index + 1]).end_row : rows.end_row;
@@ -363,11 +363,29 @@ static void take_step(struct scenario *scenario)
     else if (choice < 86)
         bulk_load(scenario, region);
     else if (choice < 90)
-        reshape(scenario, index);
+        reshape(scenario, index, pick(scenario, 2) == 0);
     else if (choice < 95)
         restart(scenario, pick(scenario, MISHAP_COUNT));
     else
         check(scenario, NO_MISHAP, false);
+}
+
+static void take_steps(struct scenario *scenario, unsigned count)
+{
+    for (unsigned step = 0; step < count && !scenario->has_failed; step++)
+        take_step(scenario);
+}
+
+/* However short the run, it has each of the rare steps. A split or a merge also compacts. */
+static void take_all_steps(struct scenario *scenario, unsigned random_count)
+{
+    take_steps(scenario, random_count / 2);
+    if (!scenario->has_failed)
+        bulk_load(scenario, scenario->test.regions[0]);
+    for (int merges = 0; merges <= 1 && !scenario->has_failed; merges++) {
+        reshape(scenario, 0, merges);
+        take_steps(scenario, random_count / 4);
+    }
 }
 
 bool scenario_run(struct scenario *scenario, unsigned step_count)
@@ -388,8 +406,7 @@ bool scenario_run(struct scenario *scenario, unsigned step_count)
     memory_file_system_observe(test->fs, scenario->observer);
 
     INSIST(scenario, start(test, &error), &error);
-    for (unsigned step = 0; step < step_count && !scenario->has_failed; step++)
-        take_step(scenario);
+    take_all_steps(scenario, step_count);
     if (!scenario->has_failed)
         check(scenario, NO_MISHAP, false);
     if (!scenario->has_failed)

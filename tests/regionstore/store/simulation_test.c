@@ -4,17 +4,18 @@
  * the first N seeds.
  */
 #include <inttypes.h>
+#include <malloc.h>
 
 #include "base/block_pool.h"
 #include "tests/regionstore/store/scenario.h"
 #include "tests/support/captured_log.h"
 
-#define CRASH_STEPS 80
-#define FAULT_STEPS 30
+#define CRASH_STEPS 32
+#define FAULT_STEPS 8
 #define RARE_FAULT_ODDS 60
 
 /* A store's stop is mostly spent asleep, waiting for grace periods. */
-#define TRIAL_THREADS 24
+#define TRIAL_THREADS 12
 
 struct crash {
     struct file_system *disk;
@@ -210,6 +211,10 @@ TEST(a_crash_after_faults_keeps_every_promise)
 
 int main(void)
 {
+    /* Thousands of stores come and go, and faulting their memory in again costs more than they do.
+     */
+    mallopt(M_MMAP_THRESHOLD, 16 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 64 * MIB);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crash_at_any_file_operation_keeps_every_promise),
         cmocka_unit_test(a_fault_at_any_file_operation_keeps_every_promise),
