@@ -298,7 +298,7 @@ static bool tidy(struct file_work *work, const struct region_directory *director
 {
     const char *path = region_directory_path(directory, &work->arena);
     struct file_names batches;
-    if (!file_system_make_path(work->fs, path, work->error) || !work_sync(work, path) ||
+    if (!work_make_path(work, work->root, path) || !work_sync(work, path) ||
         !list_committed_batches(work, directory, &batches))
         return false;
     for (size_t i = 0; i < batches.count; i++)

@@ -46,8 +46,9 @@ bool region_directory_load(const struct region_directory *directory, struct stor
                            struct error *error);
 
 /*
- * While nothing is being written or staged there. Completes a bulk load that was
- * cut short, empties .tmp, and archives what loading leaves out. Open files stay usable.
+ * While nothing is being written or staged there. Makes the way to the directory
+ * durable, completes a bulk load that was cut short, empties .tmp, and archives what
+ * loading leaves out. Open files stay usable.
  */
 bool region_directory_tidy(const struct region_directory *directory, int64_t now_ms,
                            struct error *error);

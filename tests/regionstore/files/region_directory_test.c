@@ -179,6 +179,19 @@ TEST(the_floor_never_falls_whatever_fails)
     sweep_faults(&(struct fault_sweep){ prepare_floor, raise_floor, check_floor });
 }
 
+TEST(tidying_syncs_the_directories_that_a_killed_process_made)
+{
+    struct sample *sample = sample_create(memory_file_system_create());
+    require(file_system_make_path(sample->fs, ROOT, &sample->error));
+    require(sample->fs->make_directory(sample->fs, ROOT "/data", &sample->error));
+    require(region_directory_tidy(sample->directory, NOW_MS, &sample->error));
+    flush_cells(sample, "r/a@1P#1");
+    struct sample *later = sample_create(memory_file_system_after_power_loss(sample->fs));
+    assert_string_equal(region_text(later, later->directory), "r/a@1P#1");
+    sample_destroy(later);
+    sample_destroy(sample);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +203,7 @@ int main(void)
         cmocka_unit_test(links_and_references_to_links_are_found_in_data_tmp_and_archive),
         cmocka_unit_test(loading_passes_over_what_tidying_then_archives),
         cmocka_unit_test(what_cannot_be_read_is_refused_by_name),
+        cmocka_unit_test(tidying_syncs_the_directories_that_a_killed_process_made),
         cmocka_unit_test(the_floor_never_falls_whatever_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
