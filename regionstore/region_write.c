@@ -52,10 +52,10 @@ static void commit(struct task *task)
     const struct write_commit *done = CONTAINER_OF(task, struct write_commit, task);
     struct region_write *write = done->write;
     struct region *region = write->region;
-    /* A bulk load may have taken an id after the last slice's. */
-    const uint64_t committed =
-        --region->pending_slices == 0 ? region->last_sequence_id : done->sequence_id;
-    atomic_store_explicit(&region->read_point, committed, memory_order_release);
+    region->pending_slices--;
+    /* A commit that logged nothing may end after a bulk load has taken the next id. */
+    if (done->sequence_id > atomic_load_explicit(&region->read_point, memory_order_relaxed))
+        atomic_store_explicit(&region->read_point, done->sequence_id, memory_order_release);
     write->open_commit_count--;
     if (write->awaits_commits)
         end_turn(write);
