@@ -86,7 +86,8 @@ def test_damage_stops_the_start_unless_errors_are_skipped(start: Start, crashed:
     server = start(settings={"hbase.hlog.split.skip.errors": "true"})
     assert report in server.log()
     assert crashed.rows_of(server) == ROWS[:2] + ROWS[3:]
-    assert crashed.wal.read_bytes() == damaged
+    server.stop()
+    assert (server.data_dir / "oldWALs" / crashed.wal.name).read_bytes() == damaged
 
 
 def test_damage_to_metas_wal_stops_the_start(start: Start, crashed: Crashed) -> None:
@@ -96,10 +97,10 @@ def test_damage_to_metas_wal_stops_the_start(start: Start, crashed: Crashed) -> 
         start()
 
 
-def test_idle_starts_leave_no_growing_litter(start: Start, crashed: Crashed) -> None:
-    data_wals = []
-    for _ in range(3):
-        server = start(lcores=8)
-        data_wals.append(len(list(server.data_dir.glob("WALs/*/*.regiongroup-*"))))
-        server.kill()
-    assert data_wals == [9, 9, 9]
+def test_idle_starts_leave_no_litter(start: Start, crashed: Crashed) -> None:
+    for _ in range(2):
+        start(lcores=8).kill()
+    server = start(lcores=2)
+    server.stop()
+    [directory] = (server.data_dir / "WALs").iterdir()
+    assert list(directory.iterdir()) == []

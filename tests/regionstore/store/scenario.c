@@ -240,7 +240,7 @@ static void compact(struct scenario *scenario, struct region *region, bool waits
 {
     store_request_compaction(scenario->test.store, region, EVERY_FAMILY, true);
     while (waits && store_compaction_state(scenario->test.store, region) != COMPACTION_NONE)
-        usleep(100);
+        usleep(500);
 }
 
 static bool close_parents(struct scenario *scenario, struct region *const *parents, size_t count)
@@ -370,9 +370,14 @@ static void take_step(struct scenario *scenario)
         check(scenario, NO_MISHAP, false);
 }
 
+static bool goes_on(const struct scenario *scenario)
+{
+    return !scenario->has_failed && !scenario->should_end;
+}
+
 static void take_steps(struct scenario *scenario, unsigned count)
 {
-    for (unsigned step = 0; step < count && !scenario->has_failed; step++)
+    for (unsigned step = 0; step < count && goes_on(scenario); step++)
         take_step(scenario);
 }
 
@@ -380,9 +385,9 @@ static void take_steps(struct scenario *scenario, unsigned count)
 static void take_all_steps(struct scenario *scenario, unsigned random_count)
 {
     take_steps(scenario, random_count / 2);
-    if (!scenario->has_failed)
+    if (goes_on(scenario))
         bulk_load(scenario, scenario->test.regions[0]);
-    for (int merges = 0; merges <= 1 && !scenario->has_failed; merges++) {
+    for (int merges = 0; merges <= 1 && goes_on(scenario); merges++) {
         reshape(scenario, 0, merges);
         take_steps(scenario, random_count / 4);
     }

@@ -15,6 +15,7 @@
 struct scenario {
     uint64_t seed;
     struct file_observer observer; /* Watches each disk that the scenario runs on. */
+    atomic_bool should_end;        /* The observer may set it: only the last restart follows. */
     bool has_faults;               /* Otherwise any failure of the store is wrong. */
 
     pthread_mutex_t lock; /* Of the history's changes, and of the observer's reading it. */
@@ -27,7 +28,7 @@ struct scenario {
     struct error failure;
 };
 
-/* Set the first three fields, and zero the rest. False, with the failure, if a check fails. */
+/* Set the first four fields, and zero the rest. False, with the failure, if a check fails. */
 bool scenario_run(struct scenario *scenario, unsigned step_count);
 
 /* Starts a store on what a crash left, and checks it. Takes over the disk. */

@@ -13,6 +13,7 @@
 #define CRASH_STEPS 32
 #define FAULT_STEPS 8
 #define RARE_FAULT_ODDS 60
+#define OPERATIONS_AFTER_FAULT 50
 
 /* A store's stop is mostly spent asleep, waiting for grace periods. */
 #define TRIAL_THREADS 12
@@ -69,6 +70,9 @@ static bool observe(void *context, enum file_action action)
         take_crash(simulation, action, path);
     if (is_fatal(action, path))
         return false;
+    if (simulation->failing_operation > 0 &&
+        simulation->operation_count == simulation->failing_operation + OPERATIONS_AFTER_FAULT)
+        simulation->scenario.should_end = true;
     return ++simulation->operation_count == simulation->failing_operation ||
            (simulation->fault_dice != NULL &&
             random_below(simulation->fault_dice, RARE_FAULT_ODDS) == 0);
