@@ -6,7 +6,7 @@
 #define ROWS_PER_BLOCK_AHEAD 256
 
 /* Giving up inside a row costs a seek, so the short path is then left alone for this many. */
-#define ROWS_AFTER_GIVING_UP 16
+#define ROWS_AFTER_GIVING_UP 32
 
 static void begin(struct region_scanner *scanner, struct region *region, const struct query *query,
                   uint64_t read_point, int64_t now_ms)
@@ -359,22 +359,23 @@ enum scan_step region_scanner_next(struct region_scanner *scanner, struct cell *
     return SCAN_END;
 }
 
-/* What the matcher would ask of the file's cells. False if that is more than a run can check. */
-static bool plan_run(struct region_scanner *scanner, const struct cell_source *file,
-                     struct plain_rows *run)
+/* What the matcher would ask of the family's cells. False if that is more than a run can check. */
+static bool plan_run(struct region_scanner *scanner, uint16_t family, struct plain_rows *run)
 {
     struct cell_matcher *matcher = &scanner->matcher;
-    cell_matcher_begin_family(matcher, scanner->region->schema, file->family, false);
+    cell_matcher_begin_family(matcher, scanner->region->schema, family, false);
+    run->family = family;
+    run->family_name = family_name(matcher->family);
     cell_matcher_begin_row(matcher);
-    const bool is_bulk_loaded = file->file->bulk_sequence_id != 0;
-    run->read_point = is_bulk_loaded ? UINT64_MAX : scanner->read_point.sequence_id;
+    run->read_point = scanner->read_point.sequence_id;
+    run->passes_older_versions = matcher->matched_versions_max == 1;
     run->min_timestamp = MAX(matcher->times.min, matcher->expiry_timestamp);
     run->max_timestamp = matcher->times.max;
     if (matcher->selection.qualifier_count > 0)
         run->only_qualifier = matcher->selection.qualifiers;
     if (scanner->sieve != NULL)
         run->filter = scanner->sieve->tree.root;
-    return is_visible(scanner, file) && matcher->selection.qualifier_count <= 1 &&
+    return matcher->selection.is_selected && matcher->selection.qualifier_count <= 1 &&
            matcher->returned_versions_max > 0;
 }
 
@@ -392,10 +393,9 @@ void region_scanner_copy_rows(struct region_scanner *scanner, struct row_sink *s
     if (!may_resume(scanner, effort) || *effort <= 0 || !may_copy_rows(scanner) ||
         !catch_up(scanner) || scanner->stage == STAGE_ENDED)
         return;
-    struct cell_source *file = row_merge_lone_file(&scanner->merge, &run.end_row);
-    if (file == NULL || !plan_run(scanner, file, &run))
+    if (scanner->merge.in_row_count != 1 || !plan_run(scanner, scanner->merge.next->family, &run))
         return;
-    const bool is_between_rows = plain_rows_copy(&run, file, sink, effort);
+    const bool is_between_rows = plain_rows_copy(&run, &scanner->merge, sink, effort);
     if (run.row_count > 0) {
         scanner->stage = STAGE_BEFORE_ROW;
         scanner->place.row = run.last_row;
@@ -408,8 +408,6 @@ void region_scanner_copy_rows(struct region_scanner *scanner, struct row_sink *s
     if (!is_between_rows) {
         scanner->move = MOVE_REOPEN;
         scanner->long_path_until = scanner->rows_passed + ROWS_AFTER_GIVING_UP;
-    } else if (run.row_count > 0) {
-        row_merge_follow(&scanner->merge, file);
     }
 }
 

@@ -44,7 +44,7 @@ static inline bool comparison_holds(const struct comparison *comparison, struct 
         return false;
     }
     const int order = comparison->compare(comparison, stored);
-    return comparison->accepted_orders & (ORDER_LESS << ((order >= 0) + (order > 0)));
+    return comparison->accepted_orders & ((unsigned)ORDER_LESS << ((order >= 0) + (order > 0)));
 }
 
 #endif

@@ -208,21 +208,24 @@ static struct span nearer_end(struct span a, struct span b)
     return a.len == 0 || (b.len > 0 && span_compare(b, a) < 0) ? b : a;
 }
 
-struct cell_source *row_merge_lone_file(const struct row_merge *merge, struct span *end_row)
+struct cell_source *row_merge_lone_source(const struct row_merge *merge, struct span *end_row)
 {
     struct cell_source *lone = merge->next;
-    if (merge->in_row_count != 1 || lone->file == NULL || merge->is_meta)
+    if (!merge->has_row || merge->in_row_count != 1 || merge->is_meta)
         return NULL;
-    *end_row = nearer_end(merge->query->stop_row, lone->file->end_row);
+    *end_row = merge->query->stop_row;
+    if (lone->file != NULL)
+        *end_row = nearer_end(*end_row, lone->file->end_row);
     for (size_t i = 0; i < merge->source_count; i++)
         if (&merge->sources[i] != lone && merge->sources[i].has_row)
             *end_row = nearer_end(*end_row, merge->sources[i].row);
     return lone;
 }
 
-void row_merge_follow(struct row_merge *merge, struct cell_source *file)
+void row_merge_follow(struct row_merge *merge, struct cell_source *source)
 {
-    cell_source_follow_to_row(file);
+    if (source->file != NULL)
+        cell_source_follow_to_row(source);
     choose_next_row(merge);
 }
 

@@ -47,12 +47,12 @@ bool row_merge_next_cell(struct row_merge *merge);
 bool row_merge_skip_to(struct row_merge *merge, const struct row_place *place);
 
 /*
- * At the start of a row, going forward: the file that has the row, if no other source
+ * At the start of a row, going forward: the source that has the row, if no other
  * does. No other has a row before *end_row either, which is empty if none has any.
- * The user may take the file on to a row's start, and then has the merge follow.
+ * The user may take that source on to a row's start, and then has the merge follow.
  */
-struct cell_source *row_merge_lone_file(const struct row_merge *merge, struct span *end_row);
-void row_merge_follow(struct row_merge *merge, struct cell_source *file);
+struct cell_source *row_merge_lone_source(const struct row_merge *merge, struct span *end_row);
+void row_merge_follow(struct row_merge *merge, struct cell_source *source);
 
 /* False only if none of the cells left in the row is a marker for a whole family. */
 bool row_merge_may_have_family_markers(const struct row_merge *merge);

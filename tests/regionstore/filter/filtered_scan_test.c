@@ -131,14 +131,16 @@ TEST(short_path_gives_what_the_long_one_does)
     const struct family_selection one_column[SAMPLE_FAMILIES] = { { true, 1, &qualifier } };
     const struct family_selection *const selections[] = { NULL, first_only, one_column };
     uint64_t short_path_rows = 0;
-    for (uint64_t seed = 1; seed <= 20; seed++) {
+    for (uint64_t seed = 1; seed <= 60; seed++) {
         print_message("seed %llu\n", (unsigned long long)seed);
         struct sample_table table;
         struct random random = { seed };
         sample_table_open(&table, seed % 5 * MIB);
-        sample_table_fill(&table, &random, 80, 40);
-        sample_table_flush(&table);
-        sample_table_fill(&table, &random, 4, 2);
+        for (unsigned layer = 0; layer < 3; layer++) {
+            if (layer > 0)
+                sample_table_flush(&table);
+            sample_table_fill(&table, &random, layer == seed % 3 ? 80 : 8, 30);
+        }
         for (unsigned i = 0; i < 30; i++) {
             struct query query = random_query(&random);
             query.families = selections[query.is_raw ? 0 : i % COUNT_OF(selections)];
