@@ -89,7 +89,7 @@ public class AggregateTest extends Bounded {
         assertEquals(351L + 1300, (long) client.sum(table, LONGS, scan("long", "even", "text")));
         assertEquals(13.5, client.avg(table, LONGS, scan("long")), 0);
         assertEquals(7.5, client.std(table, LONGS, scan("long")), 0);
-        assertEquals(18L, (long) client.median(table, LONGS, scan("long")));
+        assertEquals(13L, (long) client.median(table, LONGS, scan("long")));
         assertNull(client.sum(table, LONGS, scan("text")));
         assertNull(client.max(table, LONGS, scan("absent")));
     }

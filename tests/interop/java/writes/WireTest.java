@@ -99,7 +99,8 @@ public class WireTest extends Bounded {
         MultiResponse response = wire.stub().multi(null, request.setNonceGroup(GROUP).build());
         return TextFormat.printer().emittingSingleLine(true)
             .printToString(response.toBuilder().clearRegionStatistics().build()).trim()
-            .replaceAll("cell \\{.*? value: \"(.*?)\" }", "$1").replace(" stale: false", "")
+            .replaceAll("cell \\{.*? value: \"(.*?)\" }", "$1")
+            .replaceAll(" (stale|partial): false", "")
             .replace("regionActionResult ", "").replace("resultOrException ", "");
     }
 
