@@ -39,11 +39,11 @@ static void sort_cells(struct mutation *mutation, struct arena *arena)
         mutation->cells[i] = *order[i];
 }
 
-void delta_merge_begin(struct delta_merge *merge, struct column_query *columns)
+void delta_merge_begin(struct delta_merge *merge, struct column_query *columns, struct arena *arena)
 {
     struct mutation *mutation = merge->mutation;
     struct delta *delta = mutation->delta;
-    sort_cells(mutation, columns->arena);
+    sort_cells(mutation, arena);
     column_query_begin(columns, mutation->row, mutation->cell_count);
     columns->query.min_timestamp = delta->times.min;
     columns->query.max_timestamp = delta->times.max;

@@ -30,8 +30,9 @@ struct delta_merge {
     uint32_t merged_count;
 };
 
-/* For a prepared mutation that has cells. Sets up the query. */
-void delta_merge_begin(struct delta_merge *merge, struct column_query *columns);
+/* For a prepared mutation that has cells, which may move to the arena. Sets up the query. */
+void delta_merge_begin(struct delta_merge *merge, struct column_query *columns,
+                       struct arena *arena);
 
 /*
  * Takes each cell that the query finds, and then NULL. False once it needs no more,

@@ -104,6 +104,6 @@ void nonce_table_prefetch(const struct nonce_table *table, struct nonce nonce)
 {
     uint64_t fingerprint;
     const char *bucket = (const char *)locate(table, nonce, &fingerprint);
-    for (size_t offset = 0; offset < sizeof(struct bucket); offset += CACHE_LINE_BYTES)
-        __builtin_prefetch(bucket + offset, 1);
+    __builtin_prefetch(bucket, 1);
+    __builtin_prefetch(bucket + CACHE_LINE_BYTES, 1);
 }

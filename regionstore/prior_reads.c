@@ -1,28 +1,34 @@
 #include "regionstore/prior_reads.h"
 
+#include "base/block_pool.h"
 #include "regionstore/row_key.h"
 
 #define EFFORT_PER_READ 4
 
-struct prior_reads *prior_reads_create(struct region *region, struct arena *arena)
-{
-    struct prior_reads *reads = arena_alloc(arena, sizeof *reads);
-    reads->region = region;
-    reads->arena = arena;
-    reads->scratch = (struct arena){ 0 };
-    reads->kind = READ_NOTHING;
-    column_query_init(&reads->columns, region->schema, arena);
-    return reads;
-}
+/*
+ * They have a block of their own, which the next write finds in the CPU's cache. In
+ * the write's arena they would be kept, and go cold, while it waits for the WAL.
+ */
+#define BLOCK_BYTES (sizeof(struct prior_reads) + 512)
 
-void prior_reads_begin(struct prior_reads *reads)
+struct prior_reads *prior_reads_begin(const struct prior_needs *needs, struct region *region,
+                                      struct arena *arena)
 {
+    size_t bytes = BLOCK_BYTES;
+    struct prior_reads *reads = block_pool_take(&bytes);
+    reads->needs = *needs;
     reads->is_condition_false = false;
     reads->error = NULL;
     reads->checked_timestamp = 0;
+    reads->is_repeat = needs->nonce.value != 0 &&
+                       nonce_table_find(region->nonces, needs->nonce, &reads->first_outcome);
+    reads->region = region;
+    reads->arena = arena;
+    reads->scratch = arena_on(reads + 1, bytes - sizeof *reads);
     reads->slice_bytes = 0;
-    reads->is_repeat = reads->nonce.value != 0 &&
-                       nonce_table_find(reads->region->nonces, reads->nonce, &reads->first_outcome);
+    reads->kind = READ_NOTHING;
+    column_query_init(&reads->columns, region->schema, &reads->scratch);
+    return reads;
 }
 
 static void open_read(struct prior_reads *reads, enum prior_read_kind kind, uint64_t hash,
@@ -42,7 +48,7 @@ static void close_read(struct prior_reads *reads)
 
 static void open_condition(struct prior_reads *reads)
 {
-    const struct condition *condition = reads->next_condition;
+    const struct condition *condition = reads->needs.conditions;
     struct error error;
     if (!condition_begin(condition, reads->region, &reads->columns, &error)) {
         reads->error = error_keep(&error, reads->arena);
@@ -55,7 +61,8 @@ static void open_condition(struct prior_reads *reads)
 
 static void judge_condition(struct prior_reads *reads, const struct cell *found)
 {
-    const struct condition *condition = reads->next_condition++;
+    const struct condition *condition = reads->needs.conditions++;
+    reads->needs.condition_count--;
     if (condition->metrics != NULL)
         condition->metrics->block_bytes_scanned = reads->scanner.meter.bytes;
     struct error error;
@@ -84,24 +91,25 @@ static void open_delta(struct prior_reads *reads, struct mutation *mutation)
         .region = reads->region,
         .arena = delta->returns_cells ? reads->arena : &reads->scratch,
     };
-    delta_merge_begin(&reads->merge, &reads->columns);
+    delta_merge_begin(&reads->merge, &reads->columns, reads->arena);
     open_read(reads, READ_FOR_DELTA, mutation->row_hash, read_point);
 }
 
 static void pass_mutation(struct prior_reads *reads)
 {
-    const struct mutation *mutation = reads->next_mutation++;
+    const struct mutation *mutation = reads->needs.mutations++;
+    reads->needs.mutation_count--;
     struct error error;
     reads->slice_bytes += mutation->encoded_bytes;
-    if (reads->is_atomic && mutation->error != NULL)
+    if (reads->needs.is_atomic && mutation->error != NULL)
         reads->error = mutation->error;
-    else if (reads->is_atomic && !mutation_check_total(reads->slice_bytes, &error))
+    else if (reads->needs.is_atomic && !mutation_check_total(reads->slice_bytes, &error))
         reads->error = error_keep(&error, reads->arena);
 }
 
 static void open_mutation(struct prior_reads *reads)
 {
-    struct mutation *mutation = reads->next_mutation;
+    struct mutation *mutation = reads->needs.mutations;
     if (mutation->error == NULL && mutation->delta != NULL) {
         open_delta(reads, mutation);
     } else if (mutation->error == NULL && version_aim_is_needed(mutation)) {
@@ -132,7 +140,7 @@ static void fail_read(struct prior_reads *reads)
     if (reads->kind == READ_FOR_CONDITION)
         reads->error = error;
     else
-        reads->next_mutation->error = error;
+        reads->needs.mutations->error = error;
 }
 
 static enum scan_step advance_read(struct prior_reads *reads, int64_t *effort)
@@ -161,9 +169,9 @@ enum scan_step prior_reads_continue(struct prior_reads *reads, int64_t *effort)
     while (step == SCAN_END && reads->error == NULL && !reads->is_condition_false) {
         if (reads->kind != READ_NOTHING)
             step = advance_read(reads, effort);
-        else if (reads->next_condition != reads->conditions_end)
+        else if (reads->needs.condition_count > 0)
             open_condition(reads);
-        else if (reads->next_mutation != reads->mutations_end)
+        else if (reads->needs.mutation_count > 0)
             open_mutation(reads);
         else
             break;
@@ -175,4 +183,5 @@ void prior_reads_end(struct prior_reads *reads)
 {
     close_read(reads);
     arena_release(&reads->scratch);
+    block_pool_release(reads, BLOCK_BYTES);
 }

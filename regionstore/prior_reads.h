@@ -19,14 +19,18 @@ enum prior_read_kind {
     READ_FOR_AIM,
 };
 
-struct prior_reads {
-    /* Set for each slice. */
-    struct condition *next_condition;
-    struct condition *conditions_end;
-    struct mutation *next_mutation;
-    struct mutation *mutations_end;
+/* What a slice has to read. */
+struct prior_needs {
+    const struct condition *conditions;
+    size_t condition_count;
+    struct mutation *mutations; /* Prepared. */
+    size_t mutation_count;
     struct nonce nonce;
     bool is_atomic;
+};
+
+struct prior_reads {
+    struct prior_needs needs; /* Less what has been read. */
 
     /* What came of them, besides the errors that are left in mutations. */
     bool is_condition_false;
@@ -48,16 +52,14 @@ struct prior_reads {
     struct region_scanner scanner;
 };
 
-/* In the arena, which also gets errors and results. */
-struct prior_reads *prior_reads_create(struct region *region, struct arena *arena);
-
-/* Once the slice's fields are set. */
-void prior_reads_begin(struct prior_reads *reads);
+/* Errors and results go into the arena. */
+struct prior_reads *prior_reads_begin(const struct prior_needs *needs, struct region *region,
+                                      struct arena *arena);
 
 /* SCAN_END when they are over, or else SCAN_PAUSED or SCAN_BLOCKED, as the scanner has it. */
 enum scan_step prior_reads_continue(struct prior_reads *reads, int64_t *effort);
 
-/* Once the slice is written, or given up at any point but during the load of a block. */
+/* Frees them, once the slice is written or given up, but not during the load of a block. */
 void prior_reads_end(struct prior_reads *reads);
 
 #endif

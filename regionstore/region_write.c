@@ -94,6 +94,7 @@ static void end_slice(struct region_write *write, void (*wake)(struct task *wait
 {
     if (write->reads != NULL)
         prior_reads_end(write->reads);
+    write->reads = NULL;
     for (size_t i = 0; write->holds_rows && i < slice_row_count(write); i++)
         held_rows_release(&write->region->held_rows, slice_row_hash(write, i), write, wake);
     write->holds_rows = false;
@@ -216,18 +217,16 @@ static enum slice_state take_slice(struct region_write *write)
 
 static void begin_reads(struct region_write *write)
 {
-    if (write->reads == NULL)
-        write->reads = prior_reads_create(write->region, write->arena);
-    struct prior_reads *reads = write->reads;
-    reads->next_condition = reads->conditions_end = write->conditions;
-    if (write->condition_count > 0)
-        reads->conditions_end += write->condition_count;
-    reads->next_mutation = write->mutations + write->applied_count;
-    reads->mutations_end = write->mutations + write->slice_end;
-    reads->is_atomic = write->is_atomic;
-    const struct delta *delta = write->is_atomic ? NULL : reads->next_mutation->delta;
-    reads->nonce = delta != NULL ? delta->nonce : write->nonce;
-    prior_reads_begin(reads);
+    struct mutation *first = write->mutations + write->applied_count;
+    const struct prior_needs needs = {
+        .conditions = write->conditions,
+        .condition_count = write->condition_count,
+        .mutations = first,
+        .mutation_count = write->slice_end - write->applied_count,
+        .nonce = !write->is_atomic && first->delta != NULL ? first->delta->nonce : write->nonce,
+        .is_atomic = write->is_atomic,
+    };
+    write->reads = prior_reads_begin(&needs, write->region, write->arena);
 }
 
 static void park(struct region_write *write, enum scan_step step)
@@ -245,16 +244,15 @@ static void park(struct region_write *write, enum scan_step step)
         executor_post(region->owner, &write->task, pass_gate);
 }
 
-/* reads is NULL if the slice made none. */
-static void apply_slice(struct region_write *write, const struct prior_reads *reads,
-                        int64_t *effort)
+static void apply_slice(struct region_write *write, int64_t *effort)
 {
+    const struct prior_reads *reads = write->reads;
     struct write_slice slice = { .first = write->mutations + write->applied_count,
                                  .end = write->mutations + write->slice_end,
                                  .call_id = write->call_id };
     if (reads != NULL) {
         slice.put_floor_ms = write->raises_puts ? reads->checked_timestamp : 0;
-        slice.nonce = reads->is_repeat ? (struct nonce){ 0 } : reads->nonce;
+        slice.nonce = reads->is_repeat ? (struct nonce){ 0 } : reads->needs.nonce;
     }
     if (reads != NULL && reads->error != NULL)
         note_refusal(write, reads->error);
@@ -278,21 +276,21 @@ static void apply_slice(struct region_write *write, const struct prior_reads *re
 /* False if the write has to wait. */
 static bool advance_slice(struct region_write *write, int64_t *effort)
 {
-    enum slice_state state = SLICE_NEEDS_READS;
-    if (!write->holds_rows) {
-        state = write->is_atomic ? take_everything(write) : take_slice(write);
+    if (write->reads == NULL) {
+        const enum slice_state state =
+            write->is_atomic ? take_everything(write) : take_slice(write);
         if (state == SLICE_QUEUED)
             return false;
         if (state == SLICE_NEEDS_READS)
             begin_reads(write);
     }
     const enum scan_step step =
-        state == SLICE_READY ? SCAN_END : prior_reads_continue(write->reads, effort);
+        write->reads == NULL ? SCAN_END : prior_reads_continue(write->reads, effort);
     if (step != SCAN_END) {
         park(write, step);
         return false;
     }
-    apply_slice(write, state == SLICE_READY ? NULL : write->reads, effort);
+    apply_slice(write, effort);
     /* They pass the gate along with this one, so that none that waits there overtakes them. */
     end_slice(write, proceed);
     return true;

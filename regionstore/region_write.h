@@ -51,7 +51,7 @@ struct region_write {
     size_t applied_count;
     size_t slice_end; /* Of the slice under way, which starts at applied_count. */
     size_t result_bytes;
-    struct prior_reads *reads; /* NULL until a slice has needed some. */
+    struct prior_reads *reads; /* Of that slice, or NULL. */
     uint64_t held_since_ns;
     struct write_commit commit;
     struct task task;
