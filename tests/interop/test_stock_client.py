@@ -15,7 +15,7 @@ LEASE_MS = 2000
 SETTINGS = {"hbase.client.scanner.timeout.period": LEASE_MS, "hbase.hstore.compaction.min": 5}
 BUDGET_BYTES = 64 << 20
 PROPERTIES = {"leaseMs": LEASE_MS}
-ON_STOCK = ["everyserver", "reads", "storefiles", "writes"]
+ON_STOCK = ["everyserver", "reads", "storefiles", "writes", "administration"]
 ON_DORSAL = ["everyserver", "dorsalonly"]
 
 
@@ -50,5 +50,6 @@ def test_dorsald_with_store_files(tmp_path: Path) -> None:
     settings = {**SETTINGS, "dorsal.memory.budget": BUDGET_BYTES,
                 "dorsal.bulkload.directories": loadable}
     with Dorsald(tmp_path, lcores=3, settings=settings) as server:
-        run_packages(["reads", "dorsalreads", "storefiles", "dorsalfiles", "writes"], tmp_path,
-                     server, {**PROPERTIES, "loadable": loadable, "budgetBytes": BUDGET_BYTES})
+        run_packages(["reads", "dorsalreads", "storefiles", "dorsalfiles", "writes",
+                      "administration"], tmp_path, server,
+                     {**PROPERTIES, "loadable": loadable, "budgetBytes": BUDGET_BYTES})
