@@ -1,5 +1,6 @@
 """Class paths from Maven, and the JVM command line that HBase's code needs."""
 
+import fcntl
 import hashlib
 import shutil
 import socket
@@ -41,6 +42,31 @@ def dependencies(pom: Path) -> list[Path]:
             maven(pom, "dependency:build-classpath", f"-Dmdep.outputFile={listing}")
             listing.replace(cache)
     return _read_class_path(cache)
+
+
+def compiled(pom: Path, name: str) -> list[Path]:
+    """The class path of the Java sources in a POM's folder: their classes, then its jars.
+
+    The classes are kept in build/java/name until a source changes.
+    """
+    jars = dependencies(pom)
+    built = ROOT / "build" / "java" / name
+    built.mkdir(parents=True, exist_ok=True)
+    sources = sorted(pom.parent.rglob("*.java"))
+    version = repr([(path, path.stat().st_mtime_ns) for path in [pom, *sources]])
+    # Tests in other processes wait here while the first compiles.
+    with (built / "sources").open("a+") as record:
+        fcntl.flock(record, fcntl.LOCK_EX)
+        record.seek(0)
+        if record.read() != version:
+            record.truncate(0)
+            # The two kinds that are left out warn of HBase's jars, not of these sources.
+            subprocess.run(["javac", *(f"-J{flag}" for flag in SHORT_LIVED), "-proc:none",
+                            "-encoding", "UTF-8", "-Xlint:all,-classfile,-path", "-Werror",
+                            "-cp", ":".join(map(str, jars)), "-d", built / "classes", *sources],
+                           check=True)
+            record.write(version)
+    return [built / "classes", *jars]
 
 
 def java_command(class_path: Iterable[Path], scratch: Path) -> list[str]:
