@@ -4,6 +4,7 @@ import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertTrue;
 import static support.Cells.bytes;
 import static support.Cells.drain;
+import static support.Cells.put;
 import static support.Patience.eventually;
 
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.hadoop.hbase.HConstants;
+import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.TableName;
 import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.ColumnFamilyDescriptorBuilder;
@@ -20,6 +22,7 @@ import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.RegionInfo;
 import org.apache.hadoop.hbase.client.Scan;
+import org.apache.hadoop.hbase.client.SnapshotDescription;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
 import org.apache.hadoop.hbase.client.TableState;
@@ -37,10 +40,12 @@ import support.Tables;
 
 /**
  * The servers take turns on one root directory. Each checks every cell that it inherits, and then
- * leaves store files, references, links, a disabled table and unflushed edits of its own.
+ * leaves store files, references, links, a disabled table and unflushed edits of its own, and a
+ * namespace with a snapshot for the other to clone into it.
  */
 public class HandOverTest {
     private static final int ALL_BYTES = 256;
+    private static final String SNAPSHOT = "inherited";
 
     @Rule
     public final Timeout timeout = Timeout.seconds(480);
@@ -49,6 +54,7 @@ public class HandOverTest {
     private final Map<TableName, List<RegionInfo>> regions = new TreeMap<>();
     private ModelTable coded;
     private ModelTable disabled;
+    private ModelTable nextClone;
     private int turn;
 
     @Test
@@ -67,9 +73,12 @@ public class HandOverTest {
 
         takeOver("dorsal", "from a stopped HBase");
         leaveWork();
+        TableName renewed = leaveRenewedFamily();
         Server.request("kill", "dorsal");
 
         takeOver("stock", "from a killed Dorsal");
+        eventually(
+            () -> assertEquals(List.of(), drain(Api.BLOCKING.shared().table(renewed), new Scan())));
         leaveWork();
         Server.request("kill", "stock");
 
@@ -96,11 +105,46 @@ public class HandOverTest {
         disabled.assertEveryCell(from);
         Tables.drop(disabled.name);
         regions.remove(disabled.name);
+        cloneInheritedSnapshot(from);
+    }
+
+    /** The clone is handed over in its turn, with only its links to keep its files. */
+    private void cloneInheritedSnapshot(String from) throws IOException {
+        String namespace = nextClone.name.getNamespaceAsString();
+        assertEquals(from, Map.of("turn", String.valueOf(turn)),
+            admin().getNamespaceDescriptor(namespace).getConfiguration());
+        assertEquals(from, List.of(SNAPSHOT),
+            admin().listSnapshots().stream().map(SnapshotDescription::getName).toList());
+        admin().cloneSnapshot(SNAPSHOT, nextClone.name);
+        admin().deleteSnapshot(SNAPSHOT);
+        nextClone.assertEveryCell(from);
+        enabled.add(nextClone);
+    }
+
+    private void leaveSnapshot(ModelTable table) throws IOException {
+        String namespace = "space" + turn;
+        admin().createNamespace(NamespaceDescriptor.create(namespace)
+            .addConfiguration("turn", String.valueOf(turn)).build());
+        admin().snapshot(SNAPSHOT, table.name);
+        nextClone = new ModelTable(table, TableName.valueOf(namespace, "clone"));
+    }
+
+    /** The logs still hold a cell of the family that had the name before. */
+    private TableName leaveRenewedFamily() throws IOException {
+        TableName name =
+            Tables.create(Tables.describe("renewed", plainFamily(), Tables.family("b")));
+        Api.BLOCKING.shared().table(name).put(put(bytes("r"), "b:q@1=gone"));
+        admin().deleteColumnFamily(name, bytes("b"));
+        admin().addColumnFamily(name, Tables.family("b").build());
+        regions.put(name, StoreFiles.regions(name));
+        return name;
     }
 
     private void leaveWork() throws Exception {
         turn++;
-        enabled.add(splitAndMergedTable());
+        ModelTable reshaped = splitAndMergedTable();
+        enabled.add(reshaped);
+        leaveSnapshot(reshaped);
         disabled = new ModelTable(Tables.describe("disabled" + turn, plainFamily()));
         disabled.write(ALL_BYTES);
         regions.put(disabled.name, StoreFiles.regions(disabled.name));

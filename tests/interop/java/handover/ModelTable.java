@@ -48,6 +48,16 @@ final class ModelTable {
         random = new Random(Server.SEED + name.toString().hashCode());
     }
 
+    /** What a clone must hold, of a snapshot that is taken now. */
+    ModelTable(ModelTable source, TableName clone) {
+        name = clone;
+        families = source.families;
+        random = new Random(source.random.nextLong());
+        cells.addAll(source.cells);
+        rows.addAll(source.rows);
+        timestamp = source.timestamp;
+    }
+
     /** Writes rows whose first byte is under the limit. Short keys come again and again. */
     void write(int firstByteLimit) throws IOException {
         table().put(newPuts(firstByteLimit));
