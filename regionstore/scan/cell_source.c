@@ -1,5 +1,8 @@
 #include "regionstore/scan/cell_source.h"
 
+#define CELLS_PREFETCHED_AHEAD 5
+#define PREFETCHED_CELL_BYTES (3 * CACHE_LINE_BYTES)
+
 void cell_source_of_memstore(struct cell_source *source, const struct memstore *memstore,
                              bool is_reversed)
 {
@@ -164,6 +167,20 @@ bool cell_source_find_place(struct cell_source *source, const struct row_place *
     return is_at_place || seek_stored_cell(source, place);
 }
 
+/* A row's first cell need not lie beside it. This fetches a new leaf's rows, and then cells. */
+static void prefetch_stored(const struct row_cursor *cursor)
+{
+    const bool is_new_leaf = cursor->position == 1;
+    for (unsigned i = 1; is_new_leaf && i < cursor->count; i++)
+        __builtin_prefetch(cursor->rows[i]);
+    const unsigned last = cursor->position + CELLS_PREFETCHED_AHEAD;
+    for (unsigned i = is_new_leaf ? 1 : last; i <= last && i < cursor->count; i++) {
+        const char *cell = (const char *)cell_link_follow(&cursor->rows[i]->first);
+        for (size_t at = 0; cell != NULL && at < PREFETCHED_CELL_BYTES; at += CACHE_LINE_BYTES)
+            __builtin_prefetch(cell + at);
+    }
+}
+
 bool cell_source_leave_row(struct cell_source *source, struct span row)
 {
     if (!source->has_row)
@@ -173,8 +190,11 @@ bool cell_source_leave_row(struct cell_source *source, struct span row)
         source->has_cell = source->file != NULL || source->stored_cell != NULL;
         return true;
     }
-    if (source->file == NULL)
-        return take_stored_row(source, row_cursor_next(&source->stored_rows));
+    if (source->file == NULL) {
+        const struct memstore_row *next = row_cursor_next(&source->stored_rows);
+        prefetch_stored(&source->stored_rows);
+        return take_stored_row(source, next);
+    }
     if (source->is_reversed)
         return cell_source_seek_row(source, row, false);
     return hfile_cursor_next_row(&source->cursor) && take_file_row(source);
