@@ -14,14 +14,19 @@
 #include "regionstore/filter/java_classes.h"
 
 #define NESTING_MAX 50
+#define WORK_PER_TRANSLATED_BYTE 32
+#define WORK_PER_FOLDED_CHARACTER 2
 #define END (-1)
 #define CODE_POINT_MAX 0x10ffff
 #define LINE_ENDS "\\n\\r\\x85\\x{2028}\\x{2029}"
 #define NOT_INSIDE_CRLF "(?!(?<=\\r)\\n)"
 
+/* NOLINTBEGIN(misc-no-recursion): NESTING_MAX bounds it. */
+
 struct translator {
     struct span in;
     struct buffer *out;
+    uint64_t *work;
     struct error *error;
     uint32_t flags;
     bool is_quoting; /* Between \Q and \E. */
@@ -181,6 +186,9 @@ static void emit_range(const struct translator *self, struct buffer *out, int lo
 {
     low = low >= 0xd800 && low <= 0xdfff ? 0xe000 : low;
     high = high >= 0xd800 && high <= 0xdfff ? 0xd7ff : high;
+    /* PCRE2 looks up the other case of every character in the range. */
+    if (folds_all_case(self) && low < high)
+        *self->work += (uint64_t)(high - low) * WORK_PER_FOLDED_CHARACTER;
     if (low > high)
         emit(out, "\\p{Cs}");
     else
@@ -521,12 +529,15 @@ static bool translate_alternatives(struct translator *self)
     }
 }
 
-bool java_pattern_translate(struct span pattern, uint32_t flags, struct buffer *out,
+/* NOLINTEND(misc-no-recursion) */
+
+bool java_pattern_translate(struct span pattern, uint32_t flags, struct buffer *out, uint64_t *work,
                             struct error *error)
 {
     struct translator self = {
         .in = pattern,
         .out = out,
+        .work = work,
         .error = error,
         .flags = flags | (flags & JAVA_UNICODE_CLASSES ? JAVA_UNICODE_CASE : 0),
         .is_quoting = flags & JAVA_LITERAL,
@@ -535,6 +546,8 @@ bool java_pattern_translate(struct span pattern, uint32_t flags, struct buffer *
         return refuse(&self, "a flag is unknown");
     if (flags & JAVA_CANON_EQ)
         return error_not_implemented(error, "CANON_EQ");
-    return emit(out, "(?s)(?C)(?:") && translate_alternatives(&self) && emit(out, ")") &&
-           (peek(&self) == END || refuse(&self, "a parenthesis closes nothing"));
+    const bool is_translated =
+        emit(out, "(?s)(?C)(?:") && translate_alternatives(&self) && emit(out, ")");
+    *work += buffer_length(out) * WORK_PER_TRANSLATED_BYTE;
+    return is_translated && (peek(&self) == END || refuse(&self, "a parenthesis closes nothing"));
 }

@@ -20,8 +20,11 @@ enum java_flag {
     JAVA_UNICODE_CLASSES = 256,
 };
 
-/* The pattern is valid UTF-8. False for what Java would refuse, or PCRE2 has no way to say. */
-bool java_pattern_translate(struct span pattern, uint32_t flags, struct buffer *out,
+/*
+ * The pattern is valid UTF-8. False for what Java would refuse, or PCRE2 has no way to say.
+ * Adds to *work what compiling the result will cost.
+ */
+bool java_pattern_translate(struct span pattern, uint32_t flags, struct buffer *out, uint64_t *work,
                             struct error *error);
 
 #endif

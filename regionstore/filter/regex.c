@@ -15,7 +15,6 @@
 #define PATTERN_BYTES_MAX (64 * KIB)
 #define BACKTRACKING_KIB_MAX (16 * KIB)
 #define WORK_PER_CALLOUT 16
-#define WORK_PER_COMPILED_BYTE 64
 
 /* Machine code takes as long to make as this much work, which most Gets never reach. */
 #define WORK_BEFORE_JIT (16 * KIB)
@@ -94,13 +93,14 @@ static struct regex *create(struct filter_tree *tree, enum charset charset)
 
 static bool compile(struct regex *regex, struct span translation, struct error *why)
 {
+    if (regex->tree->work > TEXT_WORK_MAX)
+        return error_set(why, ERROR_DO_NOT_RETRY, "the filter's patterns take too long to compile");
     int code;
     size_t offset;
     pcre2_compile_context *context = pcre2_compile_context_create(regex->memory);
     regex->code =
         pcre2_compile(translation.ptr, translation.len, PCRE2_UTF, &code, &offset, context);
     pcre2_compile_context_free(context);
-    regex->tree->work += translation.len * WORK_PER_COMPILED_BYTE;
     if (regex->code == NULL)
         pcre2_get_error_message(code, (uint8_t *)why->message, sizeof why->message);
     return regex->code != NULL;
@@ -126,7 +126,7 @@ struct regex *regex_compile(struct filter_parser *parser, struct span pattern, u
     struct error why;
     const bool is_compiled =
         (java_pattern_translate(text_decode(parser->tree, CHARSET_UTF_8, pattern), flags,
-                                &translation, &why) &&
+                                &translation, &parser->tree->work, &why) &&
          compile(regex, buffer_span(&translation), &why)) ||
         parser_refuse(parser, "The regular expression %s is refused: %s", printable(pattern).text,
                       why.message);

@@ -67,6 +67,7 @@ static struct span take_bytes(struct span *in)
 
 static struct span take_class(struct span *in, unsigned depth);
 
+/* NOLINTNEXTLINE(misc-no-recursion): DEPTH_MAX bounds it. */
 static struct span take_message(struct span *in, unsigned depth)
 {
     struct span message = { 0 };
@@ -88,6 +89,7 @@ static struct span take_message(struct span *in, unsigned depth)
     return message;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): DEPTH_MAX bounds it. */
 static struct span take_class(struct span *in, unsigned depth)
 {
     const uint8_t choice = take_byte(in) % (COUNT_OF(class_names) + 8);

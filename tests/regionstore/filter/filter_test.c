@@ -85,6 +85,9 @@ TEST(filters_past_a_limit_of_size_are_refused)
                    "must not exceed 8388608");
     assert_refused(finding(repeated(a, 64 * KIB + 1), 0), "must not exceed 65536");
     assert_refused(finding(repeated(SPAN_LITERAL("("), 51), 0), "nested over 50");
+    assert_refused(finding(repeated(SPAN_LITERAL("[a-\\x{10ffff}]"), 100),
+                           JAVA_CASE_INSENSITIVE | JAVA_UNICODE_CASE),
+                   "too long to compile");
     assert_true(
         parse(of_class("FilterList", JOIN(number_field(1, 1), repeated(member, REGEXES_MAX)))));
     assert_refused(

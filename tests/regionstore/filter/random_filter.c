@@ -141,6 +141,7 @@ static bool leaf_passes(const struct leaf *leaf, const struct cell *cell)
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): depth bounds it. */
 struct span random_plain_filter(struct random *random, unsigned depth, const struct cell *cells,
                                 size_t count, bool *passes)
 {
@@ -188,6 +189,7 @@ static struct span random_leaf_with_memory(struct random *random)
     return filters[random_below(random, COUNT_OF(filters))];
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): depth bounds it. */
 struct span random_filter(struct random *random, unsigned depth)
 {
     static const char *const wrappers[] = { "SkipFilter", "WhileMatchFilter", "FilterWrapper" };
