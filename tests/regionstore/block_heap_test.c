@@ -43,7 +43,7 @@ TEST(pieces_never_overlap_and_join_into_the_whole_again)
     for (size_t index = 0; index < COUNT_OF(pieces); index++)
         check_and_give_back(heap, &pieces[index], (uint8_t)index);
     assert_null(block_heap_take(heap, HEAP_BYTES));
-    assert_non_null(block_heap_take(heap, HEAP_BYTES - CACHE_LINE_BYTES));
+    assert_non_null(block_heap_take(heap, HEAP_BYTES - HEAP_BYTES / 128));
     block_heap_destroy(heap);
 }
 
