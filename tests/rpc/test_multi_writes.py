@@ -26,7 +26,8 @@ def test_parts_of_one_region_keep_their_order(start: Callable[..., Dorsald]) -> 
     server = start(lcores=3)
     table = create_table(server, "t", split_keys=[b"m"])
     # The first part takes several slices, and the chain is longer than a Multi starts at once.
-    parts = [part(table, b"a", *(table.put(b"a", {b"f:q": b"%d" % -n}) for n in range(3000, -1, -1)))]
+    countdown = [table.put(b"a", {b"f:q": b"%d" % n}) for n in range(3000, -1, -1)]
+    parts = [part(table, b"a", *countdown)]
     for n in range(300):
         parts += [part(table, b"a", table.put(b"a", {b"f:q": b"%d" % (n + 1)}),
                        condition=if_equal(b"a", b"f:q", b"%d" % n)),

@@ -43,9 +43,10 @@ def if_equal(row: bytes, column: bytes, value: bytes) -> Any:
     """A Condition. An empty value asks whether the column is absent."""
     family, qualifier = column.split(b":", 1)
     operand = b"\n" + varint(len(value)) + value  # Field 1 of field 1.
+    comparator = b"\n" + varint(len(operand)) + operand
     return pb.Condition(row=row, family=family, qualifier=qualifier, compare_type="EQUAL",
                         comparator={"name": "org.apache.hadoop.hbase.filter.BinaryComparator",
-                                    "serialized_comparator": b"\n" + varint(len(operand)) + operand})
+                                    "serialized_comparator": comparator})
 
 
 def check_actions(reply: Reply) -> None:

@@ -17,7 +17,8 @@ final class EndpointTable {
 
     static synchronized Table open() throws IOException {
         if (name == null) {
-            name = Tables.create(Tables.describe("endpoints", Tables.family("a"), Tables.family("b"))
+            name = Tables.create(Tables
+                .describe("endpoints", Tables.family("a"), Tables.family("b"))
                 .setCoprocessor(MultiRowMutationEndpoint.class.getName())
                 .setCoprocessor(AggregateImplementation.class.getName()), "m");
         }
