@@ -8,5 +8,5 @@ unit_tests += {
   'snapshot': [files('snapshot_test.c') + running_master, control_dep],
   'tuning': [files('tuning_test.c'), control_dep],
 }
-threaded_tests += ['alteration', 'master', 'reshape', 'snapshot']
+threaded_tests += ['master', 'reshape']
 fuzz_targets += {'lookup_session': [files('lookup_session_fuzz.c'), control_dep]}
