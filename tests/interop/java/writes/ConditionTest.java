@@ -130,13 +130,14 @@ public class ConditionTest extends BothClients {
     @Test
     public void metricsComeIfTheyAreAskedFor() throws IOException {
         Put put = put(row, "b:x=1");
-        // The blocking client drops those of a batch.
+        // The blocking client drops them.
         Object[] outcomes = Api.ASYNC.shared().batch(table.getName(),
             List.of(ifIs("m").build(put), ifIs("m").queryMetricsEnabled(true).build(put)));
 
         assertNull(((CheckAndMutateResult) outcomes[0]).getMetrics());
         assertEquals(0, ((CheckAndMutateResult) outcomes[1]).getMetrics().getBlockBytesScanned());
-        assertEquals(0, table.checkAndMutate(ifIs("").queryMetricsEnabled(true).build(put))
+        assertEquals(0, Api.ASYNC.shared().table(table.getName())
+            .checkAndMutate(ifIs("").queryMetricsEnabled(true).build(put))
             .getMetrics().getBlockBytesScanned());
     }
 
