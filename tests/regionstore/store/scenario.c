@@ -405,7 +405,7 @@ bool scenario_run(struct scenario *scenario, unsigned step_count)
     test->settings.block_multiplier = 100;
     test->settings.wal_roll_bytes = 4 * KIB;
     test->settings.wal_files_max = 3;
-    test->settings.cleaner_period_ms = 1;
+    test->settings.cleaner_period_ms = 3;
     test->settings.old_wal_ttl_ms = test->settings.archive_ttl_ms = 0;
     require(write_catalog(test, &error));
     memory_file_system_observe(test->fs, scenario->observer);
