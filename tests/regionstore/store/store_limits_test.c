@@ -7,21 +7,25 @@ struct pending_put {
     struct mutation mutation;
     struct cell cell;
     struct arena arena;
+    uint64_t read_point_at_end;
     atomic_bool is_finished;
 };
 
 static void note_finished(struct region_write *write)
 {
-    CONTAINER_OF(write, struct pending_put, write)->is_finished = true;
+    struct pending_put *pending = CONTAINER_OF(write, struct pending_put, write);
+    pending->read_point_at_end = write->region->read_point;
+    pending->is_finished = true;
 }
 
 static void write_on_owner(void *pending)
 {
-    region_write(test.regions[0], &((struct pending_put *)pending)->write, clock_wall_ms());
+    struct region_write *write = &((struct pending_put *)pending)->write;
+    region_write(write->region, write, clock_wall_ms());
 }
 
 /* All go to one cell, with one timestamp, so the last to be applied wins. */
-static void begin_put(struct pending_put *pending, const char *value)
+static void prepare_put(struct pending_put *pending, const char *value)
 {
     *pending = (struct pending_put){
         .cell = { .row = SPAN_LITERAL("k"),
@@ -30,11 +34,17 @@ static void begin_put(struct pending_put *pending, const char *value)
                   .timestamp = 1,
                   .type = CELL_PUT },
         .mutation = { .row = SPAN_LITERAL("k"), .cells = &pending->cell, .cell_count = 1 },
-        .write = { .mutations = &pending->mutation,
+        .write = { .region = test.regions[0],
+                   .mutations = &pending->mutation,
                    .mutation_count = 1,
                    .arena = &pending->arena,
                    .finished = note_finished },
     };
+}
+
+static void begin_put(struct pending_put *pending, const char *value)
+{
+    prepare_put(pending, value);
     executor_call(test.owners[0], write_on_owner, pending);
 }
 
@@ -137,6 +147,54 @@ TEST(a_write_that_waits_too_long_for_a_bulk_load_is_refused)
     begin_put(&pending, "1");
     assert_ends_with(&pending, &(struct error){ ERROR_REGION_TOO_BUSY, "bulk load" });
     held_load_finish(&load);
+}
+
+static bool hold_the_next_wal_write(void *fs, enum file_action action)
+{
+    if (action == FILE_ACTION_APPEND)
+        memory_file_system_hold_thread(fs, "wal-write");
+    return false;
+}
+
+TEST(a_write_that_logged_nothing_and_ends_after_a_bulk_load_leaves_the_read_point)
+{
+    use_two_regions();
+    struct region *region = start();
+    struct pending_put first;
+    struct pending_put idle[2];
+    struct pending_put elsewhere;
+    const unsigned appends = memory_file_system_count(test.fs, FILE_ACTION_APPEND);
+    memory_file_system_hold(test.fs, FILE_ACTION_APPEND);
+    begin_put(&first, "1");
+    assert_eventually(memory_file_system_count(test.fs, FILE_ACTION_APPEND) > appends);
+
+    /* These ride with the WAL's second batch, which another region's edit keeps on its way. */
+    for (size_t i = 0; i < COUNT_OF(idle); i++) {
+        prepare_put(&idle[i], "2");
+        idle[i].cell.family = SPAN_LITERAL("unknown");
+        idle[i].write.is_atomic = true;
+        executor_call(test.owners[0], write_on_owner, &idle[i]);
+    }
+    prepare_put(&elsewhere, "3");
+    elsewhere.cell.row = elsewhere.mutation.row = SPAN_LITERAL("z");
+    elsewhere.write.region = test.regions[1];
+    executor_call(test.owners[0], write_on_owner, &elsewhere);
+    memory_file_system_observe(test.fs, (struct file_observer){ hold_the_next_wal_write, test.fs });
+    memory_file_system_hold(test.fs, 0);
+    assert_ends_with(&first, NULL);
+
+    struct held_load load;
+    begin_load_of_the_puts_cell(&load);
+    held_load_finish(&load);
+    const uint64_t read_point = region->read_point;
+    assert_false(idle[0].is_finished);
+    memory_file_system_observe(test.fs, (struct file_observer){ 0 });
+    memory_file_system_hold_thread(test.fs, NULL);
+    assert_ends_with(&elsewhere, NULL);
+    for (size_t i = 0; i < COUNT_OF(idle); i++) {
+        assert_ends_with(&idle[i], &(struct error){ ERROR_NO_SUCH_COLUMN_FAMILY, "unknown" });
+        assert_int_equal(idle[i].read_point_at_end, read_point);
+    }
 }
 
 TEST(regions_without_edits_do_not_spend_the_memstores_budget)
@@ -309,6 +367,7 @@ int main(void)
         STORE_TEST(a_close_refuses_the_waiting_writes_and_if_it_fails_keeps_the_cells),
         STORE_TEST(a_write_during_a_bulk_load_waits_and_is_the_newer_even_after_a_kill),
         STORE_TEST(a_write_that_waits_too_long_for_a_bulk_load_is_refused),
+        STORE_TEST(a_write_that_logged_nothing_and_ends_after_a_bulk_load_leaves_the_read_point),
         STORE_TEST(regions_without_edits_do_not_spend_the_memstores_budget),
         STORE_TEST(a_spent_budget_refuses_writes_but_not_metas),
         STORE_TEST(pressure_grows_with_the_memstore_and_slows_writes_without_refusing_them),
