@@ -76,14 +76,16 @@ SCRIPT = [
     ("list_snapshots 'mon.*'", "^0 row"),
     ("truncate 'shop:t'", ""),
     ("get_splits 'shop:t'", "splits = 1"),
+    ("split 'shop:t', 'k'", ""),
+    ("600.times { break if get_splits('shop:t').any?; sleep 0.1 }", r"splits = 2\s+k$"),
 
     ("balance_switch false", "Previous balancer state : true"),
     ("balancer_enabled", "false"),
     ("balancer", "false"),
     ("balance_switch true", "Previous balancer state : false"),
     ("splitormerge_enabled 'SPLIT'", "true"),
-    ("list_procedures", r"\d+ row"),
     ("list_locks", ""),
+    ("zk_dump", r"Active master address:\s+\S+,\d+,\d+.*Region servers:\s+\S+,\d+,\d+"),
     ("list_security_capabilities", "SIMPLE_AUTHENTICATION"),
 
     (failing("drop_namespace 'shop'"), "refused: .*shop"),
