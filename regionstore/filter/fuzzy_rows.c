@@ -114,16 +114,19 @@ static struct span nearest_candidate(struct fuzzy_rows *self, struct span row)
 {
     const bool is_reversed = self->filter.tree->is_reversed;
     struct span best = { 0 };
+    size_t free_room = 0;
     for (const struct fuzzy_key *key = self->keys; key < self->keys + self->count; key++) {
         size_t at;
         find_mismatch(self->filter.tree, key, row, &at);
         const struct candidate next =
             is_reversed ? next_before(key, row, at) : next_after(key, row, at);
-        uint8_t *room = self->rooms[best.ptr == self->rooms[0]];
+        uint8_t *room = self->rooms[free_room];
         *span_put(room, span_of(row.ptr, next.length)) = (uint8_t)next.last;
         const struct span own = span_of(room, next.length + (next.last >= 0));
-        if (own.len > 0 && (best.len == 0 || (span_compare(own, best) > 0) == is_reversed))
+        if (own.len > 0 && (best.len == 0 || (span_compare(own, best) > 0) == is_reversed)) {
             best = own;
+            free_room = 1 - free_room;
+        }
     }
     return best;
 }
