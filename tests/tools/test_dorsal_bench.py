@@ -50,8 +50,8 @@ def test_loads_several_regions_and_reads_them_back(client: Client) -> None:
     table = ("--table=loaded", "--rows=1050")
     loaded = client.run("load", *table, "--regions=3", "--connections=4")
     assert (loaded["calls"], loaded["rows"]) == (11, 1050)
-    read = client.run("get", *table, *BRIEFLY, "--in-flight=8")
-    assert read["calls"] == read["rows"] > 0
+    read = client.run("get", *table, *BRIEFLY, "--in-flight=8", "--rate=1000")
+    assert read["calls"] == read["rows"] == 500
     assert 0 < read["latency_us"]["p50"] <= read["latency_us"]["p99"] <= read["latency_us"]["max"]
 
 
@@ -81,8 +81,8 @@ def test_missing_row_fails_the_run(client: Client) -> None:
 def test_scans_cross_regions_and_replies(client: Client) -> None:
     table = ("--table=scanned", "--rows=3001", "--value-bytes=3000")
     client.run("load", *table, "--regions=3", "--connections=4")
-    ranges = client.run("scan", *table, *BRIEFLY, "--scan-rows=400")
-    assert ranges["rows"] == 400 * ranges["calls"] > 0
+    ranges = client.run("scan", *table, *BRIEFLY, "--scan-rows=400", "--rate=20")
+    assert (ranges["calls"], ranges["rows"]) == (10, 4000)
     whole = client.run("full-scan", *table, "--connections=2")
     assert (whole["calls"], whole["rows"]) == (2, 3001)
     assert client.run("sift", *table, "--connections=2")["rows"] == 3001
