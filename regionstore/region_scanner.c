@@ -248,7 +248,9 @@ static void pass_cell(struct region_scanner *scanner, const struct cell_source *
         if (!is_visible(scanner, source)) {
             place->position.sequence_id = scanner->read_point.sequence_id;
         } else if (is_expired && place->position.sequence_id > 0) {
+            /* An earlier cell of the same write was overwritten, and must not come back. */
             place->position.sequence_id--;
+            scanner->move = MOVE_SKIP;
         } else {
             place->position.type--;
             place->position.sequence_id = UINT64_MAX;

@@ -275,8 +275,8 @@ static bool check_split_row(const struct reshape *reshape)
     const struct span row = reshape->split_row;
     if (row.len == 0)
         return error_set(reshape->error, ERROR_DO_NOT_RETRY,
-                         "Region not splittable because bestSplitPoint = null: it is too small, "
-                         "or its split policy is disabled. Name a split row");
+                         "Region not splittable because bestSplitPoint = null: it is too small. "
+                         "Name a split row");
     if (span_equal(row, info->start_key))
         return error_set(reshape->error, ERROR_DO_NOT_RETRY, "Split row is equal to startkey: %s",
                          printable(row).text);
@@ -300,9 +300,9 @@ static bool split(struct reshape *reshape)
                          printable(parent->info.name).text);
     if (table_name_is_masters_own(parent->info.table))
         return refuse(reshape, parent, "its table keeps one region");
-    const bool chooses_row =
-        reshape->split_row.len == 0 &&
-        split_policy_of(&master->options.tuning, parent->schema) != SPLIT_POLICY_DISABLED;
+    if (split_policy_of(&master->options.tuning, parent->schema) == SPLIT_POLICY_DISABLED)
+        return refuse(reshape, parent, "its table has DisabledRegionSplitPolicy");
+    const bool chooses_row = reshape->split_row.len == 0;
     if (!check_open(reshape) || (!chooses_row && !check_split_row(reshape)) ||
         !prepare_parents(reshape))
         return false;

@@ -36,6 +36,7 @@ static void begin_column(struct retention *retention, struct span qualifier)
     retention->version_marker.masking = MASK_NONE;
     retention->version_count = 0;
     retention->kept_type = 0;
+    retention->expired_sequence_id = 0;
 }
 
 /* Where the marker with that timestamp is, or belongs. */
@@ -168,10 +169,16 @@ bool retention_keeps(struct retention *retention, const struct cell *cell, uint6
     const struct retention_rules *rules = &retention->rules;
     if (cell->timestamp < retention->oldest_unexpired && rules->family->min_versions == 0)
         return false;
-    if (cell->tags.len > 0 && cell_has_outlived_ttl_tag(cell, rules->now_ms))
-        return false;
     if (!retention->has_column || !span_equal(cell->qualifier, buffer_span(&retention->qualifier)))
         begin_column(retention, cell->qualifier);
+    if (cell->tags.len > 0 && cell_has_outlived_ttl_tag(cell, rules->now_ms)) {
+        retention->expired_timestamp = cell->timestamp;
+        retention->expired_sequence_id = cell->type == CELL_PUT ? sequence_id : 0;
+        return false;
+    }
+    if (sequence_id != 0 && sequence_id == retention->expired_sequence_id &&
+        cell->timestamp == retention->expired_timestamp)
+        return false;
     const bool is_settled = sequence_id <= rules->least_read_point;
     return cell_type_is_delete(cell->type) ? keeps_marker(retention, cell, is_settled)
                                            : keeps_put(retention, cell, is_settled);

@@ -53,6 +53,9 @@ struct retention {
     uint32_t version_count;
     int64_t kept_timestamp;
     uint8_t kept_type;
+    /* The last Put that had outlived its tag. It took the place of its twins in the same write. */
+    int64_t expired_timestamp;
+    uint64_t expired_sequence_id;
 };
 
 void retention_init(struct retention *retention, const struct retention_rules *rules);

@@ -163,7 +163,9 @@ enum match row_sieve_sift(struct row_sieve *sieve, struct cell_matcher *matcher,
     const struct shown_cell shown = { *cell, (uint16_t)sieve->family, sieve->column };
     enum verdict verdict = filter_judge(sieve->tree.root, &shown);
     if (verdict_includes(verdict)) {
-        if (++sieve->column_cell_count > matcher->returned_versions_max)
+        /* Only a filter makes a raw scan's markers count as versions. */
+        if (matcher->query->filter != NULL &&
+            ++sieve->column_cell_count > matcher->returned_versions_max)
             verdict = VERDICT_NEXT_COLUMN;
         else if (take(sieve, cell, yields))
             return MATCH_NEXT_FAMILY;

@@ -1,45 +1,17 @@
 """Compiles the Java suites and runs them against a server."""
 
-import fcntl
-import functools
 import os
 import subprocess
 from pathlib import Path
 from typing import Callable, Mapping
 
 from harness import jvm
-from harness.machine import ROOT
 from harness.server import Server
 from harness.veth import Namespace
 
 _HERE = Path(__file__).resolve().parent
-_POM = _HERE / "pom.xml"
-# These JVMs live for seconds, and share few cores: the optimising compiler would not pay back.
-SHORT_LIVED_JVM = ("-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")
 
 Actions = Mapping[str, Callable[..., None]]
-
-
-@functools.cache
-def _class_path() -> list[Path]:
-    jars = jvm.dependencies(_POM)
-    built = ROOT / "build/java/interop"
-    built.mkdir(parents=True, exist_ok=True)
-    sources = sorted(_HERE.rglob("*.java"))
-    version = repr([(path, path.stat().st_mtime_ns) for path in [_POM, *sources]])
-    # Tests in other processes wait here while the first compiles.
-    with (built / "sources").open("a+") as compiled:
-        fcntl.flock(compiled, fcntl.LOCK_EX)
-        compiled.seek(0)
-        if compiled.read() != version:
-            compiled.truncate(0)
-            # The two kinds that are left out warn of HBase's jars, not of these sources.
-            subprocess.run(["javac", *(f"-J{flag}" for flag in SHORT_LIVED_JVM), "-proc:none",
-                            "-encoding", "UTF-8", "-Xlint:all,-classfile,-path", "-Werror",
-                            "-cp", ":".join(map(str, jars)), "-d", built / "classes", *sources],
-                           check=True)
-            compiled.write(version)
-    return [built / "classes", *jars]
 
 
 def run_packages(packages: list[str], scratch: Path, server: Server | None = None,
@@ -63,7 +35,8 @@ def run_main(arguments: list[str], scratch: Path, server: Server | None = None,
     actions, if given, serve its requests instead.
     """
     properties = {**(_describe(server) if server else {}), **(properties or {})}
-    command = [*jvm.java_command(_class_path(), scratch), *SHORT_LIVED_JVM,
+    class_path = jvm.compiled(_HERE / "pom.xml", "interop")
+    command = [*jvm.java_command(class_path, scratch), *jvm.SHORT_LIVED,
                *(f"-Dinterop.{name}={value}" for name, value in properties.items()), *arguments]
     client_log = scratch / "client.log"
     with client_log.open("w") as log, subprocess.Popen(

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from harness import jvm
 from harness.dorsald import Dorsald
 from harness.server import Server
 from harness.stock_hbase import StockHBase
-from junit import SHORT_LIVED_JVM, run_packages
+from junit import run_packages
 
 # These tests share one run, so they must share a process.
 pytestmark = pytest.mark.xdist_group("hand-over")
@@ -31,7 +32,7 @@ def relay(tmp_path_factory: pytest.TempPathFactory) -> tuple[Path, AssertionErro
     directory = tmp_path_factory.mktemp("hand-over")
     loadable = directory / "loadable"
     loadable.mkdir()
-    stock = StockHBase(directory, jvm_flags=SHORT_LIVED_JVM)
+    stock = StockHBase(directory, jvm_flags=jvm.SHORT_LIVED)
     dorsal = Dorsald(directory, lcores=2, lookup_port=stock.lookup_port,
                      settings={"dorsal.bulkload.directories": loadable})
     servers: dict[str, Server] = {"stock": stock, "dorsal": dorsal}

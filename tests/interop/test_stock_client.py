@@ -5,10 +5,11 @@ from typing import Callable
 
 import pytest
 
+from harness import jvm
 from harness.dorsald import Dorsald
 from harness.stock_hbase import StockHBase
 from harness.veth import NIC_ADDRESS, VethNetwork, veth_network
-from junit import SHORT_LIVED_JVM, run_packages
+from junit import run_packages
 
 LEASE_MS = 2000
 # Tests keep under five store files where no compaction may start unasked.
@@ -24,7 +25,7 @@ def test_stock_hbase(tmp_path: Path) -> None:
     # compactions have replaced every two minutes.
     settings = {**SETTINGS, "hbase.server.thread.wakefrequency": 200,
                 "hbase.hfile.compaction.discharger.interval": 200}
-    with StockHBase(tmp_path, settings=settings, jvm_flags=SHORT_LIVED_JVM) as server:
+    with StockHBase(tmp_path, settings=settings, jvm_flags=jvm.SHORT_LIVED) as server:
         run_packages(ON_STOCK, tmp_path, server, {**PROPERTIES, "loadable": tmp_path / "loadable"})
 
 

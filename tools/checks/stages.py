@@ -67,7 +67,11 @@ _LANES = [
         "unit-tsan": partial(_unit, "tsan", "threaded"),
         "system-tsan": partial(_pytest, "tsan", _SANITIZED_SUITES),
     }),
-    Lane({Path(suite).name: partial(_pytest, "plain", [suite]) for suite in _JAVA_SUITES}),
+    Lane({
+        # Its tests spend much of their time waiting, for servers to start and leases to end.
+        "interop": partial(_pytest, "plain", ["tests/interop", "-n", "4", "--dist", "loadgroup"]),
+        "clients": partial(_pytest, "plain", ["tests/clients"]),
+    }),
     Lane({"lint": _lint, "fuzz": _fuzz}, takes_spare_time=True),
 ]
 

@@ -14,10 +14,10 @@ import java.util.concurrent.Future;
 
 /** Plays the cases of successive seeds on a server, and holds its answers against stock's. */
 final class Campaign {
-    static final int OPERATIONS_PER_CASE = 5000;
+    static final int OPERATIONS_PER_CASE = 10_000;
 
     /** Cases spend much of their time waiting, for upkeep and for the clock. */
-    private static final int CASES_AT_ONCE = 6;
+    private static final int CASES_AT_ONCE = 8;
 
     /** The case up to a step, one of that step's operations, and the two brief answers to it. */
     record Difference(long seed, List<Term> steps, Term operation, String expected, String actual) {
@@ -28,7 +28,7 @@ final class Campaign {
         }
     }
 
-    /** How many operations of each kind were compared, and how stock answered them. */
+    /** How many operations of each kind got the same answer, and what the answers were. */
     final Map<String, Integer> operations = new ConcurrentSkipListMap<>();
     final Map<String, Integer> outcomes = new ConcurrentSkipListMap<>();
 
@@ -70,7 +70,7 @@ final class Campaign {
         List<Term> steps = RandomCase.of(seed, OPERATIONS_PER_CASE);
         Iterator<String> recorded = recordings.of(steps).iterator();
         Player player = subject.newPlayer(steps.get(0));
-        StockFaults faults = new StockFaults(steps.get(0));
+        StockFaults faults = new StockFaults();
         List<Difference> differences = new ArrayList<>();
         for (int place = 1; place < steps.size(); place++) {
             faults.note(steps.get(place));
@@ -78,7 +78,12 @@ final class Campaign {
             for (Term operation : RandomCase.operations(steps.get(place))) {
                 String expected = recorded.next();
                 String actual = Recordings.brief(answers.next());
-                if (!isCompared(operation, expected, faults) || expected.equals(actual)) {
+                if (expected.equals(actual)) {
+                    count(operation, expected);
+                    continue;
+                }
+                if (faults.excuses(operation, expected, actual)) {
+                    outcomes.merge("misread by stock", 1, Integer::sum);
                     continue;
                 }
                 differences.add(
@@ -91,11 +96,7 @@ final class Campaign {
         return differences;
     }
 
-    private boolean isCompared(Term operation, String answer, StockFaults faults) {
-        if (faults.misreads(operation)) {
-            outcomes.merge("not compared", 1, Integer::sum);
-            return false;
-        }
+    private void count(Term operation, String answer) {
         operations.merge(operation.name(), 1, Integer::sum);
         if (answer.startsWith("throws")) {
             outcomes.merge(answer.substring(answer.lastIndexOf('.') + 1), 1, Integer::sum);
@@ -105,6 +106,5 @@ final class Campaign {
             outcomes.merge(answer.startsWith("true") ? "condition met" : "condition not met", 1,
                 Integer::sum);
         }
-        return true;
     }
 }

@@ -24,6 +24,7 @@ import org.apache.hadoop.hbase.client.Result;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.apache.hadoop.hbase.client.TableDescriptorBuilder;
+import org.apache.hadoop.hbase.regionserver.ConstantSizeRegionSplitPolicy;
 import org.apache.hadoop.hbase.util.Bytes;
 import support.Cells;
 
@@ -43,9 +44,17 @@ final class CaseTable {
         admin = connection.getAdmin();
         locator = connection.getRegionLocator(name);
         TableDescriptorBuilder descriptor = TableDescriptorBuilder.newBuilder(name);
+        // It waits for 10 GiB. With DisabledRegionSplitPolicy, no step could split either.
+        descriptor.setRegionSplitPolicyClassName(ConstantSizeRegionSplitPolicy.class.getName());
+        // Else stock's own compaction after a split would take only some of the files.
+        descriptor.setValue("hbase.hstore.compaction.max", "100");
         // For blocks of under 1 KiB.
         descriptor.setValue("hbase.table.sanity.checks", "false");
-        schema.parts().stream().filter(part -> !part.is("split")).forEach(part -> {
+        // Else stock HBase opens each file anew for any scan of more than four such blocks.
+        descriptor.setValue("hbase.storescanner.use.pread", "true");
+        schema.parts().stream().filter(part -> part.is("DURABILITY"))
+            .forEach(part -> descriptor.setValue(part.name(), part.text(0)));
+        schema.parts().stream().filter(part -> part.is("family")).forEach(part -> {
             var family = ColumnFamilyDescriptorBuilder.newBuilder(part.bytes(0));
             for (Term option : part.parts()) {
                 if (option.name().contains(".")) {

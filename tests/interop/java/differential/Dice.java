@@ -35,7 +35,8 @@ final class Dice {
         // Random's first numbers are nearly the same for neighbouring seeds.
         random = new Random(new SplittableRandom(seed).nextLong());
         families.addAll(List.of("a", "b", "c").subList(0, pick(1, 2, 2, 3)));
-        rows = several(6, 24, () -> key(1));
+        int leastRowBytes = pick(1, 1, 2, 3);
+        rows = several(6, 24, () -> key(leastRowBytes));
         qualifiers = several(2, 6, () -> pickFrom(QUALIFIERS));
         futurePercent = pick(0, 10, 50, 90, 100);
         nowPercent = pick(0, 0, 3, 20);
@@ -103,7 +104,7 @@ final class Dice {
     }
 
     String qualifier() {
-        return oneIn(6) ? COUNTER : pickFrom(oneIn(30) ? QUALIFIERS : qualifiers);
+        return oneIn(6) ? COUNTER : pickFrom(qualifiers);
     }
 
     long number() {

@@ -14,13 +14,13 @@ import support.Server;
 
 /** Dorsal against stock HBase. docs/testing.md describes the variables that steer it. */
 public class DifferentialTest {
-    private static final int QUICK_OPERATIONS = 30_000;
+    private static final int QUICK_OPERATIONS = 60_000;
     private static final int DIFFERENCES_SHOWN = 5;
 
     @Test
     public void answersAreThoseOfStockHBase() throws Exception {
-        Side oracle = Side.at(Integer.getInteger("interop.oraclePort"));
-        Side subject = Side.at(Server.LOOKUP_PORT);
+        Side oracle = Side.stock().withoutLog();
+        Side subject = Side.dorsal();
         String replayed = System.getenv("DORSAL_REPLAY");
         if (replayed != null) {
             StringBuilder text = new StringBuilder();
@@ -37,7 +37,7 @@ public class DifferentialTest {
             new Recordings(Path.of(System.getProperty("interop.recordings")), oracle), subject);
         List<Campaign.Difference> differences = campaign.run(Server.SEED, cases);
 
-        System.out.printf("seeds %d to %d: compared %d operations %s%n%s%n", Server.SEED,
+        System.out.printf("seeds %d to %d: %d operations agree %s%n%s%n", Server.SEED,
             Server.SEED + cases - 1, campaign.operations.values().stream().reduce(0, Integer::sum),
             campaign.operations, campaign.outcomes);
         if (!differences.isEmpty()) {

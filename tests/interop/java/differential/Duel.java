@@ -8,7 +8,7 @@ import java.util.stream.IntStream;
 final class Duel {
     private final Player oracle;
     private final Player subject;
-    private final StockFaults faults;
+    private final StockFaults faults = new StockFaults();
 
     record Answers(List<String> expected, List<String> actual, boolean differ) {
     }
@@ -16,7 +16,6 @@ final class Duel {
     Duel(Side oracle, Side subject, Term schema) throws IOException {
         this.oracle = oracle.newPlayer(schema);
         this.subject = subject.newPlayer(schema);
-        faults = new StockFaults(schema);
     }
 
     /** Plays a case, and adds it to the text with the answers as comments. True if any differ. */
@@ -27,13 +26,12 @@ final class Duel {
         boolean differ = false;
         for (Term step : steps.subList(1, steps.size())) {
             Answers answers = duel.play(step);
-            String expected = String.join(" | ", answers.expected);
             text.append(step).append('\n');
             if (!answers.expected.equals(answers.actual)) {
-                text.append("# HBase:  ").append(expected).append("\n# Dorsal: ")
-                    .append(String.join(" | ", answers.actual)).append('\n');
-            } else if (!expected.isEmpty()) {
-                text.append("# both:   ").append(expected).append('\n');
+                text.append("# HBase:  ").append(show(answers.expected)).append("\n# Dorsal: ")
+                    .append(show(answers.actual)).append('\n');
+            } else if (!String.join("", answers.expected).isEmpty()) {
+                text.append("# both:   ").append(show(answers.expected)).append('\n');
             }
             differ |= answers.differ;
         }
@@ -46,6 +44,12 @@ final class Duel {
         List<String> actual = subject.play(step);
         List<Term> operations = RandomCase.operations(step);
         return new Answers(expected, actual, IntStream.range(0, operations.size()).anyMatch(
-            i -> !expected.get(i).equals(actual.get(i)) && !faults.misreads(operations.get(i))));
+            i -> !expected.get(i).equals(actual.get(i))
+                && !faults.excuses(operations.get(i), expected.get(i), actual.get(i))));
+    }
+
+    private static String show(List<String> answers) {
+        return String.join(" | ",
+            answers.stream().map(answer -> answer.isEmpty() ? "nothing" : answer).toList());
     }
 }

@@ -21,7 +21,7 @@ public class PlantedFaultTest extends Bounded {
 
     @Test
     public void faultIsFoundAndShrunkToACaseThatReplays() throws Exception {
-        Side right = Side.at(Server.LOOKUP_PORT);
+        Side right = Side.dorsal();
         Side wrong = new Side(right.connection(), PlantedFaultTest::deleteColumnForVersion);
         Recordings recordings =
             new Recordings(Files.createTempDirectory(Server.ROOT.getParent(), "planted"), right);

@@ -15,7 +15,6 @@ import org.apache.hadoop.hbase.Cell;
 import org.apache.hadoop.hbase.client.Append;
 import org.apache.hadoop.hbase.client.CheckAndMutate;
 import org.apache.hadoop.hbase.client.CheckAndMutateResult;
-import org.apache.hadoop.hbase.client.Connection;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Get;
 import org.apache.hadoop.hbase.client.Increment;
@@ -34,8 +33,9 @@ import org.apache.hbase.thirdparty.com.google.common.util.concurrent.ThreadFacto
 
 /** Plays a case's steps on one server, and puts into words all that must agree in each answer. */
 final class Player {
+    private static final String METRICS = "(scanned ";
     private static final int RESULTS_MAX = 100_000;
-    private static final int PATIENCE_SECONDS = 120;
+    private static final int PATIENCE_SECONDS = 60;
     /** A client waits for ever on a scan that only sends heartbeats. */
     private static final ScheduledExecutorService ALARMS = Executors.newScheduledThreadPool(1,
         new ThreadFactoryBuilder().setDaemon(true).build());
@@ -45,15 +45,19 @@ final class Player {
     private final UnaryOperator<Term> rewriting;
     private final Stamps stamps = new Stamps();
 
-    /** Each step is rewritten before it is sent. */
-    Player(Connection connection, Term schema, UnaryOperator<Term> rewriting) throws IOException {
-        upkeep = new CaseTable(connection, schema);
+    Player(Side side, Term schema) throws IOException {
+        upkeep = new CaseTable(side.connection(), schema);
         table = upkeep.table;
-        this.rewriting = rewriting;
+        rewriting = side.rewriting();
     }
 
     static boolean isRead(Term step) {
         return RandomCase.operations(step).stream().allMatch(action -> action.is("get", "scan"));
+    }
+
+    static String withoutMetrics(String answer) {
+        int metrics = answer.lastIndexOf(METRICS);
+        return metrics < 0 ? answer : answer.substring(0, metrics);
     }
 
     static boolean isUpkeep(Term step) {
@@ -97,6 +101,11 @@ final class Player {
         try {
             return Stamps.mayBeStamped(step) ? stamps.inOwnInterval(call) : call.call();
         } catch (Exception failure) {
+            if (alarm.isDone()) {
+                System.out.println("no answer to " + step);
+                Thread.interrupted();
+                return "hangs";
+            }
             return failure;
         } finally {
             alarm.cancel(false);
@@ -162,8 +171,8 @@ final class Player {
             }
             ScanMetrics metrics = scanner.getScanMetrics();
             if (metrics != null) {
-                text.append(" scanned ").append(metrics.countOfRowsScanned).append(" filtered ")
-                    .append(metrics.countOfRowsFiltered);
+                text.append(METRICS).append(metrics.countOfRowsScanned).append(", filtered ")
+                    .append(metrics.countOfRowsFiltered).append(')');
             }
         }
         return text.toString().trim();

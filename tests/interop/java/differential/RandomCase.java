@@ -4,23 +4,29 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** Makes a seed's case: a table, and then the steps that are played on it. */
 final class RandomCase {
     /** Far longer than a run, and far shorter than the time since 1970. */
     private static final int TTL_SECONDS = 1_000_000;
-    private static final int STEPS_PER_TIMESTAMP = 60;
+    private static final int STEPS_PER_TIMESTAMP = 25;
     /** Stock HBase takes as long over one of these as over hundreds of other steps. */
-    private static final int UPKEEPS = 10;
+    private static final int UPKEEPS = 8;
 
     private final Dice dice;
     private final RandomReads reads;
     private final RandomWrites writes;
+    private final StockFaults faults = new StockFaults();
+    private final EmptyQualifiers emptyQualifiers;
+    private final boolean hasFiles;
 
     private RandomCase(long seed) {
         dice = new Dice(seed);
         reads = new RandomReads(dice);
         writes = new RandomWrites(dice);
+        emptyQualifiers = new EmptyQualifiers(dice.families);
+        hasFiles = !dice.oneIn(5);
     }
 
     static List<Term> of(long seed, int operations) {
@@ -34,16 +40,11 @@ final class RandomCase {
 
     private List<Term> steps(int operations) {
         List<Term> steps = new ArrayList<>(List.of(table()));
-        StockFaults faults = new StockFaults(steps.get(0));
-        boolean hasFiles = !dice.oneIn(5);
         int upkeeps = 0;
         for (int done = 0; done < operations;) {
             boolean isUpkeepDue = done >= (upkeeps + 2) * operations / (UPKEEPS + 2);
             Term step = isUpkeepDue && hasFiles ? upkeep(upkeeps++) : step();
-            if (!Player.canSend(step) || StockFaults.hangs(step)
-                || hasFiles && faults.buriesMarker(step)) {
-                continue;
-            }
+            faults.note(step);
             steps.add(step);
             done += operations(step).size();
             if (steps.size() % STEPS_PER_TIMESTAMP == 0) {
@@ -84,18 +85,32 @@ final class RandomCase {
 
     private Term step() {
         int kind = dice.below(100);
-        return kind < 40 ? writes.any() : kind < 60 ? reads.get() : kind < 90 ? reads.scan()
-            : batch();
+        return kind < 42 ? batch()
+            : playable(kind < 57 ? writes::any : kind < 62 ? reads::get : reads::scan);
     }
 
     /** Whether two actions of a batch get the same timestamp from the server is chance. */
     private Term batch() {
-        boolean onlyReads = dice.oneIn(3);
-        List<Term> actions =
-            dice.several(1, 16, () -> onlyReads || dice.oneIn(3) ? reads.get() : writes.any());
+        boolean onlyReads = dice.oneIn(2);
+        List<Term> actions = dice.several(1, 40,
+            () -> playable(onlyReads || dice.oneIn(3) ? reads::get : writes::any));
         Set<String> stampedRows = new HashSet<>();
-        actions.removeIf(
-            action -> Stamps.mayBeStamped(action) && !stampedRows.add(action.words().get(0)));
-        return Term.of("batch", actions);
+        actions.removeIf(action -> faults.mayThrowUnchecked(action)
+            || Stamps.mayBeStamped(action) && !stampedRows.add(action.words().get(0)));
+        return actions.isEmpty() ? batch() : Term.of("batch", actions);
+    }
+
+    private Term playable(Supplier<Term> choice) {
+        while (true) {
+            Term operation = choice.get();
+            if (hasFiles && operation.is("scan") && faults.mayThrowUnchecked(operation)) {
+                continue;
+            }
+            if (Player.canSend(operation) && !faults.isSpoiled(operation)
+                && (!hasFiles || emptyQualifiers.admit(operation))) {
+                faults.note(operation);
+                return operation;
+            }
+        }
     }
 }

@@ -33,11 +33,11 @@ final class RandomReads {
             selection(raw),
             dice.maybe(6, () -> Term.of("limit", 1 + dice.below(4))),
             dice.maybe(8, () -> Term.of("batch", 1 + dice.below(4))),
-            dice.maybe(8, () -> Term.of("caching", dice.pick(1, 2, 5))),
-            dice.maybe(12, () -> Term.of("bytes", dice.pick(1, 300, 1000))),
+            dice.maybe(16, () -> Term.of("caching", dice.pick(1, 2, 5))),
+            dice.maybe(24, () -> Term.of("bytes", dice.pick(1, 300, 1000))),
             dice.maybeFlag(8, "partials"), dice.maybeFlag(20, "cursors"),
-            dice.maybeFlag(10, "metrics"), dice.maybeFlag(20, "uncached"),
-            dice.maybe(10, () -> Term.of("readType", dice.pick("STREAM", "PREAD"))));
+            dice.maybeFlag(10, "metrics"), dice.maybeFlag(100, "uncached"),
+            dice.maybe(100, () -> Term.of("readType", dice.pick("STREAM", "PREAD"))));
     }
 
     /** What Gets and scans have in common. */

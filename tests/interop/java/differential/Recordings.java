@@ -14,8 +14,9 @@ record Recordings(Path directory, Side oracle) {
 
     /** An answer as it is kept: if long, its start and a hash. */
     static String brief(String answer) {
-        return answer.length() <= ANSWER_CHARS_MAX ? answer
-            : answer.substring(0, ANSWER_CHARS_MAX) + "... " + hash(answer);
+        String cells = Player.withoutMetrics(answer);
+        return cells.length() <= ANSWER_CHARS_MAX ? answer : cells.substring(0, ANSWER_CHARS_MAX)
+            + "... " + hash(cells) + answer.substring(cells.length());
     }
 
     /** A brief answer for each operation. */

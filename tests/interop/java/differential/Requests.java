@@ -20,8 +20,12 @@ final class Requests {
     private Requests() {
     }
 
+    static boolean isMutation(Term term) {
+        return term.is("put", "delete", "increment", "append");
+    }
+
     static boolean isAction(Term term) {
-        return term.is("get", "put", "delete", "increment", "append", "mutations", "check");
+        return isMutation(term) || term.is("get", "mutations", "check");
     }
 
     static Row action(Term term) throws IOException {

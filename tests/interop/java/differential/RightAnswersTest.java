@@ -6,11 +6,11 @@ import static org.junit.Assert.assertTrue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.junit.Test;
 import support.Bounded;
-import support.Server;
 
 /** Replays the cases of docs/compatibility.md, in which both servers must answer as it says. */
 public class RightAnswersTest extends Bounded {
@@ -19,18 +19,23 @@ public class RightAnswersTest extends Bounded {
 
     @Test
     public void dorsalIsRightWhereStockHBaseIsNot() throws IOException {
-        Side stock = Side.at(Integer.getInteger("interop.oraclePort"));
-        Side dorsal = Side.at(Server.LOOKUP_PORT);
+        Side stock = Side.stock();
+        Side dorsal = Side.dorsal();
         List<String> cases =
             CASE.matcher(Files.readString(Path.of(System.getProperty("interop.page")))).results()
                 .map(match -> match.group(1)).toList();
 
         assertTrue(cases.size() > 1);
+        List<String> wrong = new ArrayList<>();
         for (String written : cases) {
             StringBuilder played = new StringBuilder();
             Duel.narrate(written.contains(HANGS) ? dorsal : stock, dorsal, Term.parse(written),
                 played);
-            assertEquals(written.replace(HANGS, "# both:   "), played.toString());
+            if (!written.replace(HANGS, "# both:   ").contentEquals(played)) {
+                System.out.println(played);
+                wrong.add(written);
+            }
         }
+        assertEquals("the answers were as just printed", List.of(), wrong);
     }
 }

@@ -31,11 +31,6 @@ final class Stamps {
             : Long.parseLong(word);
     }
 
-    /** The same, but for {@code now} a time between the case's own past and future. */
-    static long least(String word) {
-        return word.equals(NOW) ? FUTURE_MS - 1 : parse(word);
-    }
-
     static boolean mayBeStamped(Term step) {
         return step.is("increment", "append") || step.words().contains(NOW)
             || step.parts().stream().anyMatch(Stamps::mayBeStamped);

@@ -1,8 +1,9 @@
 package differential;
 
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.hadoop.hbase.PrivateCellUtil;
+import org.apache.hadoop.hbase.util.Bytes;
 
 /**
  * Where stock HBase hangs, loses rows, or answers differently for the same cells in memory and in
@@ -10,59 +11,107 @@ import java.util.Map;
  * instance follows one case.
  */
 final class StockFaults {
-    private final Term schema;
-    /** Both by row and family. */
-    private final Map<List<String>, Long> newestUnqualifiedCell = new HashMap<>();
-    private final Map<List<String>, Long> oldestFamilyMarker = new HashMap<>();
+    private static final String[] SEEK_ROWS =
+        {"PrefixFilter", "FuzzyRowFilter", "MultiRowRangeFilter"};
+    private static final String[] SEEK_CELLS = {"ColumnPrefixFilter", "MultipleColumnPrefixFilter",
+        "ColumnRangeFilter", "ColumnPaginationFromFilter", "TimestampsFilter"};
+
+    private final Set<byte[]> rows = new TreeSet<>(Bytes.BYTES_COMPARATOR);
+    private final Set<byte[]> rowsWithEmptyQualifier = new TreeSet<>(Bytes.BYTES_COMPARATOR);
     private boolean hasFiles;
 
-    StockFaults(Term schema) {
-        this.schema = schema;
-    }
-
+    /** For every step that is played. */
     void note(Term step) {
         hasFiles |= Player.isUpkeep(step);
+        step.all().filter(Requests::isMutation).forEach(write -> {
+            rows.add(write.bytes(0));
+            if (write.parts().stream().anyMatch(part -> part.is("cell")
+                && part.bytes(1).length == 0)) {
+                rowsWithEmptyQualifier.add(write.bytes(0));
+            }
+        });
     }
 
-    /** Such a step is not sent at all. */
-    static boolean hangs(Term step) {
-        return step.has("reversed") && step.has("FuzzyRowFilter");
+    /** Such an operation is not sent: it might never end, or write on a misread condition. */
+    boolean isSpoiled(Term operation) {
+        return operation.has("reversed") && operation.all().anyMatch(filter ->
+                filter.is("FuzzyRowFilter", "MultiRowRangeFilter") || filter.is("PrefixFilter")
+                    && rows.contains(PrivateCellUtil.increaseLastNonMaxByte(filter.bytes(0))))
+            || operation.is("check") && misreadsCells(operation);
     }
 
     /**
-     * Whether a step would put a cell with the empty qualifier ahead of a family's marker, which
-     * stock then overlooks in files, in compactions too. If not, the step counts as played.
+     * Whether an operation may end in one of Java's unchecked exceptions. In a batch, stock then
+     * fails all actions, though it has applied some. A scanner it leaves open, which keeps later
+     * flushes from dropping anything.
      */
-    boolean buriesMarker(Term step) {
-        Map<List<String>, Long> cells = new HashMap<>(newestUnqualifiedCell);
-        Map<List<String>, Long> markers = new HashMap<>(oldestFamilyMarker);
-        step.all().filter(write -> write.is("put", "increment", "append", "delete"))
-            .forEach(write -> write.parts().forEach(part -> add(write, part, cells, markers)));
-        if (cells.keySet().stream()
-            .anyMatch(key -> cells.get(key) > markers.getOrDefault(key, Long.MAX_VALUE))) {
-            return true;
-        }
-        newestUnqualifiedCell.putAll(cells);
-        oldestFamilyMarker.putAll(markers);
-        return false;
+    boolean mayThrowUnchecked(Term operation) {
+        return mayMeetFalseRow(operation) && operation.has("PrefixFilter", "BinaryComponent")
+            || operation.all().anyMatch(term -> switch (term.name()) {
+                case "Long", "BigDecimal", "BinaryComponent" -> operation.has("raw");
+                case "if", "ColumnValueFilter", "SingleColumnValueFilter",
+                    "SingleColumnValueExcludeFilter" -> term.words().contains("NO_OP");
+                default -> lacksVerdictOrHint(term);
+            });
     }
 
-    /** The answers to such a read are not compared. */
-    boolean misreads(Term read) {
-        return read.has("reversed") && read.has("MultiRowRangeFilter");
+    /** Whether stock's answer may be wrong in a way that explains how Dorsal's differs. */
+    boolean excuses(Term operation, String expected, String actual) {
+        if (Player.withoutMetrics(expected).equals(Player.withoutMetrics(actual))) {
+            return miscounts(operation);
+        }
+        if (expected.startsWith("throws") || actual.startsWith("throws")) {
+            return operation.all().anyMatch(StockFaults::lacksVerdictOrHint)
+                || mayMeetFalseRow(operation) && operation.has("PrefixFilter", "BinaryComponent");
+        }
+        return misreadsCells(operation) || misreadsScan(operation)
+            || operation.all().anyMatch(filter -> filter.is("DependentColumnFilter")
+                && filter.bytes(1).length == 0);
     }
 
-    private void add(Term write, Term part, Map<List<String>, Long> cells,
-        Map<List<String>, Long> markers) {
-        String row = write.words().get(0);
-        if (part.is("cell") && part.bytes(1).length == 0) {
-            cells.merge(List.of(row, part.text(0)),
-                write.is("put") ? Stamps.parse(part.text(2)) : Long.MAX_VALUE, Math::max);
-        } else if (part.is("family", "familyVersion", "row")) {
-            String timestamp = part.words().get(part.words().size() - 1);
-            for (Term family : part.is("row") ? schema.parts() : List.of(part)) {
-                markers.merge(List.of(row, family.text(0)), Stamps.least(timestamp), Math::min);
-            }
-        }
+    private boolean misreadsCells(Term read) {
+        return read.all().anyMatch(filter -> switch (filter.name()) {
+            case "PrefixFilter" -> rows.stream().anyMatch(row -> row.length < filter.bytes(0).length
+                && Bytes.startsWith(filter.bytes(0), row));
+            case "TimestampsFilter" -> filter.flag(0);
+            case "ColumnPaginationFilter", "ColumnCountGetFilter" -> meetsEmptyQualifier(read);
+            default -> filter.is(SEEK_CELLS) && meetsEmptyQualifier(read);
+        });
+    }
+
+    private boolean misreadsScan(Term read) {
+        return read.is("scan") && read.all().anyMatch(filter -> switch (filter.name()) {
+            case "FuzzyRowFilter" -> filter.parts().stream().anyMatch(
+                key -> rows.stream().anyMatch(row -> row.length < key.bytes(0).length));
+            case "AnyFilter" -> read.has("reversed") && filter.has(SEEK_CELLS);
+            case "AllFilter" -> filter.has("WhileMatchFilter") && filter.has(SEEK_ROWS);
+            case "WhileMatchFilter" -> mayMeetFalseRow(read);
+            default -> false;
+        });
+    }
+
+    /** Stock counts a row again when it goes on with it, and none in files that it leaves shut. */
+    private boolean miscounts(Term scan) {
+        return hasFiles || scan.has(SEEK_ROWS) || scan.has("time", "familyTime", "batch", "bytes",
+            "ifMissing", "ColumnValueFilter");
+    }
+
+    /** In a raw scan, that is where families' markers are too. */
+    private boolean meetsEmptyQualifier(Term read) {
+        return read.is("scan") ? read.has("raw") || !rowsWithEmptyQualifier.isEmpty()
+            : rowsWithEmptyQualifier.contains(read.bytes(0));
+    }
+
+    /** Reading named columns from files, stock shows filters its start key as if it were a row. */
+    private boolean mayMeetFalseRow(Term read) {
+        return hasFiles && read.parts().stream().anyMatch(part -> part.is("column"));
+    }
+
+    /** Wrappers pass no row on to the filter inside, and no hint back. Fuzzy keys can run out. */
+    private static boolean lacksVerdictOrHint(Term filter) {
+        return filter.is("SkipFilter") && filter.has("MultiRowRangeFilter")
+            || filter.is("AllFilter") && filter.all().anyMatch(inner -> inner.is("FuzzyRowFilter")
+                || inner.is("SkipFilter", "WhileMatchFilter")
+                    && (inner.has(SEEK_ROWS) || inner.has(SEEK_CELLS)));
     }
 }

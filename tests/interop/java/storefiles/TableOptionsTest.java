@@ -7,6 +7,7 @@ import static support.Cells.bytes;
 import static support.Cells.drain;
 import static support.Cells.put;
 import static support.Cells.show;
+import static support.Failures.assertRefused;
 import static support.Patience.eventually;
 
 import java.io.IOException;
@@ -80,6 +81,14 @@ public class TableOptionsTest extends Bounded {
             drain(Api.BLOCKING.shared().table(growing), new Scan()).size()));
         assertThrows(Exception.class, () -> StoreFiles.split(fixed, bytes("m")));
         assertEquals(List.of(""), StoreFiles.startKeys(fixed));
+    }
+
+    @Test
+    public void disabledSplitPolicyRefusesRequestsToo() throws IOException {
+        TableName name = Tables.create(describe("policy_off").setRegionSplitPolicyClassName(
+            "org.apache.hadoop.hbase.regionserver.DisabledRegionSplitPolicy"));
+
+        assertRefused("NOT splittable", () -> StoreFiles.split(name, bytes("m")));
     }
 
     @Test

@@ -36,6 +36,16 @@ public class CellTtlTest extends BothClients {
         assertEquals("many:x=kept+", values(table.append(append(row, "many:x=+"))));
     }
 
+    @Test
+    public void expiredCellDoesNotUncoverItsTwinOfTheSameWrite() throws IOException {
+        table.put(put(row, "many:x@1=earlier"));
+        table.put(List.of(put(row, "many:x@1=twin"), put(row, "many:x@1=expired").setTTL(1)));
+        assertEquals("many:x=earlier", values(table.get(new Get(row))));
+
+        client.admin().flushRegion(client.locate(table.getName(), row).getRegion().getRegionName());
+        assertEquals("many:x=earlier", values(table.get(new Get(row))));
+    }
+
     /** A negative TTL shows at once, without a wait, which cells have it. */
     @Test
     public void incrementKeepsTheOldTtlUnlessItHasItsOwn() throws IOException {
