@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.hbase.thirdparty.com.google.common.hash.Hashing;
@@ -30,7 +31,8 @@ record Recordings(Path directory, Side oracle) {
         for (Term step : steps.subList(1, steps.size())) {
             player.play(step).forEach(answer -> answers.add(brief(answer)));
         }
-        Files.move(Files.write(Files.createTempFile(directory, "", ".part"), answers), file);
+        Files.move(Files.write(Files.createTempFile(directory, "", ".part"), answers), file,
+            StandardCopyOption.ATOMIC_MOVE);
         return answers;
     }
 
