@@ -33,7 +33,8 @@ public class PlantedFaultTest extends Bounded {
         StringBuilder text = new StringBuilder();
 
         assertTrue(Duel.narrate(right, wrong, shrunk, text));
-        assertTrue(text.toString(), shrunk.size() <= 4 && found.size() > 20);
+        assertTrue(text.toString(), shrunk.size() <= 4);
+        assertTrue(found.toString(), found.toString().length() > 5 * shrunk.toString().length());
         assertTrue(text.toString(), shrunk.stream().anyMatch(step -> step.has("version")));
         assertEquals(shrunk, Term.parse(text.toString()));
         assertFalse(Duel.narrate(right, right, shrunk, new StringBuilder()));
