@@ -82,8 +82,8 @@ def run_lanes(lanes: Sequence[Lane], wanted: Collection[str]) -> Tally:
     """Prints each stage's output when it ends."""
     total = Tally()
     with ThreadPoolExecutor(len(lanes)) as pool:
-        for tallies in pool.map(lambda lane: lane.run(wanted), lanes):
-            for tally in tallies:
+        for running in [pool.submit(lane.run, wanted) for lane in lanes]:
+            for tally in running.result():
                 total.passed += tally.passed
                 total.failed += tally.failed
                 total.skipped += tally.skipped
