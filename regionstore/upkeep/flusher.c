@@ -84,11 +84,23 @@ static struct kept_region *find_due(struct store *store)
     return largest;
 }
 
-static bool flush_if_open(struct kept_region *kept)
+/* Under flush_lock, for which it may have waited while another flush did the work. */
+static bool is_still_due(struct kept_region *kept)
+{
+    struct store *store = kept->store;
+    pthread_mutex_lock(&store->lock);
+    kept->is_flushing = false; /* Or its memory would count as on its way out. */
+    const bool answer = kept->is_open && is_due(kept, is_over_low_water(store), clock_wall_ms());
+    kept->is_flushing = true;
+    pthread_mutex_unlock(&store->lock);
+    return answer;
+}
+
+static bool flush_if_still_due(struct kept_region *kept)
 {
     struct error error;
     pthread_mutex_lock(&kept->flush_lock);
-    const bool is_flushed = !kept->is_open || flush_region(kept, &error);
+    const bool is_flushed = !is_still_due(kept) || flush_region(kept, &error);
     pthread_mutex_unlock(&kept->flush_lock);
     if (!is_flushed)
         log_error("cannot flush %s for now: %s", printable(kept->region->info.name).text,
@@ -112,7 +124,7 @@ static void *flush_in_background(void *argument)
         kept->is_flushing = true;
         region_retain(kept->region);
         pthread_mutex_unlock(&store->lock);
-        const bool is_flushed = flush_if_open(kept);
+        const bool is_flushed = flush_if_still_due(kept);
         pthread_mutex_lock(&store->lock);
         kept->is_flushing = false;
         if (!is_flushed)

@@ -116,6 +116,31 @@ TEST(a_failed_flush_keeps_its_cells_and_is_tried_again)
     assert_int_equal(count_cells(region), 2);
 }
 
+static void *flush_on_request(void *region)
+{
+    struct error error;
+    return store_flush(test.store, region, &error) ? region : NULL;
+}
+
+TEST(a_slow_flush_on_request_is_not_followed_by_one_that_is_not_due)
+{
+    const useconds_t several_ticks_us = 50000;
+    struct region *region = start();
+    put(region, "r", "1");
+    memory_file_system_hold(test.fs, FILE_ACTION_RENAME);
+    pthread_t requester;
+    pthread_create(&requester, NULL, flush_on_request, region);
+    assert_eventually(counter_read(&region->backlog.frozen_bytes) > 0);
+    put(region, "s", "2");
+    usleep(several_ticks_us);
+    memory_file_system_hold(test.fs, 0);
+    void *flushed;
+    pthread_join(requester, &flushed);
+    usleep(several_ticks_us);
+    assert_non_null(flushed);
+    assert_int_equal(counter("flushes"), 1);
+}
+
 TEST(flushes_lead_to_a_compaction_whose_inputs_are_archived_and_cleaned)
 {
     test.settings.archive_ttl_ms = 200;
@@ -214,6 +239,7 @@ int main(void)
         STORE_TEST(too_many_wals_flush_the_region_that_holds_the_oldest),
         STORE_TEST(a_wal_rolls_with_age_and_the_cleaner_deletes_it_later),
         STORE_TEST(a_failed_flush_keeps_its_cells_and_is_tried_again),
+        STORE_TEST(a_slow_flush_on_request_is_not_followed_by_one_that_is_not_due),
         STORE_TEST(flushes_lead_to_a_compaction_whose_inputs_are_archived_and_cleaned),
         STORE_TEST(a_table_that_forbids_compaction_gets_none_until_it_allows_it),
         STORE_TEST(a_major_compaction_is_made_on_request_and_reported_while_it_lasts),
