@@ -39,7 +39,7 @@ static void set_building_bytes(struct call *call, size_t bytes)
 static size_t built_bytes(const struct call *call)
 {
     const size_t arena_bytes = call->arena.block_bytes;
-    return buffer_length(&call->reply_cells) + call->scanner_bytes + arena_bytes -
+    return call->reply_cells.capacity + call->scanner_bytes + arena_bytes -
            MIN(arena_bytes, call->frame_bytes);
 }
 

@@ -45,6 +45,7 @@ SPECIALIZED bool is_plain(const struct turn *turn, const struct cell *cell, bool
     const struct plain_rows *run = turn->run;
     const struct cell_source *source = turn->source;
     return cell->type == CELL_PUT && cell->tags.len == 0 && is_in_family(turn, is_file) &&
+           (cell->value.len < ROW_WORK_MAX || run->filter != NULL) &&
            (is_file ? source->cursor.sequence_id : source->position.sequence_id) <=
                turn->read_point &&
            cell->timestamp >= run->min_timestamp && cell->timestamp < run->max_timestamp &&
