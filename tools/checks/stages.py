@@ -64,13 +64,13 @@ _LANES = [
                           ["tests", *(f"--ignore={suite}" for suite in _JAVA_SUITES)]),
         "unit-asan": partial(_unit, "asan", "unit"),
         "system-asan": partial(_pytest, "asan", _SANITIZED_SUITES),
-        "unit-tsan": partial(_unit, "tsan", "threaded"),
-        "system-tsan": partial(_pytest, "tsan", _SANITIZED_SUITES),
     }),
     Lane({
         # Its tests spend much of their time waiting, for servers to start and leases to end.
         "interop": partial(_pytest, "plain", ["tests/interop", "-n", "4", "--dist", "loadgroup"]),
         "clients": partial(_pytest, "plain", ["tests/clients"]),
+        "unit-tsan": partial(_unit, "tsan", "threaded"),
+        "system-tsan": partial(_pytest, "tsan", _SANITIZED_SUITES),
     }),
     Lane({"lint": _lint, "fuzz": _fuzz}, takes_spare_time=True),
 ]
