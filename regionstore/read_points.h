@@ -7,6 +7,7 @@
 #define DORSAL_READ_POINTS_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <sys/queue.h>
 
@@ -19,6 +20,11 @@ struct read_point {
 struct read_points {
     pthread_mutex_t lock;
     LIST_HEAD(, read_point) registered;
+    /*
+     * A new read as of an earlier point might miss cells: a rewrite may have dropped the versions
+     * that it would see, or the point may be of another region, which was merged into this one.
+     */
+    _Atomic uint64_t earliest_whole;
 };
 
 void read_points_add(struct read_points *points, struct read_point *point);

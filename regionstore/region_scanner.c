@@ -13,7 +13,7 @@ static void begin(struct region_scanner *scanner, struct region *region, const s
 {
     scanner->region = region;
     scanner->query = query;
-    scanner->read_point.sequence_id = read_point;
+    scanner->read_point.sequence_id = scanner->later_read_point = read_point;
     scanner->is_registered = false;
     scanner->kept_keys = (struct buffer){ 0 };
     scanner->move = MOVE_REOPEN;
@@ -33,6 +33,10 @@ static void enter_row(struct region_scanner *scanner, struct span row)
     scanner->stage = STAGE_IN_ROW;
     scanner->place = (struct row_place){ .row = row, .position = column_start(SPAN_LITERAL("")) };
     scanner->is_row_read = scanner->has_row_yielded = false;
+    scanner->row_read_point = scanner->later_read_point;
+    if (scanner->read_point.sequence_id < scanner->later_read_point &&
+        span_equal(row, scanner->query->start_row))
+        scanner->row_read_point = scanner->read_point.sequence_id;
     cell_matcher_begin_row(&scanner->matcher);
 }
 
@@ -44,6 +48,15 @@ void region_scanner_open(struct region_scanner *scanner, struct region *region,
     scanner->stage = STAGE_BEFORE_ROW;
     scanner->place = (struct row_place){ .row = query->start_row };
     scanner->includes_place_row = query->includes_start_row;
+}
+
+void region_scanner_go_back_to(struct region_scanner *scanner, uint64_t read_point)
+{
+    scanner->read_point.sequence_id = MIN(scanner->read_point.sequence_id, read_point);
+    scanner->later_read_point =
+        MAX(scanner->read_point.sequence_id, scanner->region->read_points.earliest_whole);
+    if (!scanner->query->includes_start_row)
+        scanner->read_point.sequence_id = scanner->later_read_point;
 }
 
 void region_scanner_open_row(struct region_scanner *scanner, struct region *region,
@@ -186,7 +199,7 @@ static void leave_row(struct region_scanner *scanner)
 
 static bool is_visible(const struct region_scanner *scanner, const struct cell_source *source)
 {
-    return source->position.sequence_id <= scanner->read_point.sequence_id;
+    return source->position.sequence_id <= scanner->row_read_point;
 }
 
 static bool has_outlived_tag(const struct region_scanner *scanner, const struct cell *cell)
@@ -246,7 +259,7 @@ static void pass_cell(struct region_scanner *scanner, const struct cell_source *
         place->position = source->position;
         /* Of cells with one key only the newest live one matters, so resume at it or past all. */
         if (!is_visible(scanner, source)) {
-            place->position.sequence_id = scanner->read_point.sequence_id;
+            place->position.sequence_id = scanner->row_read_point;
         } else if (is_expired && place->position.sequence_id > 0) {
             /* An earlier cell of the same write was overwritten, and must not come back. */
             place->position.sequence_id--;
@@ -369,7 +382,7 @@ static bool plan_run(struct region_scanner *scanner, uint16_t family, struct pla
     run->family = family;
     run->family_name = family_name(matcher->family);
     cell_matcher_begin_row(matcher);
-    run->read_point = scanner->read_point.sequence_id;
+    run->read_point = scanner->row_read_point;
     run->passes_older_versions = matcher->matched_versions_max == 1;
     run->min_timestamp = MAX(matcher->times.min, matcher->expiry_timestamp);
     run->max_timestamp = matcher->times.max;
@@ -395,7 +408,8 @@ void region_scanner_copy_rows(struct region_scanner *scanner, struct row_sink *s
     if (!may_resume(scanner, effort) || *effort <= 0 || !may_copy_rows(scanner) ||
         !catch_up(scanner) || scanner->stage == STAGE_ENDED)
         return;
-    if (scanner->merge.in_row_count != 1 || !plan_run(scanner, scanner->merge.next->family, &run))
+    if (scanner->merge.in_row_count != 1 || scanner->row_read_point != scanner->later_read_point ||
+        !plan_run(scanner, scanner->merge.next->family, &run))
         return;
     const bool is_between_rows = plain_rows_copy(&run, &scanner->merge, sink, effort);
     if (run.row_count > 0) {

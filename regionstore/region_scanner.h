@@ -44,7 +44,9 @@ struct row_counts {
 struct region_scanner {
     struct region *region;
     const struct query *query;
-    struct read_point read_point;
+    struct read_point read_point; /* That of the query's start row. */
+    uint64_t later_read_point;    /* That of every other row: the same, or higher. */
+    uint64_t row_read_point;      /* The one that holds for the current row. */
     bool is_registered;
     bool is_single_row;
     uint64_t row_hash;
@@ -86,6 +88,12 @@ static inline uint64_t region_read_point(const struct region *region)
 /* Scans the query's range. now_ms, the wall clock, decides what has expired. */
 void region_scanner_open(struct region_scanner *scanner, struct region *region,
                          const struct query *query, uint64_t read_point, int64_t now_ms);
+
+/*
+ * Straight after opening, for a scan that goes on from one that had this read point. If the region
+ * cannot show all that it held then, only the start row, which may be half read, keeps the point.
+ */
+void region_scanner_go_back_to(struct region_scanner *scanner, uint64_t read_point);
 
 /* The point path: reads only query->start_row, whose row_hash is given. */
 void region_scanner_open_row(struct region_scanner *scanner, struct region *region,

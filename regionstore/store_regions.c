@@ -102,6 +102,7 @@ static bool load_files(struct kept_region *kept, struct error *error)
     for (size_t i = 0; i < files.count; i++)
         region->last_sequence_id = MAX(region->last_sequence_id, files.files[i]->max_sequence_id);
     atomic_store(&region->read_point, region->last_sequence_id);
+    atomic_store(&region->read_points.earliest_whole, region->last_sequence_id);
     view_set_first_files(kept, run_of(&files));
     store_files_release(&files);
     return true;

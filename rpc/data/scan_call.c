@@ -205,12 +205,12 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
         return NULL;
     }
     query.row_bytes_max = limits->row_bytes_max;
+    struct scanner *scanner =
+        scanner_table_open(&core->scanners, region, arena, &query, region_read_point(region),
+                           loop_wall_ms(core->loop));
     /* A client that reopens a scan gives its former read point, to go on seeing the same data. */
-    uint64_t read_point = region_read_point(region);
     if (proto->mvcc_read_point > 0)
-        read_point = MIN(read_point, proto->mvcc_read_point);
-    struct scanner *scanner = scanner_table_open(&core->scanners, region, arena, &query, read_point,
-                                                 loop_wall_ms(core->loop));
+        region_scanner_go_back_to(&scanner->cells, proto->mvcc_read_point);
     if (!check_filter(scanner, proto, error)) {
         scanner_table_discard(&core->scanners, scanner);
         return NULL;
@@ -224,7 +224,7 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
     Pb__ScanResponse *response = &((struct scan *)call->state)->response;
     response->has_ttl = response->has_mvcc_read_point = true;
     response->ttl = limits->scanner_lease_ms;
-    response->mvcc_read_point = read_point;
+    response->mvcc_read_point = scanner->cells.later_read_point;
     return scanner;
 }
 
