@@ -1,7 +1,6 @@
 """Alterations, namespaces, snapshots and switches, where Java's client cannot show it."""
 
 import time
-from pathlib import Path
 from typing import Any, Iterator
 
 import pytest
@@ -14,12 +13,6 @@ from support.rpc_connection import Call, RpcError
 from support.rpc_table import connect, create_table
 
 QUOTA = "hbase.namespace.quota."
-
-
-@pytest.fixture
-def server(tmp_path: Path) -> Iterator[Dorsald]:
-    with Dorsald(tmp_path, lcores=2) as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

@@ -35,12 +35,6 @@ def has_no_parents(server: Dorsald, table: str) -> bool:
             and not any(b"info:splitA" in row or b"info:merge0000" in row for row in rows.values()))
 
 
-@pytest.fixture
-def server(tmp_path: Path) -> Iterator[Dorsald]:
-    with Dorsald(tmp_path, lcores=2) as running:
-        yield running
-
-
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Dorsald]:
     """For tests that each make a table of their own."""
