@@ -10,7 +10,10 @@
 
 PROCEDURE_HANDLER(create_table, CreateTable)
 {
-    return schema_create_table(master, request->table_schema, request->split_keys,
+    struct span name;
+    return table_name_read(request->table_schema->table_name, arena, &name, error) &&
+           table_name_check_not_reserved(name, error) &&
+           schema_create_table(master, request->table_schema, request->split_keys,
                                request->n_split_keys, error);
 }
 

@@ -53,9 +53,9 @@ static bool load_meta(struct recovery *recovery)
 /* Serving such a directory would show every cell to every client. */
 static bool check_is_not_guard(struct span table, struct error *error)
 {
-    if (span_equal(table, SPAN_LITERAL("hbase:acl")))
+    if (span_equal(table, SPAN_LITERAL(ACL_TABLE_NAME)))
         return error_not_implemented(error, "access control");
-    if (span_equal(table, SPAN_LITERAL("hbase:labels")))
+    if (span_equal(table, SPAN_LITERAL(LABELS_TABLE_NAME)))
         return error_not_implemented(error, "cell visibility");
     return true;
 }
@@ -74,7 +74,7 @@ static bool check_quota_cell(void *arena, const struct cell *cell, struct error 
 
 static bool check_quotas(struct recovery *recovery, const struct table *table, struct error *error)
 {
-    if (!span_equal(table->name, SPAN_LITERAL("hbase:quota")))
+    if (!span_equal(table->name, SPAN_LITERAL(QUOTA_TABLE_NAME)))
         return true;
     for (size_t i = 0; i < table->region_count; i++)
         if (!region_read(table->regions[i], &QUERY_EVERYTHING, clock_wall_ms(), check_quota_cell,

@@ -48,6 +48,18 @@ bool table_name_is_masters_own(struct span table)
            span_equal(table, SPAN_LITERAL(NAMESPACE_TABLE_NAME));
 }
 
+bool table_name_check_not_reserved(struct span table, struct error *error)
+{
+    static const char *const reserved[] = { ACL_TABLE_NAME, LABELS_TABLE_NAME, QUOTA_TABLE_NAME };
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if (span_equal(table, span_of_text(reserved[i])))
+            return error_set(error, ERROR_DO_NOT_RETRY,
+                             "The name %s is reserved for a feature that is not implemented in "
+                             "Dorsal",
+                             reserved[i]);
+    return true;
+}
+
 bool table_name_read(const Pb__TableName *message, struct arena *arena, struct span *table,
                      struct error *error)
 {

@@ -162,3 +162,9 @@ def test_switches_and_namespaces_outlast_a_kill(server: Dorsald) -> None:
     assert ask(server, "IsSplitOrMergeEnabled", switch_type="MERGE").enabled
     with pytest.raises(RpcError, match="split switch off"):
         split(server, "t", b"m")
+
+
+def test_no_client_can_create_a_table_that_would_stop_the_next_start(shared: Dorsald) -> None:
+    for table in "acl", "labels", "quota":
+        with pytest.raises(RpcError, match=f"DoNotRetryIOException.*hbase:{table}.*not implem"):
+            ask(shared, "CreateTable", table_schema=schema(name(table, "hbase"), b"q"))
