@@ -54,10 +54,8 @@ static bool read_snapshots(struct cleaner *cleaner, const char *path, bool are_d
 {
     struct file_work *work = cleaner->work;
     struct file_names snapshots;
-    bool is_read = work_list(work, path, &snapshots);
+    bool is_read = work_list_directories(work, path, &snapshots);
     for (size_t i = 0; is_read && i < snapshots.count; i++) {
-        if (snapshots.names[i][0] == '.')
-            continue;
         struct arena scratch = { 0 };
         const char *manifest =
             arena_format(&scratch, "%s/%s/" SNAPSHOT_MANIFEST, path, snapshots.names[i]);

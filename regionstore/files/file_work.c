@@ -49,6 +49,22 @@ bool work_list(struct file_work *work, const char *path, struct file_names *name
             work->fs->list(work->fs, path, &work->arena, names, work->error));
 }
 
+bool work_list_directories(struct file_work *work, const char *path, struct file_names *names)
+{
+    struct file_names all;
+    if (!work_list(work, path, &all))
+        return false;
+    *names = (struct file_names){ .names = all.names };
+    for (size_t i = 0; i < all.count; i++) {
+        struct file_status status;
+        if (!work_stat(work, work_join(work, path, all.names[i]), &status))
+            return false;
+        if (all.names[i][0] != '.' && status.kind == FILE_DIRECTORY)
+            names->names[names->count++] = all.names[i];
+    }
+    return true;
+}
+
 bool work_rename(struct file_work *work, const char *from, const char *to)
 {
     return work->fs->rename(work->fs, from, to, work->error);

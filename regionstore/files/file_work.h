@@ -44,6 +44,9 @@ bool work_exists(struct file_work *work, const char *path, bool *exists);
 /* Anything but a directory has no names in it. */
 bool work_list(struct file_work *work, const char *path, struct file_names *names);
 
+/* The same, but only the directories whose names do not start with a dot. */
+bool work_list_directories(struct file_work *work, const char *path, struct file_names *names);
+
 bool work_rename(struct file_work *work, const char *from, const char *to);
 bool work_sync(struct file_work *work, const char *directory);
 

@@ -197,7 +197,7 @@ bool snapshot_list(struct file_system *fs, const char *root, struct arena *arena
 {
     struct file_work work = { .fs = fs, .root = root, .error = error };
     struct file_names found;
-    if (!work_list(&work, work_join(&work, root, SNAPSHOTS_DIRECTORY), &found))
+    if (!work_list_directories(&work, work_join(&work, root, SNAPSHOTS_DIRECTORY), &found))
         return work_end(&work, false);
     name_set_sort(&(struct name_set){ .names = found.names, .count = found.count });
     *list = (struct snapshot_list){ ARENA_NEW(arena, Pb__SnapshotDescription *, found.count), 0 };

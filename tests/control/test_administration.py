@@ -168,3 +168,12 @@ def test_no_client_can_create_a_table_that_would_stop_the_next_start(shared: Dor
     for table in "acl", "labels", "quota":
         with pytest.raises(RpcError, match=f"DoNotRetryIOException.*hbase:{table}.*not implem"):
             ask(shared, "CreateTable", table_schema=schema(name(table, "hbase"), b"q"))
+
+
+def test_stray_files_among_the_snapshots_are_passed_over(shared: Dorsald) -> None:
+    ask(shared, "Snapshot", snapshot={"name": "before", "table": "kept"})
+    for stray in "before.tar", ".DS_Store", ".tmp/notes":
+        (shared.data_dir / ".hbase-snapshot" / stray).write_text("no snapshot")
+    ask(shared, "Snapshot", snapshot={"name": "after", "table": "kept"})
+    assert {"before", "after"} <= set(snapshots(shared))
+    assert ask(shared, "RunCleanerChore").cleaner_chore_ran
