@@ -1,4 +1,8 @@
 /* Walks archive/data/<namespace>/<table>/<region>/<family>/ and deletes what nothing needs. */
+#include <search.h>
+#include <stdlib.h>
+
+#include "base/log.h"
 #include "regionstore/files/archive.h"
 #include "regionstore/files/archiving.h"
 #include "regionstore/files/snapshot.h"
@@ -16,18 +20,34 @@ enum level {
 struct cleaner {
     struct file_work *work;
     int64_t archived_by_ms;
-    struct name_set in_snapshots;
+    void *in_snapshots;        /* A tree of file names. Each is there once, however many name it. */
     const char *place[LEVELS]; /* The names on the way to the current directory. */
 };
 
-static void keep_for_snapshot(struct cleaner *cleaner, const char *name)
+static int compare_names(const void *a, const void *b)
 {
-    struct arena *arena = &cleaner->work->arena;
+    return strcmp(a, b);
+}
+
+static bool is_in_snapshot(const struct cleaner *cleaner, const char *name)
+{
+    return tfind(name, &cleaner->in_snapshots, compare_names) != NULL;
+}
+
+static void keep_name(struct cleaner *cleaner, const char *name)
+{
+    if (is_in_snapshot(cleaner, name))
+        return;
+    if (tsearch(memory_copy(span_of_text(name)), &cleaner->in_snapshots, compare_names) == NULL)
+        log_fatal("out of memory: cannot note the files of the snapshots");
+}
+
+static void keep_for_snapshot(struct cleaner *cleaner, const char *name, struct arena *scratch)
+{
     struct file_name parts;
-    name_set_add(&cleaner->in_snapshots, arena_format(arena, "%s", name), arena);
+    keep_name(cleaner, name);
     if (file_name_parse(name, &parts) && parts.hfile.len < strlen(name))
-        name_set_add(&cleaner->in_snapshots,
-                     arena_format(arena, "%.*s", (int)parts.hfile.len, parts.hfile.ptr), arena);
+        keep_name(cleaner, arena_format(scratch, "%.*s", (int)parts.hfile.len, parts.hfile.ptr));
 }
 
 static bool read_manifest(struct cleaner *cleaner, const char *path, struct arena *scratch)
@@ -41,7 +61,7 @@ static bool read_manifest(struct cleaner *cleaner, const char *path, struct aren
         const Pb__SnapshotRegionManifest *region = manifest->region_manifests[i];
         for (size_t j = 0; j < region->n_family_files; j++)
             for (size_t k = 0; k < region->family_files[j]->n_store_files; k++)
-                keep_for_snapshot(cleaner, region->family_files[j]->store_files[k]->name);
+                keep_for_snapshot(cleaner, region->family_files[j]->store_files[k]->name, scratch);
     }
     return true;
 }
@@ -64,7 +84,6 @@ static bool read_snapshots(struct cleaner *cleaner, const char *path, bool are_d
                   (!exists || read_manifest(cleaner, manifest, &scratch));
         arena_release(&scratch);
     }
-    name_set_sort(&cleaner->in_snapshots);
     return is_read;
 }
 
@@ -128,7 +147,7 @@ static bool clean_file(struct cleaner *cleaner, struct file_work *work, const ch
     if (!work_stat(work, path, &status) || !work_exists(work, links, &is_linked))
         return false;
     return status.kind != FILE_REGULAR || status.modified_ms > cleaner->archived_by_ms ||
-           is_linked || name_set_has(&cleaner->in_snapshots, name) || remove_path(work, path);
+           is_linked || is_in_snapshot(cleaner, name) || remove_path(work, path);
 }
 
 static bool clean_family(struct cleaner *cleaner, struct file_work *work, const char *path)
@@ -205,5 +224,6 @@ bool archive_clean(struct file_system *fs, const char *root, int64_t ttl_ms, int
         read_snapshots(&cleaner, snapshots, false) &&
         clean_children(&cleaner, &work, path, LEVEL_NAMESPACE);
     pthread_mutex_unlock(&cleaning_lock);
+    tdestroy(cleaner.in_snapshots, free);
     return work_end(&work, is_clean);
 }

@@ -1,5 +1,7 @@
 #include "regionstore/files/archive.h"
 
+#include <malloc.h>
+
 #include "regionstore/files/snapshot.h"
 #include "regionstore/files/split.h"
 #include "regionstore/name_messages.h"
@@ -104,6 +106,40 @@ TEST(a_snapshot_keeps_the_files_that_it_names_in_any_form)
     }
 }
 
+static bool note_heap_bytes(void *bytes, enum file_action action)
+{
+    (void)action;
+    const struct mallinfo2 heap = mallinfo2();
+    *(size_t *)bytes = heap.uordblks + heap.hblkhd;
+    return false;
+}
+
+/* What is allocated when the cleaner, which has read the snapshots, deletes its last file. */
+static size_t heap_bytes_while_cleaning(struct sample *sample)
+{
+    write_file(sample, ROOT "/archive/data/default/u/12/f/bb", SPAN_LITERAL("x"));
+    size_t before;
+    size_t during = 0;
+    note_heap_bytes(&before, 0);
+    memory_file_system_observe(sample->fs, (struct file_observer){ note_heap_bytes, &during });
+    clean_at(sample, INT64_MAX);
+    memory_file_system_observe(sample->fs, (struct file_observer){ 0 });
+    return during - MIN(before, during);
+}
+
+TEST(the_cleaner_notes_a_file_once_however_many_snapshots_name_it)
+{
+    struct sample *sample = sample_create(NULL);
+    const struct span manifest =
+        manifest_naming(sample, arena_format(&sample->arena, "%010000d", 0));
+    for (int i = 0; i < 200; i++)
+        write_file(sample,
+                   arena_format(&sample->arena, ROOT "/.hbase-snapshot/%d/data.manifest", i),
+                   manifest);
+    assert_in_range(heap_bytes_while_cleaning(sample), 0, 50 * manifest.len);
+    sample_destroy(sample);
+}
+
 TEST(a_snapshot_that_cannot_be_read_keeps_every_file)
 {
     const char *paths[] = { ROOT "/.hbase-snapshot/s/data.manifest",
@@ -148,6 +184,7 @@ int main(void)
         cmocka_unit_test(a_file_outlives_the_ttl_while_a_link_needs_it),
         cmocka_unit_test(a_link_to_a_table_of_the_default_namespace_is_recognised),
         cmocka_unit_test(a_snapshot_keeps_the_files_that_it_names_in_any_form),
+        cmocka_unit_test(the_cleaner_notes_a_file_once_however_many_snapshots_name_it),
         cmocka_unit_test(a_snapshot_that_cannot_be_read_keeps_every_file),
         cmocka_unit_test(archiving_a_table_loses_no_store_file_whatever_fails),
     };
