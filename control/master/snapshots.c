@@ -10,6 +10,7 @@
 #include "control/master/table_name.h"
 #include "control/master/table_plan.h"
 #include "regionstore/files/archive.h"
+#include "regionstore/files/saved_stamps.h"
 
 #define TTL_SECONDS_MAX (INT64_MAX / 1000)
 
@@ -101,6 +102,29 @@ static Pb__SnapshotDescription complete_description(Pb__SnapshotDescription desc
     return description;
 }
 
+struct stamp_collection {
+    const struct region *region;
+    struct buffer records;
+};
+
+static void collect_stamps(void *argument)
+{
+    struct stamp_collection *collection = argument;
+    saved_stamps_collect(&collection->region->stamps, &collection->records);
+}
+
+/* After the files have been listed, so that the stamps cover every cell of theirs. */
+static void add_stamps(const struct region *region, Pb__SnapshotRegionManifest *manifest,
+                       struct arena *arena)
+{
+    struct stamp_collection collection = { .region = region };
+    executor_call(region->owner, collect_stamps, &collection);
+    const struct span records = arena_copy(arena, buffer_span(&collection.records));
+    buffer_release(&collection.records);
+    manifest->has_dorsal_row_stamps = records.len > 0;
+    manifest->dorsal_row_stamps = binary_of_span(records);
+}
+
 static Pb__SnapshotRegionManifest *describe_region(struct master *master, struct region *region,
                                                    struct arena *arena)
 {
@@ -109,6 +133,7 @@ static Pb__SnapshotRegionManifest *describe_region(struct master *master, struct
     files.files = store_list_files(master->store, region, &files.count);
     Pb__SnapshotRegionManifest *manifest = snapshot_describe_region(&directory, &files, arena);
     store_files_release(&files);
+    add_stamps(region, manifest, arena);
     return manifest;
 }
 

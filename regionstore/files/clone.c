@@ -3,6 +3,7 @@
 #include "base/printable.h"
 #include "regionstore/files/archiving.h"
 #include "regionstore/files/loading.h"
+#include "regionstore/files/saved_stamps.h"
 #include "regionstore/name_messages.h"
 
 struct cloning {
@@ -109,7 +110,7 @@ bool clone_region_files(const Pb__SnapshotRegionManifest *source,
                     .schema = region->schema },
     };
     cloning.source = region_info_of_message(source->region_info, &cloning.work.arena);
-    bool is_cloned = true;
+    bool is_cloned = saved_stamps_write(region, span_of_binary(source->dorsal_row_stamps), error);
     for (size_t i = 0; is_cloned && i < source->n_family_files; i++)
         is_cloned = clone_family(&cloning, source->family_files[i]);
     return work_end(&cloning.work, is_cloned);

@@ -2,7 +2,8 @@
  * A row that is written and deleted many times a millisecond gets timestamps ahead
  * of the clock (row_stamps.h). The WAL records them, but a flush releases the WAL, so
  * the flush saves those that are still ahead, in the region's file .row-stamps:
- * a 64-bit row hash and a 64-bit timestamp for each row, big-endian.
+ * a 64-bit row hash and a 64-bit timestamp for each row, big-endian. A snapshot's
+ * manifest has the same records, for the regions that are made from it.
  */
 #ifndef DORSAL_SAVED_STAMPS_H
 #define DORSAL_SAVED_STAMPS_H

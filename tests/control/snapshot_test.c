@@ -1,10 +1,12 @@
 #include "control/master/snapshots.h"
 
+#include "base/clock.h"
 #include "control/master/janitor.h"
 #include "control/master/reshape.h"
 #include "control/master/schema_change.h"
 #include "control/master/table_alteration.h"
 #include "regionstore/files/archive.h"
+#include "regionstore/row_key.h"
 #include "tests/control/running_master.h"
 #include "tests/support/eventually.h"
 
@@ -217,6 +219,29 @@ TEST(snapshot_that_lacks_a_file_is_refused_and_leaves_the_table_alone)
     memory_file_system_destroy(fs);
 }
 
+static int64_t next_stamp(const char *table, uint64_t hash)
+{
+    struct row_stamps *stamps = &find(table)->regions[0]->stamps;
+    return row_stamps_next(stamps, hash, row_stamps_begin_call(stamps, clock_wall_ms()), false);
+}
+
+TEST(put_after_a_clone_or_a_restore_is_stamped_after_a_delete_in_the_snapshot)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    require(create("t f", "") && schema_disable_table(master, T, &error));
+    const int64_t deleted_ms = clock_wall_ms() + 3600000;
+    const uint64_t hash = row_hash(SPAN_LITERAL("a"));
+    row_stamps_restore(&find("t")->regions[0]->stamps, hash, deleted_ms, clock_wall_ms());
+    require(take("s", "t") && restore("s", "c") && restore("s", "t"));
+    stop();
+    start(fs, 1);
+    assert_int_equal(next_stamp("c", hash), deleted_ms + 1);
+    assert_int_equal(next_stamp("t", hash), deleted_ms + 1);
+    stop();
+    memory_file_system_destroy(fs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -226,6 +251,7 @@ int main(void)
         cmocka_unit_test(files_stay_while_a_snapshot_or_a_clone_needs_them_and_no_longer),
         cmocka_unit_test(clone_keeps_its_links_and_splits_without_a_copy),
         cmocka_unit_test(snapshot_that_lacks_a_file_is_refused_and_leaves_the_table_alone),
+        cmocka_unit_test(put_after_a_clone_or_a_restore_is_stamped_after_a_delete_in_the_snapshot),
     };
     return cmocka_run_group_tests(tests, start_cores, stop_cores);
 }

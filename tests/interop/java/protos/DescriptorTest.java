@@ -73,7 +73,7 @@ public class DescriptorTest {
     }
 
     private static boolean isDorsalsOwn(String name) {
-        return name.matches("Dorsal.*|WAL(Key|Header)\\.dorsal_.*");
+        return name.matches("Dorsal.*|(WALKey|WALHeader|SnapshotRegionManifest)\\.dorsal_.*");
     }
 
     /** Everything that some files declare, as text, by its dotted name without the package. */
