@@ -110,8 +110,6 @@ void master_replace_table(struct master *master, struct table *former, struct ta
     table_set_add(&master->tables, table);
     master_publish_tables(master);
     master_unlock_tables(master);
-    if (former != NULL)
-        table_destroy(former, master->store);
 }
 
 bool master_flush_table(struct master *master, const struct table *table, struct error *error)

@@ -131,8 +131,7 @@ struct table *master_load_table(struct master *master, const Pb__TableSchema *de
 /* Takes a table whose regions are closed out of the map and, if it is there, the set. */
 void master_remove_table(struct master *master, struct table *table);
 
-/* Puts the table in the set, and its regions in the map. Any former one is closed, and destroyed.
- */
+/* Puts the table in the set, and its regions in the map. The caller destroys any former one. */
 void master_replace_table(struct master *master, struct table *former, struct table *table);
 
 bool master_flush_table(struct master *master, const struct table *table, struct error *error);

@@ -149,6 +149,9 @@ static bool carry_out(struct master *master, struct table *former,
     const struct table *current = table != NULL ? table : former;
     if (current->is_enabled)
         master_reopen_regions(master, current->regions, current->region_count);
+    /* Unloading sweeps the block cache, which clients need not wait for. */
+    if (table != NULL)
+        table_destroy(former, master->store);
     master_tidy_up(master);
     return table != NULL;
 }

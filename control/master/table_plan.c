@@ -140,6 +140,8 @@ static bool open_and_commit(const struct building *building, struct table *table
          master_open_regions(master, table->regions, table->region_count, building->error)) &&
         catalog_put_new_table(&master->catalog, table, building->former, building->error)) {
         master_replace_table(master, building->former, table);
+        if (building->former != NULL)
+            table_destroy(building->former, master->store);
         return true;
     }
     struct error cause;

@@ -1,11 +1,14 @@
 #include "control/master/table_alteration.h"
 
 #include "base/clock.h"
+#include "base/worker.h"
 #include "control/master/namespaces.h"
 #include "control/master/schema_change.h"
 #include "control/master/table_name.h"
+#include "regionstore/cache/cached_block.h"
 #include "regionstore/row_key.h"
 #include "tests/control/running_master.h"
+#include "tests/support/eventually.h"
 
 #define T SPAN_LITERAL("t")
 
@@ -110,6 +113,46 @@ TEST(put_after_an_alteration_is_stamped_after_a_delete_before_it)
     memory_file_system_destroy(fs);
 }
 
+struct background_change {
+    struct task task;
+    struct master *master;
+    struct alteration alteration;
+    bool is_done;
+};
+
+static void alter_in_background(struct task *task)
+{
+    struct background_change *change = CONTAINER_OF(task, struct background_change, task);
+    change->is_done = table_alter(change->master, T, &change->alteration, &error);
+}
+
+static bool serves_one_family(void)
+{
+    master_lock_tables(master);
+    const struct region *last = find("t")->regions[1];
+    const bool serves = last->schema->family_count == 1 && last->is_serving;
+    master_unlock_tables(master);
+    return serves;
+}
+
+TEST(altered_table_serves_before_the_cache_is_swept_of_its_former_files)
+{
+    struct file_system *fs = start_with_rows();
+    pthread_mutex_t *cache_lock = &find("t")->regions[0]->cache->lock;
+    struct background_change change = {
+        .master = master, .alteration = { ALTER_TABLE, .descriptor = descriptor_of("t f", &arena) }
+    };
+    struct worker *worker = worker_start(&(struct worker_options){ .name = "alter" });
+    pthread_mutex_lock(cache_lock);
+    executor_post(worker_executor(worker), &change.task, alter_in_background);
+    assert_eventually(serves_one_family());
+    pthread_mutex_unlock(cache_lock);
+    worker_stop(worker);
+    assert_true(change.is_done);
+    stop();
+    memory_file_system_destroy(fs);
+}
+
 static const Pb__NamespaceDescriptor *sales(char *tables_max)
 {
     Pb__NamespaceDescriptor *descriptor =
@@ -171,6 +214,7 @@ int main(void)
         cmocka_unit_test(crash_at_any_file_operation_leaves_a_table_truncated_or_whole),
         cmocka_unit_test(change_that_meets_a_disk_error_is_whole_or_leaves_the_table_as_it_was),
         cmocka_unit_test(put_after_an_alteration_is_stamped_after_a_delete_before_it),
+        cmocka_unit_test(altered_table_serves_before_the_cache_is_swept_of_its_former_files),
         cmocka_unit_test(
             crash_at_any_file_operation_leaves_a_change_of_a_namespace_whole_or_undone),
         cmocka_unit_test(changes_of_a_namespace_keep_their_order_when_the_clock_has_gone_back),
