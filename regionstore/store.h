@@ -82,6 +82,9 @@ bool store_close_region(struct store *store, struct region *region, struct error
 /* Drops the caller's reference to a region that is closed, or has no edits. */
 void store_unload_region(struct store *store, struct region *region);
 
+/* The same for many, with one sweep of the block cache. */
+void store_unload_regions(struct store *store, struct region *const *regions, size_t count);
+
 /* Returns once all that was written before the call is in store files. */
 bool store_flush(struct store *store, struct region *region, struct error *error);
 

@@ -228,7 +228,8 @@ uint64_t store_request_count(struct store *store)
     return count;
 }
 
-void store_unload_region(struct store *store, struct region *region)
+/* Adds its files to the others, with a reference to each. */
+static void unload(struct store *store, struct region *region, struct store_files *files)
 {
     struct kept_region *kept = region->kept;
     compactor_withdraw(kept);
@@ -245,12 +246,29 @@ void store_unload_region(struct store *store, struct region *region)
     pthread_mutex_unlock(&store->lock);
 
     const struct region_view *view = region_current_view(region);
-    view_account_for_files(store, (struct file_run){ view->files, view->file_count }, -1);
+    for (size_t i = 0; i < view->file_count; i++) {
+        store_file_retain(view->files[i]);
+        store_files_add(files, view->files[i]);
+    }
     end_exemption(store, region);
     store_files_release(&kept->replaced);
     buffer_release(&kept->unsaved_stamps);
     pthread_mutex_unlock(&kept->flush_lock);
     region_release(region);
+}
+
+void store_unload_regions(struct store *store, struct region *const *regions, size_t count)
+{
+    struct store_files files = { 0 };
+    for (size_t i = 0; i < count; i++)
+        unload(store, regions[i], &files);
+    view_account_for_files(store, run_of(&files), -1);
+    store_files_release(&files);
+}
+
+void store_unload_region(struct store *store, struct region *region)
+{
+    store_unload_regions(store, &region, 1);
 }
 
 bool store_flush(struct store *store, struct region *region, struct error *error)

@@ -214,8 +214,7 @@ static void serve_heirs(const struct reshape *reshape, struct table *table)
     master_publish_tables(master);
     master_unlock_tables(master);
     master_reopen_regions(master, reshape->heirs, reshape->heir_count);
-    for (size_t i = 0; i < reshape->parent_count; i++)
-        store_unload_region(master->store, reshape->parents[i]);
+    store_unload_regions(master->store, reshape->parents, reshape->parent_count);
 }
 
 static void roll_back(const struct reshape *reshape)

@@ -16,8 +16,7 @@ struct table *table_create(struct span name, const Pb__TableSchema *descriptor, 
 
 void table_destroy(struct table *table, struct store *store)
 {
-    for (size_t i = 0; i < table->region_count; i++)
-        store_unload_region(store, table->regions[i]);
+    store_unload_regions(store, table->regions, table->region_count);
     while (table->parents != NULL)
         table_drop_parent(&table->parents);
     free(table->regions);

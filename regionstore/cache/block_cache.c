@@ -178,22 +178,25 @@ struct cached_block *block_cache_load(struct block_cache *cache, const struct hf
     return insert(cache, block);
 }
 
-static bool is_of_any(const struct cached_block *block, struct store_file *const *files,
-                      size_t count)
+static int compare_ids(const void *a, const void *b)
 {
-    for (size_t i = 0; i < count; i++)
-        if (block->file_id == hfile_info(files[i]->hfile)->id)
-            return true;
-    return false;
+    const uint64_t left = *(const uint64_t *)a;
+    const uint64_t right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
 }
 
 /* Blocks on probation soon go by themselves. A whole turn of the rest leaves them in order. */
 void block_cache_forget(struct block_cache *cache, struct store_file *const *files, size_t count)
 {
+    uint64_t *ids = memory_alloc(count, sizeof *ids);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = hfile_info(files[i]->hfile)->id;
+    qsort(ids, count, sizeof *ids, compare_ids);
+
     pthread_mutex_lock(&cache->lock);
     for (size_t left = cache->established.count; left > 0 && cache->established.count > 0; left--) {
         struct cached_block *block = pop(&cache->established);
-        if (is_of_any(block, files, count))
+        if (bsearch(&block->file_id, ids, count, sizeof *ids, compare_ids) != NULL)
             evict(cache, block);
         else
             push(&cache->established, block);
@@ -204,6 +207,7 @@ void block_cache_forget(struct block_cache *cache, struct store_file *const *fil
         }
     }
     pthread_mutex_unlock(&cache->lock);
+    free(ids);
 }
 
 /* On a CPU that it shares with an lcore, a loader then gets a turn's misses together. */

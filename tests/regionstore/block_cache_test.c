@@ -128,8 +128,15 @@ TEST(a_forgotten_file_leaves_its_room_to_rows_that_are_read_in_a_cycle)
     read_rows(0, 80);
     read_rows(0, 80);
     read_rows(100, 200);
-    struct store_file *forgotten = &file;
-    block_cache_forget(cache, &forgotten, 1);
+    struct error error;
+    struct store_file later = { .hfile = hfile_open(fs, "/blocks", &error) };
+    struct store_file latest = { .hfile = hfile_open(fs, "/blocks", &error) };
+    const uint64_t full_bytes = cache_bytes();
+    block_cache_forget(cache, (struct store_file *[]){ &latest, &later }, 2);
+    assert_int_equal(cache_bytes(), full_bytes);
+    block_cache_forget(cache, (struct store_file *[]){ &latest, &later, &file }, 3);
+    hfile_close(later.hfile);
+    hfile_close(latest.hfile);
     assert_true(read_rows(500, 560) >= 60);
     assert_int_equal(read_rows(500, 560), 0);
 }
