@@ -1,5 +1,6 @@
 #include "control/master/snapshots.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -154,12 +155,33 @@ static bool add_split_parent(const struct master *master, const struct table *ta
     return true;
 }
 
+/* The snapshot's MAX_FILESIZE is for the clones of a table that has none of its own. */
+static void offer_max_file_size(Pb__TableSchema *descriptor, int64_t bytes, struct arena *arena)
+{
+    const struct span key = SPAN_LITERAL("MAX_FILESIZE");
+    const size_t count = descriptor->n_attributes;
+    Pb__BytesBytesPair **attributes = ARENA_NEW(arena, Pb__BytesBytesPair *, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        attributes[i] = descriptor->attributes[i];
+        if (span_equal(span_of_binary(attributes[i]->first), key))
+            return;
+    }
+    attributes[count] = protobuf_new(&pb__bytes_bytes_pair__descriptor, arena);
+    attributes[count]->first = binary_of_span(key);
+    attributes[count]->second =
+        binary_of_span(span_of_text(arena_format(arena, "%" PRId64, bytes)));
+    descriptor->attributes = attributes;
+    descriptor->n_attributes++;
+}
+
 static bool write_snapshot(struct master *master, const struct table *table,
                            Pb__SnapshotDescription description, struct arena *arena,
                            struct error *error)
 {
     Pb__SnapshotDataManifest manifest = PB__SNAPSHOT_DATA_MANIFEST__INIT;
     manifest.table_schema = table_descriptor(table, arena);
+    if (description.max_file_size > 0)
+        offer_max_file_size(manifest.table_schema, description.max_file_size, arena);
     manifest.region_manifests = ARENA_NEW(arena, Pb__SnapshotRegionManifest *,
                                           table->region_count + table_count_parents(table));
     for (size_t i = 0; i < table->region_count; i++)

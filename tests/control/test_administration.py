@@ -177,3 +177,11 @@ def test_stray_files_among_the_snapshots_are_passed_over(shared: Dorsald) -> Non
     ask(shared, "Snapshot", snapshot={"name": "after", "table": "kept"})
     assert {"before", "after"} <= set(snapshots(shared))
     assert ask(shared, "RunCleanerChore").cleaner_chore_ran
+
+
+def test_a_tables_own_max_filesize_beats_its_snapshots(shared: Dorsald) -> None:
+    ask(shared, "CreateTable", table_schema=schema(name("sized"), b"f", MAX_FILESIZE="7000000"))
+    ask(shared, "Snapshot", snapshot={"name": "sized", "table": "sized", "max_file_size": 5000000})
+    ask(shared, "RestoreSnapshot", snapshot={"name": "sized", "table": "sized2"})
+    [clone] = ask(shared, "GetTableDescriptors", table_names=[name("sized2")]).table_schema
+    assert clone == pb.TableSchema(**schema(name("sized2"), b"f", MAX_FILESIZE="7000000"))

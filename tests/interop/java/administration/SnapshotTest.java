@@ -12,6 +12,7 @@ import static support.Failures.assertFails;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.apache.hadoop.hbase.NamespaceNotFoundException;
 import org.apache.hadoop.hbase.TableExistsException;
@@ -58,8 +59,10 @@ public class SnapshotTest extends Bounded {
         assertTrue(StoreFiles.names(CLONE, "a").stream().allMatch(StoreFiles::isLink));
         write(CLONE, "y");
         admin.disableTable(CLONE);
-        admin.snapshot("offline", CLONE);
+        admin.snapshot("offline", CLONE, Map.of("MAX_FILESIZE", 5_000_000L));
         async.cloneSnapshot("offline", SECOND_CLONE);
+        assertEquals(-1, admin.getDescriptor(CLONE).getMaxFileSize());
+        assertEquals(5_000_000, admin.getDescriptor(SECOND_CLONE).getMaxFileSize());
         assertEquals(List.of("a", "b", "x", "y"), rows(SECOND_CLONE));
         assertEquals(List.of("a", "b", "x"), rows(SOURCE));
         assertEquals(List.of("flushed pictured FLUSH 2", "offline clone DISABLED 2",
