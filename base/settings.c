@@ -85,6 +85,8 @@ static const struct setting table[] = {
     { "hbase.regionserver.wal.encryption", refuse, "false", .feature = "encryption" },
     { "hbase.quota.enabled", refuse, "false", .feature = "enforcing quotas" },
     { "hbase.data.umask.enable", refuse, "false", .feature = "a umask other than the process's" },
+    { "hbase.snapshot.before.destructive.action.enabled", refuse, "false",
+      .feature = "a snapshot before data is dropped" },
     { "hbase.store.file-tracker.impl", refuse, "DEFAULT", .feature = "that store file tracker" },
     { "hbase.hstore.engine.class", refuse,
       "org.apache.hadoop.hbase.regionserver.DefaultStoreEngine", .feature = "that store engine" },

@@ -109,6 +109,8 @@ TEST(guard_that_dorsal_lacks_is_refused_unless_it_is_off)
     expect_refusal(SITE(PROPERTY("hbase.security.authentication", "kerberos")), NULL, "Kerberos");
     expect_refusal(SITE(PROPERTY("hbase.security.authorization", "TRUE")), NULL, "access control");
     expect_refusal(SITE(PROPERTY("hbase.coprocessor.master.classes", "A")), NULL, "coprocessors");
+    expect_refusal(SITE(PROPERTY("hbase.snapshot.before.destructive.action.enabled", "true")), NULL,
+                   "a snapshot before data is dropped");
 #define ENDPOINT "org.apache.hadoop.hbase.coprocessor.MultiRowMutationEndpoint"
     expect_refusal(SITE(PROPERTY("hbase.coprocessor.region.classes", ENDPOINT ",a.B")), NULL,
                    "a.B");
