@@ -137,14 +137,15 @@ static bool clean_back_references(struct cleaner *cleaner, struct file_work *wor
     return remove_if_empty(work, path);
 }
 
+/* The folder's names are searched, since this one may be too long to look for with the prefix. */
 static bool clean_file(struct cleaner *cleaner, struct file_work *work, const char *folder,
-                       const char *name)
+                       const char *name, const struct name_set *in_folder)
 {
     const char *path = work_join(work, folder, name);
-    const char *links = arena_format(&work->arena, "%s/" BACK_REFERENCES_PREFIX "%s", folder, name);
+    const bool is_linked =
+        name_set_has(in_folder, arena_format(&work->arena, BACK_REFERENCES_PREFIX "%s", name));
     struct file_status status;
-    bool is_linked;
-    if (!work_stat(work, path, &status) || !work_exists(work, links, &is_linked))
+    if (!work_stat(work, path, &status))
         return false;
     return status.kind != FILE_REGULAR || status.modified_ms > cleaner->archived_by_ms ||
            is_linked || is_in_snapshot(cleaner, name) || remove_path(work, path);
@@ -161,8 +162,12 @@ static bool clean_family(struct cleaner *cleaner, struct file_work *work, const 
             !clean_back_references(cleaner, work, work_join(work, path, names.names[i]),
                                    names.names[i] + prefix.len))
             return false;
+    if (!work_list(work, path, &names))
+        return false;
+    struct name_set remaining = { .names = names.names, .count = names.count };
+    name_set_sort(&remaining);
     for (size_t i = 0; i < names.count; i++)
-        if (!clean_file(cleaner, work, path, names.names[i]))
+        if (!clean_file(cleaner, work, path, names.names[i], &remaining))
             return false;
     return true;
 }

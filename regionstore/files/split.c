@@ -1,5 +1,7 @@
 #include "regionstore/files/split.h"
 
+#include <limits.h>
+
 #include "regionstore/files/archiving.h"
 #include "regionstore/files/reference.h"
 #include "regionstore/files/saved_stamps.h"
@@ -110,14 +112,20 @@ static bool add_reference(struct file_work *work, const struct region_directory 
                               reference_encode(reference, &work->arena));
 }
 
-/* A link is passed on as it is, so that none leads to another. */
+/*
+ * A link is passed on as it is, so that none leads to another. Where a table's name is too long
+ * for a link's, a reference to the half that has all the rows does as well.
+ */
 static bool add_link(struct file_work *work, const struct region_directory *parent,
-                     const struct store_file *file, const struct region_directory *child)
+                     const struct store_file *file, const struct region_directory *child,
+                     struct reference half)
 {
     const char *name = file->is_borrowed || file->is_cloned
                            ? file->name
                            : file_name_of_link(parent->info->table, parent->info->encoded_name,
                                                span_of_text(file->name), &work->arena);
+    if (strlen(name) > NAME_MAX)
+        return add_reference(work, parent, file, child, half);
     struct file_name link;
     if (!file_name_parse(name, &link))
         return error_set(work->error, ERROR_DO_NOT_RETRY, "%s cannot be the name of a link", name);
@@ -131,14 +139,16 @@ static bool share_file(struct file_work *work, const struct region_directory *pa
 {
     const struct hfile_info *info = hfile_info(file->hfile);
     const struct span row = upper->info->start_key;
+    const struct reference bottom = { row, false };
+    const struct reference top = { row, true };
     if (info->cell_count == 0)
         return true;
     if (span_compare(info->last_row, row) < 0)
-        return add_link(work, parent, file, lower);
+        return add_link(work, parent, file, lower, bottom);
     if (span_compare(info->first_row, row) >= 0)
-        return add_link(work, parent, file, upper);
-    return add_reference(work, parent, file, lower, (struct reference){ row, false }) &&
-           add_reference(work, parent, file, upper, (struct reference){ row, true });
+        return add_link(work, parent, file, upper, top);
+    return add_reference(work, parent, file, lower, bottom) &&
+           add_reference(work, parent, file, upper, top);
 }
 
 bool split_region_files(const struct region_directory *parent, const struct region_info *lower,

@@ -224,3 +224,19 @@ def test_preconditions_of_flush_and_compaction(shared: Dorsald) -> None:
         for absent in (region, Table({b"": b"no name"}).region(b"0")):
             with pytest.raises(RpcError, match="NotServingRegionException"):
                 ask(shared, method, "AdminService", region=absent)
+
+
+@pytest.mark.parametrize("length", [189, 255], ids=["longest in a link", "longest"])
+def test_table_with_a_long_name_splits_and_leaves_nothing_behind(tmp_path: Path,
+                                                                 length: int) -> None:
+    table = "t" * length
+    with Dorsald(tmp_path, settings={"hbase.master.hfilecleaner.ttl": 0}) as server:
+        create_table(server, table)
+        content = fill(server, table, 2)
+        flush(server, table)
+        content |= fill(server, table, 2, first=5)
+        split(server, table, b"00004")
+        assert content_of(server, table) == content
+        wait_until(lambda: ask(server, "RunCleanerChore") and has_no_parents(server, table)
+                   and not any(server.data_dir.glob("archive/data/*")))
+        assert content_of(server, table) == content
