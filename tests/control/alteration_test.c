@@ -29,22 +29,10 @@ static struct file_system *start_with_rows(void)
     return fs;
 }
 
-static const char *const *life;
-
 static void check_tables(const struct crash_point *point)
 {
-    assert_found_in_life(point, describe_user_tables(), life);
+    assert_found_in_life(point, describe_user_tables());
     assert_directory_agrees_with_meta();
-}
-
-static void check_life(struct crash_points *crashes, void (*check)(const struct crash_point *point),
-                       const char *const *outcomes)
-{
-    crash_points_end(crashes);
-    stop();
-    life = outcomes;
-    check_crash_points(crashes, check);
-    crash_points_release(crashes);
 }
 
 TEST(crash_at_any_file_operation_brings_back_no_cell_of_a_dropped_family)
@@ -170,7 +158,7 @@ static void check_namespace(const struct crash_point *point)
 {
     const struct namespace_entry *entry = namespaces_find(master, SPAN_LITERAL("sales"), &error);
     assert_found_in_life(
-        point, entry == NULL ? "" : arena_format(&arena, "%jd", (intmax_t)entry->tables_max), life);
+        point, entry == NULL ? "" : arena_format(&arena, "%jd", (intmax_t)entry->tables_max));
     assert_string_equal(rows_of(find(NAMESPACE_TABLE_NAME)->regions[0]),
                         entry == NULL ? "dh" : "dhs");
     struct file_status status;

@@ -56,7 +56,7 @@ static void live_a_life(struct crash_points *crashes)
 
 static void check_tables(const struct crash_point *point)
 {
-    assert_found_in_life(point, describe_tables(), life);
+    assert_found_in_life(point, describe_tables());
     assert_directory_agrees_with_meta();
 }
 
@@ -65,8 +65,7 @@ TEST(crash_at_any_file_operation_leaves_each_change_whole_or_undone)
     struct crash_points crashes;
     crash_points_begin(&crashes, memory_file_system_create());
     live_a_life(&crashes);
-    check_crash_points(&crashes, check_tables);
-    crash_points_release(&crashes);
+    check_crash_points(&crashes, check_tables, life);
 }
 
 TEST(create_that_meets_a_disk_error_changes_nothing_and_can_be_tried_again)

@@ -55,12 +55,10 @@ static struct file_system *start_with_rows(const char *descriptor, const char *s
     return fs;
 }
 
-static const char *const *life;
-
 static void check_regions(const struct crash_point *point)
 {
     const char *found = describe_regions();
-    assert_found_in_life(point, found, life);
+    assert_found_in_life(point, found);
     assert_eventually(sweep_leaves_no_parent());
     assert_directory_agrees_with_meta();
     assert_string_equal(describe_regions(), found);
@@ -76,12 +74,8 @@ static void crash_everywhere(struct file_system *fs, bool (*change)(void),
     crash_points_step(&crashes, put_row("t", 'y'));
     assert_eventually(sweep_leaves_no_parent());
     crash_points_step(&crashes, true);
-    crash_points_end(&crashes);
-    stop();
     assert_true(crashes.count > 50);
-    life = outcomes;
-    check_crash_points(&crashes, check_regions);
-    crash_points_release(&crashes);
+    check_life(&crashes, check_regions, outcomes);
 }
 
 static bool split_at_m(void)

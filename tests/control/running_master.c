@@ -102,20 +102,31 @@ static void *check_some(void *argument)
     return NULL;
 }
 
+static const char *const *life;
+
 /* A stop spends most of its time in waiting for liburcu. */
-void check_crash_points(const struct crash_points *crashes,
-                        void (*check)(const struct crash_point *point))
+void check_crash_points(struct crash_points *crashes,
+                        void (*check)(const struct crash_point *point), const char *const *outcomes)
 {
+    life = outcomes;
     struct checking checking = { .crashes = crashes, .check = check };
     pthread_t checkers[16];
     for (size_t i = 0; i < COUNT_OF(checkers); i++)
         pthread_create(&checkers[i], NULL, check_some, &checking);
     for (size_t i = 0; i < COUNT_OF(checkers); i++)
         pthread_join(checkers[i], NULL);
+    crash_points_release(crashes);
 }
 
-void assert_found_in_life(const struct crash_point *point, const char *found,
-                          const char *const *life)
+void check_life(struct crash_points *crashes, void (*check)(const struct crash_point *point),
+                const char *const *outcomes)
+{
+    crash_points_end(crashes);
+    stop();
+    check_crash_points(crashes, check, outcomes);
+}
+
+void assert_found_in_life(const struct crash_point *point, const char *found)
 {
     if (strcmp(found, life[point->steps_done]) != 0 &&
         strcmp(found, life[point->steps_done + 1]) != 0)

@@ -24,13 +24,20 @@ bool try_start(struct file_system *fs, unsigned core_count);
 void start(struct file_system *fs, unsigned core_count);
 void stop(void);
 
-/* Starts a master on each point's remains, and calls the check, on several threads at once. */
-void check_crash_points(const struct crash_points *crashes,
-                        void (*check)(const struct crash_point *point));
+/*
+ * Starts a master on each point's remains, and calls the check, on several threads at once. Then
+ * releases the points. The outcomes say what there is after each number of steps.
+ */
+void check_crash_points(struct crash_points *crashes,
+                        void (*check)(const struct crash_point *point),
+                        const char *const *outcomes);
 
-/* life says what there is after each number of steps. The step in progress may have been made. */
-void assert_found_in_life(const struct crash_point *point, const char *found,
-                          const char *const *life);
+/* The same, after ending the recording and stopping the master. */
+void check_life(struct crash_points *crashes, void (*check)(const struct crash_point *point),
+                const char *const *outcomes);
+
+/* For such a check. The step in progress may have been made. */
+void assert_found_in_life(const struct crash_point *point, const char *found);
 
 /* The descriptor is as for descriptor_of. Each character of split_keys is a key. */
 bool create(const char *descriptor, const char *split_keys);

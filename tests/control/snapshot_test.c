@@ -79,30 +79,19 @@ static const char *describe_after_cleaning(struct file_system *fs)
     return describe_user_tables();
 }
 
-static const char *const *life;
 static unsigned restoring_step; /* It only reads the snapshot, so that needs no check. */
 
 static void check_snapshot_and_tables(const struct crash_point *point)
 {
     const bool has_snapshot = snapshots_check_exists(master, "s", ERROR_IO, &error);
     const char *tables = describe_user_tables();
-    assert_found_in_life(point, arena_format(&arena, "%s%s", has_snapshot ? "s; " : "", tables),
-                         life);
+    assert_found_in_life(point, arena_format(&arena, "%s%s", has_snapshot ? "s; " : "", tables));
     assert_directory_agrees_with_meta();
     clean_archive();
     if (has_snapshot && point->steps_done != restoring_step) {
         require(restore("s", "z"));
         assert_string_equal(describe_user_tables(), arena_format(&arena, "%sz f ab|x; ", tables));
     }
-}
-
-static void check_life(struct crash_points *crashes, const char *const *outcomes)
-{
-    crash_points_end(crashes);
-    stop();
-    life = outcomes;
-    check_crash_points(crashes, check_snapshot_and_tables);
-    crash_points_release(crashes);
 }
 
 TEST(crash_at_any_file_operation_leaves_a_snapshot_or_a_clone_whole_or_absent)
@@ -113,8 +102,9 @@ TEST(crash_at_any_file_operation_leaves_a_snapshot_or_a_clone_whole_or_absent)
     restoring_step = crashes.steps_done;
     crash_points_step(&crashes, restore("s", "c"));
     crash_points_step(&crashes, snapshots_delete(master, "s", &error));
-    check_life(&crashes, (const char *[]){ "t f ab|x; ", "s; t f ab|x; ", "s; c f ab|x; t f ab|x; ",
-                                           "c f ab|x; t f ab|x; ", "c f ab|x; t f ab|x; " });
+    check_life(&crashes, check_snapshot_and_tables,
+               (const char *[]){ "t f ab|x; ", "s; t f ab|x; ", "s; c f ab|x; t f ab|x; ",
+                                 "c f ab|x; t f ab|x; ", "c f ab|x; t f ab|x; " });
 }
 
 /* Since its snapshot, the table has got another family, and rows that the log still has. */
@@ -133,8 +123,9 @@ TEST(crash_at_any_file_operation_restores_both_rows_and_descriptor_or_neither)
     crash_points_begin(&crashes, start_with_table_to_restore());
     restoring_step = crashes.steps_done;
     crash_points_step(&crashes, restore("s", "t"));
-    check_life(&crashes, (const char *[]){ "s; t f,g abc|xy off; ", "s; t f ab|x off; ",
-                                           "s; t f ab|x off; " });
+    check_life(
+        &crashes, check_snapshot_and_tables,
+        (const char *[]){ "s; t f,g abc|xy off; ", "s; t f ab|x off; ", "s; t f ab|x off; " });
 }
 
 static bool restore_t(void)
