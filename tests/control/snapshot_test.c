@@ -210,6 +210,25 @@ TEST(snapshot_that_lacks_a_file_is_refused_and_leaves_the_table_alone)
     memory_file_system_destroy(fs);
 }
 
+/* A log entry reaches a region by its name, which its id is part of. */
+TEST(each_restore_or_clone_has_later_region_ids_though_the_clock_has_gone_back)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    catalog_note_timestamp(&master->catalog, clock_wall_ms() + 3600000);
+    require(create("t f", "") && take("s", "t") && schema_disable_table(master, T, &error));
+    for (int turn = 0; turn < 3; turn++) {
+        const uint64_t former_id = find("t")->regions[0]->info.id;
+        require(turn < 2 || schema_delete_table(master, T, &error));
+        stop();
+        start(fs, 1);
+        require(restore("s", "t"));
+        assert_true(find("t")->regions[0]->info.id > former_id);
+    }
+    stop();
+    memory_file_system_destroy(fs);
+}
+
 static int64_t next_stamp(const char *table, uint64_t hash)
 {
     struct row_stamps *stamps = &find(table)->regions[0]->stamps;
@@ -242,6 +261,7 @@ int main(void)
         cmocka_unit_test(files_stay_while_a_snapshot_or_a_clone_needs_them_and_no_longer),
         cmocka_unit_test(clone_keeps_its_links_and_splits_without_a_copy),
         cmocka_unit_test(snapshot_that_lacks_a_file_is_refused_and_leaves_the_table_alone),
+        cmocka_unit_test(each_restore_or_clone_has_later_region_ids_though_the_clock_has_gone_back),
         cmocka_unit_test(put_after_a_clone_or_a_restore_is_stamped_after_a_delete_in_the_snapshot),
     };
     return cmocka_run_group_tests(tests, start_cores, stop_cores);
