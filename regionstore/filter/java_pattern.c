@@ -16,6 +16,10 @@
 #define NESTING_MAX 50
 #define WORK_PER_TRANSLATED_BYTE 32
 #define WORK_PER_FOLDED_CHARACTER 2
+#define TRANSLATED_BYTES_PER_STEP 8
+#define UNCOUNTED_BYTES_MAX 512
+#define UNCOUNTED_BRANCHES_MAX 16
+#define UNROLLED_BYTES_MAX (8 * MIB)
 #define END (-1)
 #define CODE_POINT_MAX 0x10ffff
 #define LINE_ENDS "\\n\\r\\x85\\x{2028}\\x{2029}"
@@ -32,6 +36,14 @@ struct translator {
     bool is_quoting; /* Between \Q and \E. */
     unsigned depth;
     int group_count;
+    size_t counted_length;   /* Of out, at the last callout that is surely on the way here. */
+    uint64_t repeated_bytes; /* What out would grow by, if the least repeats were written out. */
+};
+
+/* Where an item begins in the translation. */
+struct mark {
+    size_t length;
+    uint64_t repeated_bytes;
 };
 
 PRINTF_LIKE(2) static bool emit(struct buffer *out, const char *format, ...)
@@ -43,6 +55,34 @@ PRINTF_LIKE(2) static bool emit(struct buffer *out, const char *format, ...)
     buffer_commit(out, room + vsnprintf((char *)room, bytes_max, format, arguments));
     va_end(arguments);
     return true;
+}
+
+static struct mark mark_here(const struct translator *self)
+{
+    return (struct mark){ buffer_length(self->out), self->repeated_bytes };
+}
+
+static uint64_t unrolled_bytes_since(const struct translator *self, struct mark start)
+{
+    return MIN(buffer_length(self->out) - start.length + self->repeated_bytes -
+                   start.repeated_bytes,
+               UNROLLED_BYTES_MAX);
+}
+
+/* If all since the mark can take long with no callout, it goes in a group that starts with one. */
+static bool announce_steps(struct translator *self, struct mark start)
+{
+    const uint64_t bytes = unrolled_bytes_since(self, start);
+    if (bytes < UNCOUNTED_BYTES_MAX)
+        return true;
+    char opening[sizeof "(?:(?C-2147483648)"];
+    const size_t added = (size_t)snprintf(opening, sizeof opening, "(?:(?C%d)",
+                                          64 - __builtin_clzll(bytes / TRANSLATED_BYTES_PER_STEP));
+    const size_t moved = buffer_length(self->out) - start.length;
+    uint8_t *item = buffer_extend(self->out, added) - moved;
+    memmove(item + added, item, moved);
+    span_put(item, span_of(opening, added));
+    return emit(self->out, ")");
 }
 
 static bool refuse(struct translator *self, const char *why)
@@ -332,16 +372,17 @@ static bool translate_group_name(struct translator *self, const char *opening, c
                            : refuse(self, "the name of a group is illegal");
 }
 
-static const char *opening_of_reference(const struct translator *self)
+static bool open_reference(const struct translator *self)
 {
-    return self->flags & JAVA_CASE_INSENSITIVE ? "(?i:(?C)" : "(?:(?C)";
+    return emit(self->out, "(?%s:(?C%d)", self->flags & JAVA_CASE_INSENSITIVE ? "i" : "",
+                CALLOUT_BEFORE_REFERENCE);
 }
 
 static bool translate_reference(struct translator *self)
 {
     const int digit = self->in.ptr[0] - '0';
     const int group = take_number(self, 10, 1, INT32_MAX, MAX(self->group_count, digit));
-    return emit(self->out, "%s\\g{%d})", opening_of_reference(self), group);
+    return open_reference(self) && emit(self->out, "\\g{%d})", group);
 }
 
 static bool translate_boundary(struct translator *self, bool is_wanted)
@@ -388,7 +429,7 @@ static const char *take_fixed_item(struct translator *self)
         { "\\G", "(?:\\A)" },
         { "\\z", "(?:\\z)" },
         { "\\R", "(?:\\r\\n|\\v)" },
-        { "\\X", "\\X" },
+        { "\\X", "(?:\\X(?C))" },
     };
     for (size_t i = 0; i < COUNT_OF(items); i++)
         if (take(self, items[i][0]))
@@ -460,10 +501,14 @@ static bool translate_item(struct translator *self, bool *is_item)
     const char *fixed = take_fixed_item(self);
     if (fixed != NULL)
         return emit(self->out, "%s", fixed);
+    const struct mark start = mark_here(self);
+    /* A look-behind first walks back over its whole length, and a class may try every member. */
+    const bool looks_behind = span_starts_with(self->in, SPAN_LITERAL("(?<=")) ||
+                              span_starts_with(self->in, SPAN_LITERAL("(?<!"));
     if (take(self, "("))
-        return translate_group(self, is_item);
+        return translate_group(self, is_item) && (!looks_behind || announce_steps(self, start));
     if (take(self, "["))
-        return translate_class(self, self->out);
+        return translate_class(self, self->out) && announce_steps(self, start);
     if (is_at_named_class(self)) {
         struct java_class named;
         bool is_negated;
@@ -475,8 +520,7 @@ static bool translate_item(struct translator *self, bool *is_item)
     if (take(self, "\\B"))
         return translate_boundary(self, false);
     if (take(self, "\\k<"))
-        return emit(self->out, "%s", opening_of_reference(self)) &&
-               translate_group_name(self, "\\k", ")");
+        return open_reference(self) && translate_group_name(self, "\\k", ")");
     if (self->in.len >= 2 && peek(self) == '\\' && isdigit(self->in.ptr[1]) &&
         self->in.ptr[1] != '0')
         return take(self, "\\") && translate_reference(self);
@@ -487,19 +531,21 @@ static bool translate_item(struct translator *self, bool *is_item)
     return translate_literal(self);
 }
 
-static bool translate_bounds(struct translator *self)
+static bool translate_bounds(struct translator *self, int *min)
 {
-    const int min = take_number(self, 10, 1, INT32_MAX, INT32_MAX);
-    const int max = take(self, ",") ? take_number(self, 10, 1, INT32_MAX, INT32_MAX) : min;
-    if (min == END || !take(self, "}"))
+    *min = take_number(self, 10, 1, INT32_MAX, INT32_MAX);
+    const int max = take(self, ",") ? take_number(self, 10, 1, INT32_MAX, INT32_MAX) : *min;
+    if (*min == END || !take(self, "}"))
         return refuse(self, "a repeat is illegal");
-    return emit(self->out, max == END ? "{%d,}" : "{%d,%d}", min, max);
+    return emit(self->out, max == END ? "{%d,}" : "{%d,%d}", *min, max);
 }
 
-static bool translate_repeat(struct translator *self)
+static bool translate_repeat(struct translator *self, struct mark item)
 {
+    const uint64_t item_bytes = unrolled_bytes_since(self, item);
+    int min = 0;
     if (take_syntax(self, "{")) {
-        if (!translate_bounds(self))
+        if (!translate_bounds(self, &min))
             return false;
     } else if (!self->is_quoting && peek(self) > 0 && strchr("*+?", peek(self)) != NULL) {
         emit(self->out, "%c", take_character(self));
@@ -510,23 +556,57 @@ static bool translate_repeat(struct translator *self)
         emit(self->out, "?");
     else if (take_syntax(self, "+"))
         emit(self->out, "+");
+    if (min > 1) {
+        self->repeated_bytes += MIN((uint64_t)(min - 1) * item_bytes, UNROLLED_BYTES_MAX);
+        announce_steps(self, item);
+    }
     return emit(self->out, "(?C)");
+}
+
+/* A search finds the same texts without it, and with it would run over the line from each place. */
+static bool take_leading_anything(struct translator *self)
+{
+    struct translator after = *self;
+    if (!take_syntax(&after, ".") || !take_syntax(&after, "*") || take_syntax(&after, "+"))
+        return false;
+    take_syntax(&after, "?");
+    *self = after;
+    return true;
+}
+
+/* Up to a bar, a closing parenthesis, or the end. */
+static bool translate_branch(struct translator *self)
+{
+    const size_t start_length = buffer_length(self->out);
+    for (size_t counted_length = self->counted_length;;) {
+        pass_silence(self);
+        if (peek(self) == END || (!self->is_quoting && (peek(self) == ')' || peek(self) == '|')))
+            return true;
+        const struct mark item = mark_here(self);
+        if (self->depth == 0 && item.length == start_length && take_leading_anything(self))
+            continue;
+        if (item.length - counted_length >= UNCOUNTED_BYTES_MAX) {
+            emit(self->out, "(?C)");
+            counted_length = buffer_length(self->out);
+            continue;
+        }
+        self->counted_length = counted_length;
+        bool is_item = true;
+        if (!translate_item(self, &is_item) || (is_item && !translate_repeat(self, item)))
+            return false;
+    }
 }
 
 /* Up to a closing parenthesis, or the end. */
 static bool translate_alternatives(struct translator *self)
 {
-    for (;;) {
-        if (take_syntax(self, "|")) {
-            emit(self->out, self->depth > 0 ? "|(?C)" : "|");
-            continue;
-        }
-        if (peek(self) == END || (peek(self) == ')' && !self->is_quoting))
+    for (unsigned count = 1; translate_branch(self); count++) {
+        if (!take_syntax(self, "|"))
             return true;
-        bool is_item = true;
-        if (!translate_item(self, &is_item) || (is_item && !translate_repeat(self)))
-            return false;
+        emit(self->out, self->depth > 0 || count % UNCOUNTED_BRANCHES_MAX == 0 ? "|(?C)" : "|");
+        self->counted_length = buffer_length(self->out);
     }
+    return false;
 }
 
 /* NOLINTEND(misc-no-recursion) */

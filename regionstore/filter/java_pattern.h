@@ -1,12 +1,16 @@
 /*
  * Rewrites a pattern of java.util.regex for PCRE2 in UTF mode, so that it finds
- * the same texts. The result has a callout at its start and after each repeat.
+ * the same texts. The result has a callout at its start and after each repeat, and
+ * enough others that little can happen between two of them unannounced.
  */
 #ifndef DORSAL_FILTER_JAVA_PATTERN_H
 #define DORSAL_FILTER_JAVA_PATTERN_H
 
 #include "base/buffer.h"
 #include "base/error.h"
+
+/* A callout with any other number n announces up to 2^n steps, which may end in a mismatch. */
+#define CALLOUT_BEFORE_REFERENCE 255
 
 enum java_flag {
     JAVA_UNIX_LINES = 1,

@@ -16,6 +16,9 @@
 #define BACKTRACKING_KIB_MAX (16 * KIB)
 #define WORK_PER_CALLOUT 16
 
+/* Most runs of steps end at their first. */
+#define ANNOUNCED_STEPS_PER_WORK 4
+
 /* Machine code takes as long to make as this much work, which most Gets never reach. */
 #define WORK_BEFORE_JIT (16 * KIB)
 #define WORK_PER_SEARCH 128
@@ -60,15 +63,25 @@ static void release(void *memory, void *context)
     block_pool_release(allocation, allocation->bytes);
 }
 
+static uint64_t announced_steps(const pcre2_callout_block *block)
+{
+    if (block->callout_number != CALLOUT_BEFORE_REFERENCE)
+        return UINT64_C(1) << block->callout_number;
+    size_t longest = 0;
+    for (size_t i = 1; i < block->capture_top; i++)
+        longest = MAX(longest, block->offset_vector[2 * i + 1] - block->offset_vector[2 * i]);
+    return block->capture_top + MIN(longest, block->subject_length - block->current_position);
+}
+
 static int count_work(pcre2_callout_block *block, void *context)
 {
     struct regex *regex = context;
     const size_t position = block->current_position;
     const size_t distance = position - MIN(position, regex->position);
     regex->position = position;
-    return text_charge(regex->tree, block->subject_length, WORK_PER_CALLOUT + distance)
-               ? 0
-               : PCRE2_ERROR_CALLOUT;
+    const uint64_t work =
+        WORK_PER_CALLOUT + distance + announced_steps(block) / ANNOUNCED_STEPS_PER_WORK;
+    return text_charge(regex->tree, block->subject_length, work) ? 0 : PCRE2_ERROR_CALLOUT;
 }
 
 static struct regex *create(struct filter_tree *tree, enum charset charset)

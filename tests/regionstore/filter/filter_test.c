@@ -121,6 +121,53 @@ TEST(match_limit_stops_costly_searches_and_spares_long_texts)
     assert_true(passes(finding(SPAN_LITERAL("^(a|b)*!"), 0), span_after(text, 180000)));
 }
 
+TEST(match_limit_counts_steps_that_end_in_a_mismatch)
+{
+    const struct span a = SPAN_LITERAL("a");
+    const struct span run = repeated(a, 10000);
+    const struct span runs = repeated(JOIN(run, SPAN_LITERAL("-")), 20);
+    const struct {
+        struct span pattern;
+        struct span text;
+    } costly[] = {
+        { JOIN(run, a), runs },
+        { SPAN_LITERAL("a{10001}"), runs },
+        { SPAN_LITERAL("(?:aa){5001}"), runs },
+        { JOIN(repeated(SPAN_LITERAL("(?<!(?:b{200}){200})"), 10), SPAN_LITERAL("[bc]")), run },
+        { JOIN(repeated(SPAN_LITERAL("ab|"), 5000), SPAN_LITERAL("c")), runs },
+        { SPAN_LITERAL("^(a*b).*\\1"), JOIN(run, SPAN_LITERAL("b"), runs) },
+        { SPAN_LITERAL("\\X[bc]"), repeated(SPAN_LITERAL("\u0301"), 10000) },
+        { JOIN(SPAN_LITERAL("["), repeated(SPAN_LITERAL("\u4e00"), 5000),
+               SPAN_LITERAL("\u4e02]+[bc]")),
+          repeated(SPAN_LITERAL("\u4e02"), 500) },
+    };
+    for (size_t i = 0; i < COUNT_OF(costly); i++) {
+        assert_false(passes(finding(costly[i].pattern, 0), costly[i].text));
+        if (!tree.has_failed)
+            fail_msg("pattern %zu ran to its end", i);
+        assert_error(&tree.error, ERROR_DO_NOT_RETRY, "match limit");
+    }
+    assert_true(passes(finding(run, 0), runs));
+    assert_true(passes(finding(SPAN_LITERAL("(?<=a{9999})(a)-a{10000}+-\\1"), 0), runs));
+}
+
+TEST(leading_repeat_of_anything_costs_nothing)
+{
+    const struct span line = repeated(SPAN_LITERAL("fob "), 5000);
+    static const char *const patterns[] = { ".*foo.*", "(?i).*?FOO", "x|.*.*foo" };
+    for (size_t i = 0; i < COUNT_OF(patterns); i++) {
+        const struct span filter = finding(span_of_text(patterns[i]), 0);
+        assert_false(passes(filter, line));
+        assert_false(tree.has_failed);
+        assert_true(passes(filter, JOIN(line, SPAN_LITERAL("\nfoo"))));
+    }
+    const struct span foo = SPAN_LITERAL("foo");
+    assert_false(passes(finding(SPAN_LITERAL(".*+foo"), 0), foo));
+    assert_false(passes(finding(SPAN_LITERAL(".*foo"), JAVA_LITERAL), foo));
+    assert_true(passes(finding(SPAN_LITERAL("^(.*)o\\1?o$"), 0), foo));
+    assert_refused(finding(SPAN_LITERAL(".**"), 0), "follows nothing");
+}
+
 TEST(long_list_of_words_fits_in_a_pattern)
 {
     const struct span pattern =
@@ -165,6 +212,8 @@ int main(void)
         cmocka_unit_test(filters_past_a_limit_of_size_are_refused),
         cmocka_unit_test(what_java_would_refuse_never_reaches_pcre2),
         cmocka_unit_test(match_limit_stops_costly_searches_and_spares_long_texts),
+        cmocka_unit_test(match_limit_counts_steps_that_end_in_a_mismatch),
+        cmocka_unit_test(leading_repeat_of_anything_costs_nothing),
         cmocka_unit_test(long_list_of_words_fits_in_a_pattern),
         cmocka_unit_test(number_of_the_wrong_length_fails_the_read),
         cmocka_unit_test(fuzzy_masks_of_every_client_mean_the_same),
