@@ -110,14 +110,16 @@ static void serve(struct call *call, struct rpc_core *core, struct scanner *scan
         return;
     }
 
-    const bool allows_heartbeats =
-        request->client_handles_partials && request->client_handles_heartbeats;
+    /* The small scans of 1.x clients take each result for a row, whatever they claim to handle. */
+    const bool is_small = request->close_scanner && request->scan != NULL && request->scan->small;
+    const bool allows_partials = request->client_handles_partials && !is_small;
+    const bool allows_heartbeats = allows_partials && request->client_handles_heartbeats;
     scanner->is_busy = true;
     scan->fetch = (struct scan_fetch){
         .scanner = scanner,
         .results_max = results_wanted(request),
         .rows_max = request->limit_of_rows,
-        .allows_partials = request->client_handles_partials,
+        .allows_partials = allows_partials,
         .heartbeat_ns = allows_heartbeats ? heartbeat_time_ns(call, core) : 0,
         .reports_scan_metrics = request->track_scan_metrics,
         /* As in HBase, only a request that carries the Scan can ask for these. */

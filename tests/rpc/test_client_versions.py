@@ -41,3 +41,15 @@ def test_replies_suit_the_version(start: Start, version: str | None, bounds_mult
         connection.socket.sendall(struct.pack(">I", 1 << 20) + body)
         [refusal] = connection.receive_until_closed()
         assert ("RequestTooBig" if is_from_1_3 else "DoNotRetryIO") in str(refusal.exception)
+
+
+def test_small_scan_of_an_old_client_gets_whole_rows(start: Start) -> None:
+    server = start(settings={"hbase.server.scanner.max.result.size": 1000})
+    table = create_table(server, "t")
+    with connect(server, opening=greeting(version="1.1.2")) as connection:
+        connection.call(table.put(b"r", {b"f:%d" % n: VALUE for n in range(5)}))
+        scan = table.open_scanner(b"", 10, close_scanner=True, client_handles_partials=True,
+                                  client_handles_heartbeats=True)
+        assert connection.call(scan).response.cells_per_result == [2]
+        scan.request.scan.small = True
+        assert connection.call(scan).response.cells_per_result == [5]
