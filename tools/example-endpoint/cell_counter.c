@@ -3,13 +3,13 @@
  *
  *   package example;
  *   service CellCounter {
- *     rpc Count(hbase.pb.Scan) returns (hbase.pb.LongMsg);   // the cells that a scan finds
- *     rpc Record(hbase.pb.Scan) returns (hbase.pb.LongMsg);  // the same, and kept in the call's
- * row rpc GetTotal(hbase.pb.EmptyMsg) returns (hbase.pb.LongMsg);  // of the server, since its
- * start
+ *     rpc Count(hbase.pb.Scan) returns (hbase.pb.LongMsg);
+ *     rpc Record(hbase.pb.Scan) returns (hbase.pb.LongMsg);
+ *     rpc GetTotal(hbase.pb.EmptyMsg) returns (hbase.pb.LongMsg);
  *   }
  *
- * Record puts the count into the column stats:cells.
+ * Count gives the number of cells that a scan finds. Record also puts that into the
+ * column stats:cells of the call's row. GetTotal gives the server's sum since its start.
  */
 #include <endian.h>
 #include <stdatomic.h>
