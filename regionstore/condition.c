@@ -13,17 +13,20 @@ bool condition_begin(const struct condition *condition, const struct region *reg
     columns->query.max_timestamp = condition->times.max;
     columns->query.filter = condition->filter;
     columns->query.loads_all_families = true;
+    if (condition->row_bytes_max > 0)
+        columns->query.row_bytes_max = condition->row_bytes_max;
     return true;
 }
 
 static bool compare(Pb__CompareType op, int order, bool *is_true, struct error *error)
 {
     const bool outcomes[] = {
-        [PB__COMPARE_TYPE__LESS] = order<
-            0, [PB__COMPARE_TYPE__LESS_OR_EQUAL] = order <= 0,
-            [PB__COMPARE_TYPE__EQUAL] = order == 0, [PB__COMPARE_TYPE__NOT_EQUAL] = order != 0,
-            [PB__COMPARE_TYPE__GREATER_OR_EQUAL] = order >= 0,
-            [PB__COMPARE_TYPE__GREATER] = order> 0,
+        [PB__COMPARE_TYPE__LESS] = (order < 0),
+        [PB__COMPARE_TYPE__LESS_OR_EQUAL] = order <= 0,
+        [PB__COMPARE_TYPE__EQUAL] = order == 0,
+        [PB__COMPARE_TYPE__NOT_EQUAL] = order != 0,
+        [PB__COMPARE_TYPE__GREATER_OR_EQUAL] = order >= 0,
+        [PB__COMPARE_TYPE__GREATER] = (order > 0),
     };
     if ((unsigned)op >= COUNT_OF(outcomes))
         return error_set(error, ERROR_IO, "Unknown Compare op %d", (int)op);

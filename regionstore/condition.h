@@ -16,6 +16,7 @@ struct condition {
 
     /* With a filter, it holds if any cell passes. Without, if "operand op value" is true. */
     const Pb__Filter *filter;
+    size_t row_bytes_max; /* As in a query; 0 for its default. */
     Pb__CompareType op;
     struct span operand; /* An empty one asks whether the value is empty or absent. */
 

@@ -22,6 +22,12 @@ struct delta {
     int64_t latest_stamp_ms; /* What delta_stamp returned. */
 };
 
+/* Whether its result may be far larger than its request. */
+static inline bool delta_returns_appended(const struct delta *delta)
+{
+    return delta->is_append && delta->returns_cells;
+}
+
 /* One delta's read. */
 struct delta_merge {
     struct mutation *mutation;

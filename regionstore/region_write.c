@@ -136,6 +136,10 @@ static bool check_writable(const struct region *region, struct error *error)
 
 static bool check_result_room(const struct region_write *write, struct error *error)
 {
+    if (write->is_client_behind != NULL &&
+        atomic_load_explicit(write->is_client_behind, memory_order_relaxed))
+        return error_set(error, ERROR_REGION_TOO_BUSY,
+                         "The connection has too many unsent replies to take an Append's");
     return write->result_bytes_max == 0 || write->result_bytes <= write->result_bytes_max ||
            error_set(error, ERROR_MULTI_RESULT_TOO_LARGE, "Max size exceeded CellSize: %zu",
                      write->result_bytes);

@@ -29,6 +29,7 @@ struct region_write {
     void (*finished)(struct region_write *write);
     /* Once results take more than this, the remaining mutations are refused. 0 for no limit. */
     size_t result_bytes_max;
+    const atomic_bool *is_client_behind; /* Likewise while this is set. NULL for never. */
 
     /* All mutations or none. Only such a write has conditions, or a nonce of its own. */
     bool is_atomic;

@@ -32,8 +32,17 @@ static bool is_overloaded(const struct connection *connection)
            stream_unsent_bytes(connection->stream) >= REPLY_BACKLOG_BYTES_MAX;
 }
 
+static bool is_over_share(const struct rpc_core *core, size_t reply_bytes)
+{
+    return reply_bytes * core->server->core_count > core->server->limits.queued_bytes_max;
+}
+
 static void resume_if_relieved(struct connection *connection)
 {
+    const bool is_far_behind =
+        connection->stream != NULL &&
+        is_over_share(connection->core, stream_unsent_bytes(connection->stream));
+    atomic_store_explicit(&connection->is_far_behind, is_far_behind, memory_order_relaxed);
     if (connection->stream != NULL && connection->stream->is_paused && !is_overloaded(connection))
         stream_resume(connection->stream);
     scheduler_retry_stalled(connection);
@@ -251,7 +260,7 @@ static bool holds_too_many_replies(const struct rpc_core *core)
     const struct connection *each;
     LIST_FOREACH (each, &core->connections, link)
         bytes += stream_unsent_bytes(each->stream) + each->building_bytes;
-    return bytes > core->server->limits.queued_bytes_max / core->server->core_count;
+    return is_over_share(core, bytes);
 }
 
 void connections_drop_stuck(struct rpc_core *core)

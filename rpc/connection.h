@@ -27,6 +27,9 @@ struct connection {
     uint32_t call_count;
     size_t call_bytes;
 
+    /* Its unsent replies are over the core's share. Owners read it, and refuse its Appends. */
+    atomic_bool is_far_behind;
+
     /* The scheduler's. */
     struct task_queue stalled_calls;
     size_t building_bytes;

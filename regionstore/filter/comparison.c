@@ -150,6 +150,8 @@ static bool parse_regex(struct comparison *self, const struct message *message,
         return parser_refuse(parser, "The charset %s is not implemented in Dorsal",
                              printable(message->bytes[3]).text);
     self->operand = message->bytes[1];
+    if (parser->wants_only_operand)
+        return true;
     self->regex = regex_compile(parser, message->bytes[1], (uint32_t)message->numbers[2], charset);
     return self->regex != NULL;
 }
@@ -172,15 +174,14 @@ static const struct comparator_type {
     { "RegexStringComparator", "BNBb", parse_regex, compare_regex },
 };
 
-bool comparator_parse(struct filter_tree *tree, struct span name, struct span message,
-                      struct comparison *comparison)
+static bool parse_comparator(struct filter_parser parser, struct span name, struct span message,
+                             struct comparison *comparison)
 {
-    struct filter_parser parser = { .tree = tree };
     struct message fields;
     for (const struct comparator_type *type = types; type < types + COUNT_OF(types); type++) {
         if (is_filter_class(name, type->name)) {
             parser.name = type->name;
-            *comparison = (struct comparison){ .tree = tree, .compare = type->compare };
+            *comparison = (struct comparison){ .tree = parser.tree, .compare = type->compare };
             return parser_read(&parser, message, type->shape, &fields) &&
                    type->parse(comparison, &fields, &parser);
         }
@@ -188,6 +189,17 @@ bool comparator_parse(struct filter_tree *tree, struct span name, struct span me
     return parser_refuse(&parser,
                          "The comparator %s is not one of HBase's own, and Dorsal runs no Java",
                          printable(name).text);
+}
+
+bool comparator_find_operand(struct filter_tree *tree, struct span name, struct span message,
+                             struct span *operand)
+{
+    struct comparison comparison;
+    if (!parse_comparator((struct filter_parser){ .tree = tree, .wants_only_operand = true }, name,
+                          message, &comparison))
+        return false;
+    *operand = comparison.operand;
+    return true;
 }
 
 bool parse_comparison(struct filter_parser *parser, uint64_t operator_number,
@@ -209,7 +221,7 @@ bool parse_comparison(struct filter_parser *parser, uint64_t operator_number,
     struct message message;
     if (comparator != NULL &&
         !(parser_read(parser, *comparator, "Bb", &message) &&
-          comparator_parse(parser->tree, message.bytes[1], message.bytes[2], comparison)))
+          parse_comparator(*parser, message.bytes[1], message.bytes[2], comparison)))
         return false;
     comparison->accepted_orders = orders[operator_number];
     return true;

@@ -25,11 +25,11 @@ bool parse_comparison(struct filter_parser *parser, uint64_t operator_number,
                       const struct span *comparator, struct comparison *comparison);
 
 /*
- * Readies a comparator on its own, in an empty tree that the caller then releases. A failure is
- * recorded in the tree. operand is what Java's getValue gives, and accepted_orders is left at 0.
+ * What a comparator's getValue gives in Java. It compiles no pattern. The tree is empty,
+ * and holds the result or the failure until the caller releases it.
  */
-bool comparator_parse(struct filter_tree *tree, struct span name, struct span message,
-                      struct comparison *comparison);
+bool comparator_find_operand(struct filter_tree *tree, struct span name, struct span message,
+                             struct span *operand);
 
 /* From a CompareFilter message. */
 bool parse_compare_filter(struct filter_parser *parser, struct span in,

@@ -13,6 +13,7 @@ struct filter_parser {
     const char *name; /* Of the filter or comparator at hand. */
     unsigned depth;
     bool is_wrapped; /* HBase does not tell a wrapped filter that the scan is reversed. */
+    bool wants_only_operand;
 };
 
 /* Declares self, the struct that the filter starts. */

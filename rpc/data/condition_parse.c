@@ -16,12 +16,11 @@ static bool parse_operand(const Pb__Comparator *comparator, struct arena *arena,
     if (comparator == NULL)
         return error_set(error, ERROR_DO_NOT_RETRY, "A condition has no filter and no comparator");
     struct filter_tree tree = { 0 };
-    struct comparison comparison;
     const bool is_valid =
-        comparator_parse(&tree, span_of_text(comparator->name),
-                         span_of_binary(comparator->serialized_comparator), &comparison);
+        comparator_find_operand(&tree, span_of_text(comparator->name),
+                                span_of_binary(comparator->serialized_comparator), operand);
     if (is_valid)
-        *operand = arena_copy(arena, comparison.operand);
+        *operand = arena_copy(arena, *operand);
     else
         *error = tree.error;
     filter_tree_release(&tree);

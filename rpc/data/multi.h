@@ -21,6 +21,7 @@ struct part {
     const Pb__RegionAction *request;
     const Pb__Condition *condition;
     bool is_atomic;
+    bool has_appends;          /* That return their cells. */
     bool is_one_row;           /* And atomic. */
     const struct error *error; /* Of the whole part. */
     uint64_t region_hash;

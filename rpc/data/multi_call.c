@@ -9,6 +9,7 @@
  * The call rests until they are back.
  */
 #include "base/wire.h"
+#include "regionstore/delta.h"
 #include "regionstore/row_key.h"
 #include "rpc/data/client_service.h"
 #include "rpc/data/condition_parse.h"
@@ -22,6 +23,9 @@
 #define ACTIONS_MAX 1000000
 #define EFFORT_PER_ACTION 4
 #define READY_PARTS_MAX 256
+
+/* Jobs start in one turn of their owner, and each filter may take it to the match limit. */
+#define PARTS_PER_FILTER 32
 
 /* Clients before 1.2 cannot resume a Multi, so only the size of a frame limits theirs. */
 #define OLD_CLIENT_RESULT_BYTES_MAX (512 * MIB)
@@ -121,6 +125,8 @@ static void ready_job(struct call *call, struct part *part, size_t end)
                    .result_bytes_max = MAX(room_bytes, 1) },
     };
     part->sent_count = end;
+    if (part->has_appends)
+        part->job.write.is_client_behind = &call->connection->is_far_behind;
     struct error error;
     if (part->is_atomic &&
         !atomic_write_from_proto(&part->job.write, part->condition, &call->arena, &error)) {
@@ -130,7 +136,8 @@ static void ready_job(struct call *call, struct part *part, size_t end)
     part->next_ready = NULL;
     *(multi->first_ready == NULL ? &multi->first_ready : &multi->last_ready->next_ready) = part;
     multi->last_ready = part;
-    multi->ready_count++;
+    multi->ready_count +=
+        part->condition != NULL && part->condition->filter != NULL ? PARTS_PER_FILTER : 1;
 }
 
 /* An owner keeps the order of such writes by itself, so they need not wait for each other. */
@@ -169,7 +176,7 @@ static void open_part(struct call *call, struct part *part)
 
 static bool must_follow_ready_jobs(const struct multi *multi, const struct part *part)
 {
-    if (multi->ready_count == READY_PARTS_MAX)
+    if (multi->ready_count >= READY_PARTS_MAX)
         return true;
     for (const struct part *ready = multi->first_ready; ready != NULL; ready = ready->next_ready)
         if (ready->region_hash == part->region_hash && !(ready->is_one_row && part->is_one_row))
@@ -197,6 +204,7 @@ static void set_mutation_aside(struct call *call, struct part *part, const Pb__M
     part->mutation_count++;
     if (mutation->delta != NULL) {
         part->due_count = part->mutation_count;
+        part->has_appends |= delta_returns_appended(mutation->delta);
         multi->is_plain = false;
     }
 }

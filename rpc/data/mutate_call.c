@@ -1,5 +1,6 @@
 /* ClientService.Mutate: one Put, Delete, Increment or Append, perhaps under a condition. */
 #include "base/wire.h"
+#include "regionstore/delta.h"
 #include "regionstore/row_key.h"
 #include "rpc/data/client_service.h"
 #include "rpc/data/condition_parse.h"
@@ -98,10 +99,13 @@ static void run(struct call *call)
         .write = { .mutations = &single->mutation, .mutation_count = 1 },
     };
     struct error error;
-    if (parse(call, &single->job.write, &error))
-        write_job_start(&single->job, call->region);
-    else
+    if (!parse(call, &single->job.write, &error)) {
         call_fail(call, &error);
+        return;
+    }
+    if (single->mutation.delta != NULL && delta_returns_appended(single->mutation.delta))
+        single->job.write.is_client_behind = &call->connection->is_far_behind;
+    write_job_start(&single->job, call->region);
 }
 
 const struct call_type mutate_call_type = {

@@ -1,5 +1,6 @@
 #include "rpc/data/write_job.h"
 
+#include "regionstore/condition.h"
 #include "rpc/data/client_service.h"
 
 static void arrive_home(struct task *task)
@@ -55,6 +56,8 @@ void write_job_start(struct write_job *job, struct region *region)
 {
     job->write.arena = job->arena;
     job->write.finished = go_home;
+    for (size_t i = 0; i < job->write.condition_count; i++)
+        job->write.conditions[i].row_bytes_max = call_server(job->call)->limits.row_bytes_max;
     if (region != NULL)
         write_or_travel(job, region);
     else

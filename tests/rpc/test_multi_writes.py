@@ -1,12 +1,17 @@
-"""Multis of writes that read: their order across parts and cores, and the bound on their reply."""
+"""Writes that read: their order in a Multi, and the bounds on their replies and their work."""
 
 from typing import Any, Callable
 
+import pytest
+
 from harness.dorsald import Dorsald
 from support.messages import pb
-from support.rpc_connection import Call
+from support.rpc_connection import Call, RpcError, varint
 from support.rpc_table import (Table, as_long, check_actions, columns, connect, create_table,
                                if_equal)
+from support.stats import wait_for_stats
+
+FILTERS = "org.apache.hadoop.hbase.filter."
 
 
 def part(table: Table, row: bytes, *calls: Call, **fields: Any) -> Any:
@@ -55,3 +60,72 @@ def test_small_appends_cannot_build_a_reply_past_its_limit(start: Callable[..., 
 
             assert str(reply.response).count('MultiActionResultTooLarge"') == 7
             assert len(columns(connection.call(table.get(row)).cells)[b"f:q"]) == 10_003
+
+
+@pytest.mark.parametrize("in_multi", [False, True], ids=["Mutate", "Multi"])
+def test_appends_stop_while_their_replies_pile_up(start: Callable[..., Dorsald],
+                                                  in_multi: bool) -> None:
+    server = start(lcores=1, settings={"hbase.ipc.server.max.callqueue.size": "2m"})
+    table = create_table(server, "t", options={"MEMSTORE_FLUSHSIZE": 1 << 20})
+    call = append(table, b"r", b"x")
+    if in_multi:
+        call = Call("Multi", pb.MultiRequest(regionAction=[part(table, b"r", call)]))
+    with connect(server) as connection, connect(server) as deaf:
+        connection.call(table.put(b"r", {b"f:q": bytes(500_000)}))
+        deaf.send([call] * 100)
+        while len(columns(connection.call(table.get(b"r")).cells)[b"f:q"]) == 500_000:
+            pass
+        wait_for_stats(server, calls_open=0)
+        assert len(columns(connection.call(table.get(b"r")).cells)[b"f:q"]) < 500_060
+        check_actions(connection.call(call))
+
+
+def field(number: int, value: bytes) -> bytes:
+    return varint(number << 3 | 2) + varint(len(value)) + value
+
+
+def put_if(table: Table, condition: Any) -> Call:
+    call = table.put(b"r", {b"f:new": b"v"})
+    call.request.condition.CopyFrom(condition)
+    return call
+
+
+def if_row_has_cells() -> Any:
+    """Its filter holds the whole row."""
+    return pb.Condition(row=b"r", filter={"name": FILTERS + "PageFilter",
+                                          "serialized_filter": b"\x08\x01"})
+
+
+def test_conditions_with_filters_let_a_later_call_go_first(start: Callable[..., Dorsald]) -> None:
+    server = start(lcores=1)
+    table = create_table(server, "t")
+    each = part(table, b"r", table.put(b"r", {b"f:q": b"v"}), condition=if_row_has_cells())
+    with connect(server) as connection:
+        _, get = connection.send([Call("Multi", pb.MultiRequest(regionAction=[each] * 20)),
+                                  table.get(b"r")])
+        assert connection.receive().call_id == get
+        results = connection.receive().checked().response.regionActionResult
+    assert [result.processed for result in results] == [False] * 20
+
+
+def test_condition_holds_no_row_past_the_limit(start: Callable[..., Dorsald]) -> None:
+    server = start(settings={"hbase.table.max.rowsize": 1000})
+    table = create_table(server, "t")
+    with connect(server) as connection:
+        connection.call(table.put(b"r", {b"f:1": bytes(600)}))
+        assert connection.call(put_if(table, if_row_has_cells())).response.processed
+        connection.call(table.put(b"r", {b"f:2": bytes(600)}))
+        with pytest.raises(RpcError, match="RowTooBig"):
+            connection.call(put_if(table, if_row_has_cells()))
+
+
+def test_pattern_that_is_compared_bytewise_is_not_compiled(start: Callable[..., Dorsald]) -> None:
+    server = start()
+    table = create_table(server, "t")
+    pattern = rb"\p{InGreek}"  # Compiling refuses it.
+    condition = if_equal(b"r", b"f:q", b"")
+    condition.comparator.name = FILTERS + "RegexStringComparator"
+    condition.comparator.serialized_comparator = field(1, pattern) + b"\x10\0" + field(3, b"UTF-8")
+    with connect(server) as connection:
+        connection.call(table.put(b"r", {b"f:q": pattern}))
+        assert connection.call(put_if(table, condition)).response.processed
