@@ -53,7 +53,7 @@ struct multi {
 
     struct part *first_ready; /* The parts whose jobs are to be started, in order. */
     struct part *last_ready;
-    size_t ready_count;
+    size_t ready_weight; /* One for each of them, or more if it has a filter. */
     size_t open_job_count;
 };
 

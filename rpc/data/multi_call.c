@@ -22,10 +22,10 @@
 
 #define ACTIONS_MAX 1000000
 #define EFFORT_PER_ACTION 4
-#define READY_PARTS_MAX 256
+#define READY_WEIGHT_MAX 256
 
 /* Jobs start in one turn of their owner, and each filter may take it to the match limit. */
-#define PARTS_PER_FILTER 32
+#define WEIGHT_OF_FILTER 32
 
 /* Clients before 1.2 cannot resume a Multi, so only the size of a frame limits theirs. */
 #define OLD_CLIENT_RESULT_BYTES_MAX (512 * MIB)
@@ -87,7 +87,7 @@ static void end_job(struct call *call)
             write_results_add(call, &part->job.write);
     }
     multi->first_ready = NULL;
-    multi->ready_count = 0;
+    multi->ready_weight = 0;
     if (multi->part_index == multi->part_count)
         reply(call);
     else
@@ -103,9 +103,11 @@ static void job_returned(struct write_job *job)
 static void start_jobs(struct call *call)
 {
     struct multi *multi = call->state;
-    multi->open_job_count = multi->ready_count + 1; /* The one more waits for all to start. */
-    for (struct part *part = multi->first_ready; part != NULL; part = part->next_ready)
+    multi->open_job_count = 1; /* This one waits for all to start. */
+    for (struct part *part = multi->first_ready; part != NULL; part = part->next_ready) {
+        multi->open_job_count++;
         write_job_start(&part->job, NULL);
+    }
     end_job(call);
 }
 
@@ -136,8 +138,8 @@ static void ready_job(struct call *call, struct part *part, size_t end)
     part->next_ready = NULL;
     *(multi->first_ready == NULL ? &multi->first_ready : &multi->last_ready->next_ready) = part;
     multi->last_ready = part;
-    multi->ready_count +=
-        part->condition != NULL && part->condition->filter != NULL ? PARTS_PER_FILTER : 1;
+    multi->ready_weight +=
+        part->condition != NULL && part->condition->filter != NULL ? WEIGHT_OF_FILTER : 1;
 }
 
 /* An owner keeps the order of such writes by itself, so they need not wait for each other. */
@@ -176,7 +178,7 @@ static void open_part(struct call *call, struct part *part)
 
 static bool must_follow_ready_jobs(const struct multi *multi, const struct part *part)
 {
-    if (multi->ready_count >= READY_PARTS_MAX)
+    if (multi->ready_weight >= READY_WEIGHT_MAX)
         return true;
     for (const struct part *ready = multi->first_ready; ready != NULL; ready = ready->next_ready)
         if (ready->region_hash == part->region_hash && !(ready->is_one_row && part->is_one_row))
