@@ -287,6 +287,11 @@ static bool advance_slice(struct region_write *write, int64_t *effort)
             return false;
         if (state == SLICE_NEEDS_READS)
             begin_reads(write);
+        /* It may have passed the gate long ago, and an Append writes far more than it brings. */
+        if (state == SLICE_NEEDS_READS && region_pressure(write->region) == PRESSURE_MAX) {
+            park(write, SCAN_PAUSED);
+            return false;
+        }
     }
     const enum scan_step step =
         write->reads == NULL ? SCAN_END : prior_reads_continue(write->reads, effort);
