@@ -133,7 +133,7 @@ TEST(match_limit_counts_steps_that_end_in_a_mismatch)
         { JOIN(run, a), runs },
         { SPAN_LITERAL("a{10001}"), runs },
         { SPAN_LITERAL("(?:aa){5001}"), runs },
-        { JOIN(repeated(SPAN_LITERAL("(?<!(?:b{200}){200})"), 10), SPAN_LITERAL("[bc]")), run },
+        { JOIN(repeated(SPAN_LITERAL("(?<!(?:b{200}){200})"), 10), SPAN_LITERAL("a[bc]")), run },
         { JOIN(repeated(SPAN_LITERAL("ab|"), 5000), SPAN_LITERAL("c")), runs },
         { SPAN_LITERAL("^(a*b).*\\1"), JOIN(run, SPAN_LITERAL("b"), runs) },
         { SPAN_LITERAL("\\X[bc]"), repeated(SPAN_LITERAL("\u0301"), 10000) },
