@@ -1,6 +1,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "base/rcu.h"
 #include "base/worker.h"
 #include "regionstore/cache/cached_block.h"
 
@@ -53,11 +54,20 @@ static struct cached_block *pop(struct block_queue *queue)
     return block;
 }
 
-static void reclaim(struct rcu_retired *retired)
+/* Loaders do this themselves: liburcu's thread naps for 10 ms, and they would run out of room. */
+static void reclaim_evicted(struct block_cache *cache)
 {
-    struct cached_block *block = CONTAINER_OF(retired, struct cached_block, retired);
-    block->cache->evicted_bytes -= block->bytes;
-    cached_block_release(block);
+    struct block_queue batch = { .blocks = STAILQ_HEAD_INITIALIZER(batch.blocks) };
+    pthread_mutex_lock(&cache->lock);
+    while (cache->evicted.count > 0)
+        push(&batch, pop(&cache->evicted));
+    pthread_mutex_unlock(&cache->lock);
+
+    rcu_await_grace_period();
+    const size_t bytes = batch.bytes;
+    while (batch.count > 0)
+        cached_block_release(pop(&batch));
+    cache->unreclaimed_bytes -= bytes;
 }
 
 static void evict(struct block_cache *cache, struct cached_block *block)
@@ -67,8 +77,8 @@ static void evict(struct block_cache *cache, struct cached_block *block)
         link = &(*link)->next_in_bucket;
     *link = block->next_in_bucket;
     cache->evicted_count++;
-    cache->evicted_bytes += block->bytes;
-    rcu_retire(&block->retired, reclaim);
+    cache->unreclaimed_bytes += block->bytes;
+    push(&cache->evicted, block);
 }
 
 static size_t held_bytes(const struct block_cache *cache)
@@ -155,8 +165,8 @@ struct cached_block *block_cache_load(struct block_cache *cache, const struct hf
     if (block != NULL)
         return block;
 
-    if (cache->evicted_bytes > evicted_bytes_max(cache) / 2)
-        rcu_await_reclaimed();
+    if (cache->unreclaimed_bytes > evicted_bytes_max(cache) / 4)
+        reclaim_evicted(cache);
     /* It is checked and indexed in memory that the last load left in the processor's cache. */
     size_t bytes;
     struct cached_block *loaded = hfile_load_block(file, handle, sizeof *loaded, &bytes, error);
@@ -228,6 +238,7 @@ struct block_cache *block_cache_create(size_t limit_bytes, unsigned thread_count
     pthread_mutex_init(&cache->lock, NULL);
     STAILQ_INIT(&cache->probation.blocks);
     STAILQ_INIT(&cache->established.blocks);
+    STAILQ_INIT(&cache->evicted.blocks);
 
     cache->loader_count = thread_count;
     cache->loaders = memory_alloc_lines(thread_count, sizeof *cache->loaders);
@@ -242,7 +253,7 @@ void block_cache_destroy(struct block_cache *cache)
 {
     for (unsigned i = 0; i < cache->loader_count; i++)
         worker_stop(cache->loaders[i].worker);
-    rcu_await_reclaimed();
+    reclaim_evicted(cache);
     block_heap_destroy(cache->heap);
     pthread_mutex_destroy(&cache->lock);
     free(cache->loaders);

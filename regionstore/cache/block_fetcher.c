@@ -2,6 +2,7 @@
 
 #include "base/block_pool.h"
 #include "base/log.h"
+#include "base/rcu.h"
 #include "base/worker.h"
 #include "regionstore/cache/cached_block.h"
 

@@ -6,7 +6,6 @@
 #include <stdalign.h>
 #include <sys/queue.h>
 
-#include "base/rcu.h"
 #include "regionstore/cache/block_cache.h"
 #include "regionstore/cache/block_heap.h"
 
@@ -23,7 +22,6 @@ struct cached_block {
     size_t bytes;
     struct block_cache *cache;
     STAILQ_ENTRY(cached_block) link;
-    struct rcu_retired retired;
 };
 
 struct block_queue {
@@ -50,11 +48,12 @@ struct block_cache {
     alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;
     struct block_queue probation;
     struct block_queue established;
+    struct block_queue evicted; /* Out of the buckets, but readers may still hold them. */
     uint64_t loaded_count;
     uint64_t evicted_count;
 
     _Atomic int64_t reserved_bytes;
-    _Atomic size_t evicted_bytes; /* Not yet past their grace period. */
+    _Atomic size_t unreclaimed_bytes; /* Evicted, and not yet past their grace period. */
 };
 
 static inline const struct hfile_block *cached_block_content(const struct cached_block *block)
