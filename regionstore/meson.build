@@ -3,8 +3,9 @@ subdir('filter')
 subdir('hfile')
 subdir('wal')
 
-regionstore_libraries = [filter_dep, 
+regionstore_libraries = [
   base_dep,
+  filter_dep,
   hfile_dep,
   wal_dep,
   dependency('libmd'),
@@ -17,6 +18,7 @@ regionstore_dep = declare_dependency(
     'cache/block_cache.c',
     'cache/block_fetcher.c',
     'cache/block_heap.c',
+    'cache/row_prefetch.c',
     'column_query.c',
     'condition.c',
     'delta.c',

@@ -44,6 +44,7 @@ struct call {
     void *state;
     struct region *region; /* Borrowed for the turn, or NULL. */
     uint64_t row_hash;
+    struct span read_row; /* Set with the region if the row will be read from files, or empty. */
 
     /* The reply so far. */
     struct buffer reply_cells;

@@ -1,6 +1,7 @@
 #include "rpc/scheduler.h"
 
 #include "base/clock.h"
+#include "regionstore/cache/row_prefetch.h"
 #include "regionstore/memstore/memstore.h"
 
 #define BURST_CALLS_MAX 32
@@ -168,6 +169,26 @@ static void prefetch(const struct call *call, enum prefetch_stage stage)
         memstore_prefetch(region_current_view(call->region)->active, call->row_hash, stage);
 }
 
+/* In one file only, the oldest, which has most of the rows as a rule. */
+static void prefetch_from_files(struct call *const *calls, uint32_t count)
+{
+    struct row_prefetch rows[BURST_CALLS_MAX];
+    size_t row_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (calls[i]->region == NULL || calls[i]->read_row.len == 0)
+            continue;
+        const struct region_view *view = region_current_view(calls[i]->region);
+        if (view->file_count > 0)
+            rows[row_count++] = (struct row_prefetch){
+                .cache = calls[i]->region->cache,
+                .file = view->files[view->file_count - 1]->hfile,
+                .row = calls[i]->read_row,
+            };
+    }
+    if (row_count > 1)
+        row_prefetch_all(rows, row_count);
+}
+
 static void run_burst(struct rpc_core *core, uint32_t count)
 {
     struct call *calls[BURST_CALLS_MAX];
@@ -176,6 +197,7 @@ static void run_burst(struct rpc_core *core, uint32_t count)
         struct call *call = CONTAINER_OF(task_queue_pop(&core->queue), struct call, task);
         calls[i] = call;
         call->region = NULL;
+        call->read_row.len = 0;
         if (call->resume == NULL && call->frame_bytes <= PREFETCHED_FRAME_BYTES_MAX)
             prepare(call);
         prefetch(call, PREFETCH_SLOT);
@@ -183,6 +205,7 @@ static void run_burst(struct rpc_core *core, uint32_t count)
     for (enum prefetch_stage stage = PREFETCH_ROW; stage < PREFETCH_STAGES; stage++)
         for (uint32_t i = 0; i < count; i++)
             prefetch(calls[i], stage);
+    prefetch_from_files(calls, count);
     for (uint32_t i = 0; i < count; i++)
         run_call(core, calls[i]);
 }

@@ -11,18 +11,11 @@
 #define EVICTED_BYTES_MIN (4 * MIB)
 #define BLOCKS_SWEPT_PER_LOCK 256
 
-static _Atomic(struct cached_block *) *bucket_of(const struct block_cache *cache, uint64_t file_id,
-                                                 uint64_t key)
-{
-    const uint64_t mixed = (key + (file_id << 40)) * UINT64_C(0x9e3779b97f4a7c15);
-    return &cache->buckets[(mixed >> 32) & cache->bucket_mask];
-}
-
 struct cached_block *block_cache_find(const struct block_cache *cache, uint64_t file_id,
                                       uint64_t key)
 {
     struct cached_block *block =
-        atomic_load_explicit(bucket_of(cache, file_id, key), memory_order_acquire);
+        atomic_load_explicit(block_cache_bucket(cache, file_id, key), memory_order_acquire);
     while (block != NULL && (block->file_id != file_id || block->key != key))
         block = atomic_load_explicit(&block->next_in_bucket, memory_order_acquire);
     return block;
@@ -72,7 +65,7 @@ static void reclaim_evicted(struct block_cache *cache)
 
 static void evict(struct block_cache *cache, struct cached_block *block)
 {
-    _Atomic(struct cached_block *) *link = bucket_of(cache, block->file_id, block->key);
+    _Atomic(struct cached_block *) *link = block_cache_bucket(cache, block->file_id, block->key);
     while (*link != block)
         link = &(*link)->next_in_bucket;
     *link = block->next_in_bucket;
@@ -130,7 +123,8 @@ static struct cached_block *insert(struct block_cache *cache, struct cached_bloc
     pthread_mutex_lock(&cache->lock);
     struct cached_block *earlier = find_and_retain(cache, block->file_id, block->key);
     if (earlier == NULL) {
-        _Atomic(struct cached_block *) *bucket = bucket_of(cache, block->file_id, block->key);
+        _Atomic(struct cached_block *) *bucket =
+            block_cache_bucket(cache, block->file_id, block->key);
         block->next_in_bucket = *bucket;
         *bucket = block;
         push(&cache->probation, block);
@@ -160,7 +154,7 @@ struct cached_block *block_cache_load(struct block_cache *cache, const struct hf
 {
     const uint64_t file_id = hfile_info(file)->id;
     pthread_mutex_lock(&cache->lock);
-    struct cached_block *block = find_and_retain(cache, file_id, block_key(handle));
+    struct cached_block *block = find_and_retain(cache, file_id, block_key_in_cache(handle));
     pthread_mutex_unlock(&cache->lock);
     if (block != NULL)
         return block;
@@ -173,7 +167,7 @@ struct cached_block *block_cache_load(struct block_cache *cache, const struct hf
     if (loaded == NULL)
         return NULL;
     *loaded = (struct cached_block){ .file_id = file_id,
-                                     .key = block_key(handle),
+                                     .key = block_key_in_cache(handle),
                                      .was_used = handle.kind != BLOCK_DATA,
                                      .references = 1,
                                      .bytes = block_heap_cost(bytes),

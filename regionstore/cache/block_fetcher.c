@@ -31,10 +31,11 @@ static const struct hfile_block *find(struct block_source *source, const struct 
     struct block_fetcher *fetcher = CONTAINER_OF(source, struct block_fetcher, source);
     const uint64_t file_id = hfile_info(file)->id;
     for (const struct block_load *load = fetcher->loads; load != NULL; load = load->older)
-        if (load->block->file_id == file_id && load->block->key == block_key(handle))
+        if (load->block->file_id == file_id && load->block->key == block_key_in_cache(handle))
             return cached_block_content(load->block);
 
-    struct cached_block *block = block_cache_find(fetcher->cache, file_id, block_key(handle));
+    struct cached_block *block =
+        block_cache_find(fetcher->cache, file_id, block_key_in_cache(handle));
     if (block == NULL) {
         fetcher->missed = handle;
         return NULL;

@@ -62,9 +62,16 @@ static inline const struct hfile_block *cached_block_content(const struct cached
 }
 
 /* A malformed index could name one offset as two kinds of block, so the kind is in the key. */
-static inline uint64_t block_key(struct block_handle handle)
+static inline uint64_t block_key_in_cache(struct block_handle handle)
 {
     return handle.offset << 2 | handle.kind;
+}
+
+static inline _Atomic(struct cached_block *) *block_cache_bucket(const struct block_cache *cache,
+                                                                 uint64_t file_id, uint64_t key)
+{
+    const uint64_t mixed = (key + (file_id << 40)) * UINT64_C(0x9e3779b97f4a7c15);
+    return &cache->buckets[(mixed >> 32) & cache->bucket_mask];
 }
 
 /* For an RCU reader, or with the lock. NULL on a miss. */

@@ -2,6 +2,8 @@
 
 #include "regionstore/row_key.h"
 
+#define KEY_LINES_PREFETCHED 4
+
 static uint32_t head_of(struct span row, size_t prefix_bytes)
 {
     if (row.len - prefix_bytes >= sizeof(uint32_t))
@@ -11,12 +13,18 @@ static uint32_t head_of(struct span row, size_t prefix_bytes)
     return load_be32(padded);
 }
 
-static uint32_t count_heads_below(const struct hfile_block *block, uint32_t head)
+/* The first slot of the first group whose last head is not below. It may be past the slots. */
+static uint32_t start_of_group(const struct hfile_block *block, uint32_t head)
 {
     uint32_t group = 0;
     for (size_t i = 0; i < BLOCK_GROUP_COUNT; i++)
         group += block->last_heads[i] < head;
-    uint32_t first = group * block->group_slots;
+    return group * block->group_slots;
+}
+
+static uint32_t count_heads_below(const struct hfile_block *block, uint32_t head)
+{
+    uint32_t first = start_of_group(block, head);
     if (first >= block->count)
         return block->count;
 
@@ -31,6 +39,31 @@ static uint32_t count_heads_below(const struct hfile_block *block, uint32_t head
         count -= half;
     }
     return first;
+}
+
+void block_prefetch_slots(const struct hfile_block *block, struct span row)
+{
+    if (row.len < block->prefix_bytes)
+        return;
+    __builtin_prefetch(block->content + block->first_at);
+    const uint32_t first = start_of_group(block, head_of(row, block->prefix_bytes));
+    const uint32_t end = MIN(first + block->group_slots, block->count);
+    for (uint32_t slot = first; slot < end; slot += CACHE_LINE_BYTES / sizeof(struct block_slot))
+        __builtin_prefetch(&block_slots(block)[slot]);
+    __builtin_prefetch(&block_slots(block)[end]);
+}
+
+void block_prefetch_key(const struct hfile_block *block, struct span row)
+{
+    if (row.len < block->prefix_bytes)
+        return;
+    const uint32_t slot = count_heads_below(block, head_of(row, block->prefix_bytes));
+    /* An index leads to the entry before. A Get reads on to the start of the next row. */
+    const uint8_t *key = block_key(block, slot) - CELL_LENGTHS_BYTES;
+    if (block->kind == BLOCK_INDEX)
+        key = block_key(block, MAX(slot, 1U) - 1) - INDEX_HANDLE_BYTES;
+    for (size_t line = 0; line < KEY_LINES_PREFETCHED; line++)
+        __builtin_prefetch(key + line * CACHE_LINE_BYTES);
 }
 
 /* The slots whose rows the prefix and the heads do not tell from this one. */

@@ -71,6 +71,10 @@ static inline struct block_handle index_handle(const struct hfile_block *index, 
 /* The slots that have the row. If there are none, the range is empty and where they would be. */
 struct slot_range block_find_row(const struct hfile_block *block, struct span row);
 
+/* Hints, in this order, of what block_find_row will read. Neither is for a bloom chunk. */
+void block_prefetch_slots(const struct hfile_block *block, struct span row);
+void block_prefetch_key(const struct hfile_block *block, struct span row);
+
 /* How many of an index's keys are at or before the target. */
 uint32_t index_count_up_to(const struct hfile_block *index, const struct seek_target *target);
 

@@ -228,3 +228,9 @@ size_t hfile_resident_bytes(const struct hfile *file)
 {
     return sizeof *file + file->index_bytes + file->arena.block_bytes;
 }
+
+const struct hfile_block *hfile_root_index(const struct hfile *file, uint32_t *levels)
+{
+    *levels = file->index_levels;
+    return file->root;
+}

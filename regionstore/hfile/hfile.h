@@ -77,6 +77,9 @@ struct hfile_block;
 void *hfile_load_block(const struct hfile *file, struct block_handle handle, size_t header_bytes,
                        size_t *allocated_bytes, struct error *error);
 
+/* NULL if the file has no cells. The levels of index count the root. */
+const struct hfile_block *hfile_root_index(const struct hfile *file, uint32_t *levels);
+
 /*
  * Where cursors get their blocks. find returns NULL if the block is not at hand.
  * A block stays valid for as long as the cursor that asked for it is used.

@@ -16,7 +16,8 @@ static void prepare(struct call *call)
     struct error error;
     call->region = client_service_find_region(call, request->region, &error);
     call->error = call->region == NULL ? error_keep(&error, &call->arena) : NULL;
-    call->row_hash = row_hash(span_of_binary(request->get->row));
+    call->read_row = span_of_binary(request->get->row);
+    call->row_hash = row_hash(call->read_row);
 }
 
 static void reply(struct call *call, const struct row_read *read)

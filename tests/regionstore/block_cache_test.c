@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "base/rcu.h"
 #include "regionstore/cache/block_fetcher.h"
+#include "regionstore/cache/row_prefetch.h"
 #include "regionstore/hfile/hfile_cursor.h"
 #include "regionstore/hfile/hfile_writer.h"
 #include "tests/support/memory_file_system.h"
@@ -18,13 +19,13 @@ static struct file_system *fs;
 static struct store_file file;
 static struct block_cache *cache;
 
-static int set_up(void **state)
+static int set_up_with(uint32_t index_block_bytes)
 {
-    (void)state;
     static const uint8_t value[VALUE_BYTES];
     struct error error;
     fs = memory_file_system_create();
-    const struct hfile_writer_options options = { .format.block_bytes = VALUE_BYTES };
+    const struct hfile_writer_options options = { .format.block_bytes = VALUE_BYTES,
+                                                  .index_block_bytes = index_block_bytes };
     struct hfile_writer *writer = hfile_writer_create(fs, "/blocks", &options, &error);
     for (uint32_t row = 0; row < ROWS; row++) {
         uint8_t key[sizeof row];
@@ -40,6 +41,18 @@ static int set_up(void **state)
     cache = block_cache_create(CACHE_BYTES, 1);
     rcu_reader_register();
     return 0;
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    return set_up_with(0);
+}
+
+static int set_up_with_a_deep_index(void **state)
+{
+    (void)state;
+    return set_up_with(512);
 }
 
 static int tear_down(void **state)
@@ -156,6 +169,30 @@ TEST(reads_that_pin_more_than_the_cache_has_room_for_all_succeed)
     assert_int_equal(read_rows(0, 50), 0);
 }
 
+TEST(prefetching_any_row_loads_nothing_and_counts_as_no_use)
+{
+    uint32_t levels;
+    require(hfile_root_index(file.hfile, &levels) != NULL && levels == 3);
+    read_rows(0, 50);
+    const uint64_t bytes = cache_bytes();
+    struct random random = { 1 };
+    for (unsigned round = 0; round < 200; round++) {
+        uint8_t keys[16][2 * sizeof(uint32_t)] = { 0 };
+        struct row_prefetch rows[COUNT_OF(keys)];
+        for (size_t i = 0; i < COUNT_OF(rows); i++) {
+            put_be32(keys[i], random_below(&random, i % 2 == 0 ? 50 : 2 * ROWS));
+            const size_t len = 1 + random_below(&random, sizeof keys[i]);
+            rows[i] = (struct row_prefetch){ .cache = cache,
+                                             .file = file.hfile,
+                                             .row = span_of(keys[i], len) };
+        }
+        row_prefetch_all(rows, COUNT_OF(rows));
+    }
+    assert_int_equal(cache_bytes(), bytes);
+    read_rows(100, 400);
+    assert_true(read_rows(0, 50) >= 50);
+}
+
 TEST(reads_succeed_when_reservations_leave_the_cache_no_room)
 {
     block_cache_reserve(cache, CACHE_BYTES);
@@ -188,6 +225,8 @@ int main(void)
         CACHE_TEST(a_new_hot_set_displaces_one_that_is_no_longer_used),
         CACHE_TEST(a_forgotten_file_leaves_its_room_to_rows_that_are_read_in_a_cycle),
         CACHE_TEST(reads_that_pin_more_than_the_cache_has_room_for_all_succeed),
+        cmocka_unit_test_setup_teardown(prefetching_any_row_loads_nothing_and_counts_as_no_use,
+                                        set_up_with_a_deep_index, tear_down),
         CACHE_TEST(reads_succeed_when_reservations_leave_the_cache_no_room),
         CACHE_TEST(a_failed_load_names_the_file_and_is_not_remembered),
     };
