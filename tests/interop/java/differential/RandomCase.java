@@ -103,7 +103,7 @@ final class RandomCase {
     private Term playable(Supplier<Term> choice) {
         while (true) {
             Term operation = choice.get();
-            if (hasFiles && operation.is("scan") && faults.mayThrowUnchecked(operation)) {
+            if (hasFiles && operation.is("scan") && faults.mayStayOpen(operation)) {
                 continue;
             }
             if (Player.canSend(operation) && !faults.isSpoiled(operation)

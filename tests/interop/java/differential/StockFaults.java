@@ -55,6 +55,15 @@ final class StockFaults {
             });
     }
 
+    /**
+     * Whether a scan may leave something open on stock. It refuses to load families on demand in
+     * reverse, but holds on to their files, which a split then revives though they were compacted.
+     */
+    boolean mayStayOpen(Term scan) {
+        return mayThrowUnchecked(scan)
+            || scan.has("reversed") && scan.has("ifMissing", "ColumnValueFilter");
+    }
+
     /** Whether stock's answer may be wrong in a way that explains how Dorsal's differs. */
     boolean excuses(Term operation, String expected, String actual) {
         if (Player.withoutMetrics(expected).equals(Player.withoutMetrics(actual))) {
