@@ -11,6 +11,15 @@
  */
 #define BLOCK_BYTES (sizeof(struct prior_reads) + 512)
 
+/* HBase checks all the mutations after the conditions, and before it reads for any. */
+static const struct error *find_first_flaw(const struct prior_needs *needs)
+{
+    for (size_t i = 0; needs->is_atomic && i < needs->mutation_count; i++)
+        if (needs->mutations[i].error != NULL)
+            return needs->mutations[i].error;
+    return NULL;
+}
+
 struct prior_reads *prior_reads_begin(const struct prior_needs *needs, struct region *region,
                                       struct arena *arena)
 {
@@ -26,6 +35,7 @@ struct prior_reads *prior_reads_begin(const struct prior_needs *needs, struct re
     reads->arena = arena;
     reads->scratch = arena_on(reads + 1, bytes - sizeof *reads);
     reads->slice_bytes = 0;
+    reads->first_flaw = find_first_flaw(needs);
     reads->kind = READ_NOTHING;
     column_query_init(&reads->columns, region->schema, &reads->scratch);
     return reads;
@@ -171,6 +181,8 @@ enum scan_step prior_reads_continue(struct prior_reads *reads, int64_t *effort)
             step = advance_read(reads, effort);
         else if (reads->needs.condition_count > 0)
             open_condition(reads);
+        else if (reads->first_flaw != NULL)
+            reads->error = reads->first_flaw;
         else if (reads->needs.mutation_count > 0)
             open_mutation(reads);
         else

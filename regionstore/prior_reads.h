@@ -42,6 +42,7 @@ struct prior_reads {
     struct arena *arena;
     struct arena scratch; /* What no result needs. */
     size_t slice_bytes;
+    const struct error *first_flaw; /* What preparing an atomic slice found wrong, or NULL. */
     struct nonce_outcome first_outcome;
     enum prior_read_kind kind;
     union {

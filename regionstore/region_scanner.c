@@ -229,8 +229,11 @@ static enum match sift(struct region_scanner *scanner, const struct cell_source 
                        struct cell *cell, bool *yields)
 {
     struct row_sieve *sieve = scanner->sieve;
-    if (!row_sieve_admits(sieve, scanner->place.row, source->family))
+    if (!row_sieve_admits(sieve, scanner->place.row, source->family)) {
+        /* A list may pass a key though that has finished it, and HBase then counts the row. */
+        scanner->is_row_read |= sieve->phase == SIEVE_SIFTING;
         return MATCH_NEXT_FAMILY;
+    }
     const enum match outcome = match(scanner, source, cell);
     return outcome == MATCH_INCLUDE ? row_sieve_sift(sieve, &scanner->matcher, cell, yields)
                                     : outcome;

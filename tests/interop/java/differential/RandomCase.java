@@ -20,6 +20,7 @@ final class RandomCase {
     private final StockFaults faults = new StockFaults();
     private final EmptyQualifiers emptyQualifiers;
     private final boolean hasFiles;
+    private final Term table;
 
     private RandomCase(long seed) {
         dice = new Dice(seed);
@@ -27,6 +28,7 @@ final class RandomCase {
         writes = new RandomWrites(dice);
         emptyQualifiers = new EmptyQualifiers(dice.families);
         hasFiles = !dice.oneIn(5);
+        table = table();
     }
 
     static List<Term> of(long seed, int operations) {
@@ -39,7 +41,7 @@ final class RandomCase {
     }
 
     private List<Term> steps(int operations) {
-        List<Term> steps = new ArrayList<>(List.of(table()));
+        List<Term> steps = new ArrayList<>(List.of(table));
         int upkeeps = 0;
         for (int done = 0; done < operations;) {
             boolean isUpkeepDue = done >= (upkeeps + 2) * operations / (UPKEEPS + 2);
@@ -89,13 +91,18 @@ final class RandomCase {
             : playable(kind < 57 ? writes::any : kind < 62 ? reads::get : reads::scan);
     }
 
-    /** Whether two actions of a batch get the same timestamp from the server is chance. */
+    /**
+     * Whether two actions of a batch get the same timestamp from the server is chance. That shows
+     * within a row, and where a compaction keeps a marker unless every Put of the family is later.
+     */
     private Term batch() {
         boolean onlyReads = dice.oneIn(2);
         List<Term> actions = dice.several(1, 40,
             () -> playable(onlyReads || dice.oneIn(3) ? reads::get : writes::any));
         Set<String> stampedRows = new HashSet<>();
         actions.removeIf(action -> faults.mayThrowUnchecked(action)
+            || hasFiles && table.has("KEEP_DELETED_CELLS")
+                && action.all().anyMatch(part -> part.is("delete") && Stamps.mayBeStamped(part))
             || Stamps.mayBeStamped(action) && !stampedRows.add(action.words().get(0)));
         return actions.isEmpty() ? batch() : Term.of("batch", actions);
     }

@@ -37,7 +37,7 @@ final class StockFaults {
         return operation.has("reversed") && operation.all().anyMatch(filter ->
                 filter.is("FuzzyRowFilter", "MultiRowRangeFilter") || filter.is("PrefixFilter")
                     && rows.contains(PrivateCellUtil.increaseLastNonMaxByte(filter.bytes(0))))
-            || operation.is("check") && misreadsCells(operation);
+            || operation.is("check") && (misreadsCells(operation) || mayFailOnOneSide(operation));
     }
 
     /**
@@ -64,18 +64,27 @@ final class StockFaults {
             || scan.has("reversed") && scan.has("ifMissing", "ColumnValueFilter");
     }
 
-    /** Whether stock's answer may be wrong in a way that explains how Dorsal's differs. */
+    /**
+     * Whether stock's answer may be wrong in a way that explains how Dorsal's differs. Nothing
+     * excuses a write, since the tables would differ from then on.
+     */
     boolean excuses(Term operation, String expected, String actual) {
+        if (!Player.isRead(operation)) {
+            return false;
+        }
         if (Player.withoutMetrics(expected).equals(Player.withoutMetrics(actual))) {
             return miscounts(operation);
         }
         if (expected.startsWith("throws") || actual.startsWith("throws")) {
-            return operation.all().anyMatch(StockFaults::lacksVerdictOrHint)
-                || mayMeetFalseRow(operation) && operation.has("PrefixFilter", "BinaryComponent");
+            return mayFailOnOneSide(operation);
         }
-        return misreadsCells(operation) || misreadsScan(operation)
-            || operation.all().anyMatch(filter -> filter.is("DependentColumnFilter")
-                && filter.bytes(1).length == 0);
+        return misreadsCells(operation) || misreadsScan(operation);
+    }
+
+    private boolean mayFailOnOneSide(Term read) {
+        return read.all().anyMatch(StockFaults::lacksVerdictOrHint)
+            || read.has("raw") && read.has("BinaryComponent")
+            || mayMeetFalseRow(read) && read.has("PrefixFilter", "BinaryComponent");
     }
 
     private boolean misreadsCells(Term read) {
@@ -84,12 +93,19 @@ final class StockFaults {
                 && Bytes.startsWith(filter.bytes(0), row));
             case "TimestampsFilter" -> filter.flag(0);
             case "ColumnPaginationFilter", "ColumnCountGetFilter" -> meetsEmptyQualifier(read);
+            case "DependentColumnFilter" -> filter.bytes(1).length == 0;
+            case "SingleColumnValueFilter", "SingleColumnValueExcludeFilter" ->
+                filter.bytes(1).length == 0 && filter.has("anyVersion");
+            case "SkipFilter", "WhileMatchFilter" ->
+                filter.has("ValueFilter", "TimestampsFilter") && meetsEmptyQualifier(read);
             default -> filter.is(SEEK_CELLS) && meetsEmptyQualifier(read);
         });
     }
 
     private boolean misreadsScan(Term read) {
         return read.is("scan") && read.all().anyMatch(filter -> switch (filter.name()) {
+            case "limit" -> read.has("batch") && read.has("bytes");
+            case "PrefixFilter" -> read.has("reversed") && filter.words().get(0).endsWith("\\xFF");
             case "FuzzyRowFilter" -> filter.parts().stream().anyMatch(
                 key -> rows.stream().anyMatch(row -> row.length < key.bytes(0).length));
             case "AnyFilter" -> read.has("reversed") && filter.has(SEEK_CELLS);
@@ -99,10 +115,13 @@ final class StockFaults {
         });
     }
 
-    /** Stock counts a row again when it goes on with it, and none in files that it leaves shut. */
+    /**
+     * Stock counts a row again when it goes on with it, none in files that it leaves shut, and one
+     * more after the row that ended a scan.
+     */
     private boolean miscounts(Term scan) {
         return hasFiles || scan.has(SEEK_ROWS) || scan.has("time", "familyTime", "batch", "bytes",
-            "ifMissing", "ColumnValueFilter");
+            "ifMissing", "ColumnValueFilter", "WhileMatchFilter");
     }
 
     /** In a raw scan, that is where families' markers are too. */

@@ -279,6 +279,17 @@ public class FilterTest extends Bounded {
     }
 
     @Test
+    public void metricsCountTheRowWhoseKeyFinishesAListThatSeeks() throws IOException {
+        Scan scan = new Scan().addFamily(A).setScanMetricsEnabled(true).setFilter(
+            new FilterList(new InclusiveStopFilter(bytes("r")), new ColumnPrefixFilter(Y)));
+        try (ResultScanner scanner = table.getScanner(scan)) {
+            assertEquals(List.of(), rowKeys(drain(scanner)));
+            assertEquals(1, scanner.getScanMetrics().countOfRowsScanned.get());
+            assertEquals(1, scanner.getScanMetrics().countOfRowsFiltered.get());
+        }
+    }
+
+    @Test
     public void queryMetricsCountTheBlocksRead() throws IOException {
         Get get = new Get(bytes("r1"));
         get.setQueryMetricsEnabled(true);

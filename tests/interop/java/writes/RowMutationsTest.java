@@ -53,6 +53,8 @@ public class RowMutationsTest extends BothClients {
             () -> table.mutateRow(RowMutations.of(List.of(fine, put(row, "none:x=1")))));
         assertRefused("not a long",
             () -> table.mutateRow(RowMutations.of(List.of(fine, increment(row, 1, "b:x")))));
+        assertFails(NoSuchColumnFamilyException.class, () -> table.mutateRow(
+            RowMutations.of(List.of(increment(row, 1, "b:x"), put(row, "none:x=1")))));
         assertEquals("b:x@1=short", readRow());
     }
 
