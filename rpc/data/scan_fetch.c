@@ -58,9 +58,6 @@ static bool must_split_row(const struct scan_fetch *fetch, const struct call *ca
 static void end_row(struct scan_fetch *fetch, const struct call *call)
 {
     struct scanner *scanner = fetch->scanner;
-    /* What looked like more of the row may all have been hidden. */
-    if (scanner->is_inside_row && fetch->open_result_cells == 0 && fetch->result_count > 0)
-        ((protobuf_c_boolean *)(void *)fetch->partial_flags.block)[fetch->result_count - 1] = false;
     end_result(fetch, call, false);
     fetch->complete_rows += scanner->is_inside_row;
     scanner->is_inside_row = false;
@@ -197,6 +194,9 @@ void scan_fetch_report(const struct scan_fetch *fetch, struct call *call,
 
     uint32_t *cell_counts = (uint32_t *)(void *)fetch->cell_counts.block;
     protobuf_c_boolean *partial_flags = (protobuf_c_boolean *)(void *)fetch->partial_flags.block;
+    /* What looked like more of a row may all have been hidden. HBase corrects only the last. */
+    if (fetch->result_count > 0 && !fetch->scanner->is_inside_row)
+        partial_flags[fetch->result_count - 1] = false;
     if (call->connection->client.cell_format != CELLS_IN_PROTOBUF) {
         response->n_cells_per_result = response->n_partial_flag_per_result = fetch->result_count;
         response->cells_per_result = cell_counts;

@@ -266,6 +266,16 @@ public class FilterTest extends Bounded {
     }
 
     @Test
+    public void batchBeforeHiddenCellsMayHaveMoreUnlessItEndsTheRegion() throws IOException {
+        List<Result> batches = drain(table,
+            new Scan().addFamily(A).setTimeRange(1, 2).setBatch(1).setAllowPartialResults(true));
+
+        assertEquals(List.of("r1", "r2", "r3"), rowKeys(batches));
+        assertEquals(List.of(true, false, false),
+            batches.stream().map(Result::mayHaveMoreCellsInRow).toList());
+    }
+
+    @Test
     public void metricsCountTheRowsScannedAndFiltered() throws IOException {
         Scan scan = new Scan().setFilter(new ValueFilter(EQUAL, binary("1")))
             .setScanMetricsEnabled(true);
