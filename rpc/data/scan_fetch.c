@@ -58,14 +58,21 @@ static bool must_split_row(const struct scan_fetch *fetch, const struct call *ca
 static void end_row(struct scan_fetch *fetch, const struct call *call)
 {
     struct scanner *scanner = fetch->scanner;
+    if (scanner->is_inside_row && scanner->batch_cells > 0 && fetch->open_result_cells == 0)
+        fetch->has_uncounted_row = true;
+    else
+        fetch->complete_rows += scanner->is_inside_row;
     end_result(fetch, call, false);
-    fetch->complete_rows += scanner->is_inside_row;
     scanner->is_inside_row = false;
 }
 
 static bool add_cell(struct scan_fetch *fetch, struct call *call, struct cell *cell,
                      int64_t *effort, struct error *error)
 {
+    fetch->complete_rows += fetch->has_uncounted_row;
+    fetch->has_uncounted_row = false;
+    if (has_reached_row_limit(fetch))
+        return true;
     results_add_cell(call, cell, effort);
     fetch->open_result_cells++;
     fetch->scanner->is_inside_row = true;

@@ -15,6 +15,8 @@ struct scan_fetch {
     bool reports_query_metrics;
 
     uint32_t complete_rows;
+    /* Its last batch was marked partial, so HBase counts it only when another row follows. */
+    bool has_uncounted_row;
     bool is_heartbeat;
     uint32_t open_result_cells;
     size_t open_result_offset;

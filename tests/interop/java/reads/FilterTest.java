@@ -276,6 +276,15 @@ public class FilterTest extends Bounded {
     }
 
     @Test
+    public void suchBatchesCountTowardsALimitOnlyWithinTheirRegion() throws IOException {
+        Scan scan =
+            new Scan().addFamily(A).setTimeRange(1, 2).setBatch(1).setAllowPartialResults(true);
+
+        assertEquals(List.of("r1"), rowKeys(drain(table, new Scan(scan).setLimit(1))));
+        assertEquals(List.of("r1", "r2", "r3"), rowKeys(drain(table, new Scan(scan).setLimit(2))));
+    }
+
+    @Test
     public void metricsCountTheRowsScannedAndFiltered() throws IOException {
         Scan scan = new Scan().setFilter(new ValueFilter(EQUAL, binary("1")))
             .setScanMetricsEnabled(true);
