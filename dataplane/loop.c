@@ -32,7 +32,7 @@ struct loop {
     alignas(CACHE_LINE_BYTES) struct mailbox mailbox;
 
     alignas(CACHE_LINE_BYTES) uint64_t now_ns;
-    int64_t wall_ms;
+    int64_t wall_ms; /* 0 until someone asks. */
     uint64_t last_work_ns;
     uint64_t last_epoll_ns;
     uint64_t last_event_ns;
@@ -72,10 +72,10 @@ static void post(struct executor *executor, struct task *task)
         mailbox_post(&to->mailbox, task);
 }
 
-static void read_clocks(struct loop *loop)
+static void begin_turn(struct loop *loop)
 {
     loop->now_ns = clock_monotonic_ns();
-    loop->wall_ms = clock_wall_ms();
+    loop->wall_ms = 0;
 }
 
 static void run_timers(struct loop *loop)
@@ -149,11 +149,16 @@ static bool run_input(struct loop *loop, const struct epoll_event *events, int e
     return worked;
 }
 
+/* Each source runs only the tasks that it had at the start, so they can share a wall time. */
 static bool run_tasks(struct loop *loop)
 {
+    loop->wall_ms = 0;
     bool worked = mailbox_run(&loop->mailbox);
-    for (unsigned from = 0; from < loop->group->size; from++)
+    for (unsigned from = 0; from < loop->group->size; from++) {
+        loop->wall_ms = 0;
         worked |= call_ring_run(ring_between(loop->group, from, loop->index));
+    }
+    loop->wall_ms = 0;
     worked |= task_queue_run(&loop->own_tasks);
     return worked;
 }
@@ -180,7 +185,7 @@ static bool turn(struct loop *loop, bool may_sleep)
     struct epoll_event events[EVENTS_PER_TURN_MAX];
     const int event_count =
         may_sleep ? sleep_for_events(loop, events) : poll_for_events(loop, events);
-    read_clocks(loop);
+    begin_turn(loop);
     run_timers(loop);
     bool worked = run_input(loop, events, event_count);
     worked |= run_tasks(loop);
@@ -227,7 +232,7 @@ static void init_loop(struct loop *loop, struct loop_group *group, unsigned inde
     mailbox_init(&loop->mailbox);
     loop->wake_watch = (struct loop_watch){ .fd = loop->mailbox.wake_fd, .ready = clear_wake };
     loop_add_watch(loop, &loop->wake_watch, EPOLLIN);
-    read_clocks(loop);
+    begin_turn(loop);
 }
 
 struct loop_group *loop_group_create(unsigned loop_count, uint64_t idle_spin_ns)
@@ -290,8 +295,10 @@ uint64_t loop_now_ns(const struct loop *loop)
     return loop->now_ns;
 }
 
-int64_t loop_wall_ms(const struct loop *loop)
+int64_t loop_wall_ms(struct loop *loop)
 {
+    if (loop->wall_ms == 0)
+        loop->wall_ms = clock_wall_ms();
     return loop->wall_ms;
 }
 

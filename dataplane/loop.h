@@ -1,7 +1,7 @@
 /*
  * The loop that every lcore runs. One turn:
  *
- *   1. read the clocks, and run the timers that are due
+ *   1. read the clock, and run the timers that are due
  *   2. poll descriptors and pollers: bytes arrive and become calls
  *   3. run the tasks that other threads, and this one, have posted
  *   4. run the end-of-turn tasks, then flush pollers: replies leave together
@@ -49,9 +49,11 @@ void loop_run(struct loop *loop);
 /* The loop that the calling thread is running, or NULL. */
 struct loop *loop_current(void);
 
-/* The clocks as they were at the start of the turn. */
+/* The monotonic clock as it was at the start of the turn. */
 uint64_t loop_now_ns(const struct loop *loop);
-int64_t loop_wall_ms(const struct loop *loop);
+
+/* No earlier than when the running task was posted, so no call is dated before it was sent. */
+int64_t loop_wall_ms(struct loop *loop);
 
 /* Runs the task in step 4 of this turn, even if it is added during that step. */
 void loop_at_turn_end(struct loop *loop, struct task *task, void (*run)(struct task *task));

@@ -95,6 +95,33 @@ TEST(a_task_passed_round_wakes_each_loop)
     finish();
 }
 
+static int64_t posted_ms;
+
+static void read_wall_clock(struct task *task)
+{
+    (void)task;
+    events = loop_wall_ms(loop_current()) >= posted_ms ? 1 : -1;
+}
+
+static void post_late_in_the_turn(struct task *task)
+{
+    const int64_t earlier_ms = loop_wall_ms(loop_current());
+    while (posted_ms <= earlier_ms)
+        posted_ms = clock_wall_ms();
+    executor_post(loop_executor(loop_current()), task, read_wall_clock);
+}
+
+TEST(a_task_sees_no_wall_time_from_before_it_was_posted)
+{
+    struct task task;
+    create_loops(1);
+    running_loops_start(&loops, loops.group);
+    executor_post(loop_executor(loop_at(0)), &task, post_late_in_the_turn);
+    assert_eventually(events != 0);
+    finish();
+    assert_int_equal(events, 1);
+}
+
 /* The steps of one turn, a letter each. */
 static char steps[16];
 
@@ -204,6 +231,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bursts_between_all_loops_arrive_in_order_on_the_right_thread),
         cmocka_unit_test(a_task_passed_round_wakes_each_loop),
+        cmocka_unit_test(a_task_sees_no_wall_time_from_before_it_was_posted),
         cmocka_unit_test(a_turn_runs_timers_input_tasks_and_then_output),
         cmocka_unit_test(a_timer_keeps_firing_on_a_sleeping_loop),
         cmocka_unit_test(a_grace_period_waits_for_a_turn_and_not_for_sleepers),
