@@ -230,7 +230,7 @@ static enum match sift(struct region_scanner *scanner, const struct cell_source 
 {
     struct row_sieve *sieve = scanner->sieve;
     if (!row_sieve_admits(sieve, scanner->place.row, source->family)) {
-        /* A list may pass a key though that has finished it, and HBase then counts the row. */
+        /* A list may pass the very key that finishes it, and HBase then counts the row. */
         scanner->is_row_read |= sieve->phase == SIEVE_SIFTING;
         return MATCH_NEXT_FAMILY;
     }

@@ -46,12 +46,12 @@ final class StockFaults {
      * flushes from dropping anything.
      */
     boolean mayThrowUnchecked(Term operation) {
-        return mayMeetFalseRow(operation) && operation.has("PrefixFilter", "BinaryComponent")
+        return mayFailOnOneSide(operation)
             || operation.all().anyMatch(term -> switch (term.name()) {
-                case "Long", "BigDecimal", "BinaryComponent" -> operation.has("raw");
+                case "Long", "BigDecimal" -> operation.has("raw");
                 case "if", "ColumnValueFilter", "SingleColumnValueFilter",
                     "SingleColumnValueExcludeFilter" -> term.words().contains("NO_OP");
-                default -> lacksVerdictOrHint(term);
+                default -> false;
             });
     }
 
