@@ -46,10 +46,10 @@ struct client_connection {
     struct error failure;
 };
 
-static void greet(struct buffer *out, const char *service)
+static void greet(struct buffer *out, const char *service, const char *user_name)
 {
     Pb__UserInformation user = PB__USER_INFORMATION__INIT;
-    user.effective_user = "dorsal";
+    user.effective_user = (char *)user_name;
 
     /* Servers choose the form of their replies by this version. */
     Pb__VersionInfo version = PB__VERSION_INFO__INIT;
@@ -83,6 +83,15 @@ struct client_connection *client_connection_open(struct client_transport *transp
                                                  const char *address, const char *service,
                                                  uint32_t timeout_ms, struct error *error)
 {
+    return client_connection_open_as(transport, address, service, CLIENT_DEFAULT_USER, timeout_ms,
+                                     error);
+}
+
+struct client_connection *client_connection_open_as(struct client_transport *transport,
+                                                    const char *address, const char *service,
+                                                    const char *user, uint32_t timeout_ms,
+                                                    struct error *error)
+{
     struct client_connection *connection = memory_alloc(1, sizeof *connection);
     connection->transport = transport;
     connection->address = memory_copy(span_of_text(address));
@@ -94,7 +103,7 @@ struct client_connection *client_connection_open(struct client_transport *transp
         destroy(connection);
         return NULL;
     }
-    greet(transport->output(connection->stream), service);
+    greet(transport->output(connection->stream), service, user);
     return connection;
 }
 

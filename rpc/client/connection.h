@@ -14,6 +14,8 @@
 /* HBase's own limit on a request, which is well above its limit on a result. */
 #define CLIENT_FRAME_BYTES_MAX (256 * MIB)
 
+#define CLIENT_DEFAULT_USER "dorsal"
+
 /* Embedded in the caller's state, and lent to the connection until done is called. */
 struct client_call {
     /*
@@ -29,6 +31,12 @@ struct client_call {
 struct client_connection *client_connection_open(struct client_transport *transport,
                                                  const char *address, const char *service,
                                                  uint32_t timeout_ms, struct error *error);
+
+/* The same for a user other than CLIENT_DEFAULT_USER. Servers apply quotas by that name. */
+struct client_connection *client_connection_open_as(struct client_transport *transport,
+                                                    const char *address, const char *service,
+                                                    const char *user, uint32_t timeout_ms,
+                                                    struct error *error);
 
 /* Frees the connection. The calls in flight are their owners' again, and are never done. */
 void client_connection_close(struct client_connection *connection);
