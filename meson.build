@@ -31,6 +31,7 @@ subdir('rpc')
 subdir('rpc/client')
 subdir('control')
 subdir('tools/dorsal-bench')
+subdir('tools/dorsalctl')
 
 executable(
   'dorsald',
@@ -44,6 +45,14 @@ executable(
   'tools/dorsal-bench/main.c',
   implicit_include_directories: false,
   dependencies: [bench_dep, nic_dep],
+)
+
+executable(
+  'dorsalctl',
+  dorsalctl_sources,
+  implicit_include_directories: false,
+  dependencies: dorsalctl_libraries,
+  install: true,
 )
 
 subdir('tests')
