@@ -10,6 +10,7 @@ proto_files = files(
   'hfile.proto',
   'master.proto',
   'operation.proto',
+  'quota.proto',
   'registry.proto',
   'rpc.proto',
   'wal.proto',

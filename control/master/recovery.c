@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
-#include "base/proto/hand_over.pb-c.h"
+#include "base/proto/quota.pb-c.h"
 #include "control/master/master_data.h"
 #include "control/master/namespaces.h"
 #include "control/master/region_size.h"
