@@ -32,6 +32,7 @@ struct setting {
     int64_t min;
     int64_t max;
     const char *feature; /* What a refusal lacks. */
+    const char *const *choices;
 };
 
 #define FIELD(name) .offset = offsetof(struct settings, name)
@@ -47,8 +48,6 @@ static const struct setting table[] = {
     { "hbase.ipc.max.request.size", parse_size, "256m", FIELD(request_bytes_max), KIB, INT32_MAX },
     { "hbase.ipc.server.max.callqueue.size", parse_size, "1g", FIELD(queued_bytes_max), KIB,
       INT64_MAX },
-    { "hbase.ipc.server.max.callqueue.length", parse_number, "4096", FIELD(queued_calls_max), 1,
-      INT32_MAX },
     { "hbase.server.scanner.max.result.size", parse_size, "100m", FIELD(result_bytes_max), 1, GIB },
     { "hbase.table.max.rowsize", parse_size, "1g", FIELD(row_bytes_max), 1, INT32_MAX },
     { "hbase.server.keyvalue.maxsize", parse_size, "10m", FIELD(cell_bytes_max), -1, INT32_MAX },
@@ -196,6 +195,21 @@ static const char *parse_flag(const struct setting *setting, const char *value, 
     return is_true || strcasecmp(value, "false") == 0 ? NULL : "it must be true or false";
 }
 
+static const char *parse_choice(const struct setting *setting, const char *value, void *field,
+                                struct arena *arena)
+{
+    const char *complaint = "it must be";
+    for (int i = 0; setting->choices[i] != NULL; i++) {
+        *(int *)field = i;
+        if (strcasecmp(value, setting->choices[i]) == 0)
+            return NULL;
+        const char *separator = setting->choices[i + 1] == NULL ? " or" : ",";
+        complaint =
+            arena_format(arena, "%s%s %s", complaint, i == 0 ? "" : separator, setting->choices[i]);
+    }
+    return complaint;
+}
+
 /* Hadoop's paths look like URIs, but take every character as it stands: %20 is not a space. */
 static const char *parse_root(const struct setting *setting, const char *value, void *field,
                               struct arena *arena)
@@ -288,7 +302,9 @@ static void *find_setting(struct settings *settings, const struct settings_sourc
 {
     static value_parser *const parsers[] = { [TUNABLE_NUMBER] = parse_number,
                                              [TUNABLE_SIZE] = parse_size,
-                                             [TUNABLE_DECIMAL] = parse_decimal };
+                                             [TUNABLE_DECIMAL] = parse_decimal,
+                                             [TUNABLE_FLAG] = parse_flag,
+                                             [TUNABLE_CHOICE] = parse_choice };
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         *found = table[i];
         if (fnmatch(found->key, key, 0) == 0)
@@ -298,7 +314,8 @@ static void *find_setting(struct settings *settings, const struct settings_sourc
         const struct tunable *tunable = &sources->tunables[i];
         *found = (struct setting){ .parse = parsers[tunable->kind],
                                    .min = tunable->min,
-                                   .max = tunable->max };
+                                   .max = tunable->max,
+                                   .choices = tunable->choices };
         if (strcmp(tunable->key, key) == 0)
             return (char *)sources->tuned + tunable->offset;
     }

@@ -22,7 +22,6 @@ struct settings {
 
     int64_t request_bytes_max;
     int64_t queued_bytes_max;
-    int64_t queued_calls_max;
     int64_t result_bytes_max;
     int64_t row_bytes_max;
     int64_t cell_bytes_max; /* 0 or less for no limit. */
@@ -51,6 +50,8 @@ enum tunable_kind {
     TUNABLE_NUMBER,  /* int64_t */
     TUNABLE_SIZE,    /* int64_t, which may be given with a unit */
     TUNABLE_DECIMAL, /* double */
+    TUNABLE_FLAG,    /* bool */
+    TUNABLE_CHOICE,  /* int, an index into choices */
 };
 
 /* A setting of a folder that base/ cannot include. Its field holds the default beforehand. */
@@ -60,6 +61,7 @@ struct tunable {
     size_t offset;
     int64_t min;
     int64_t max;
+    const char *const *choices; /* NULL after the last. */
 };
 
 struct settings_sources {

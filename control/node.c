@@ -164,7 +164,6 @@ static struct rpc_limits rpc_limits_of(const struct settings *settings)
     return (struct rpc_limits){
         .request_bytes_max = (size_t)settings->request_bytes_max,
         .queued_bytes_max = (size_t)settings->queued_bytes_max,
-        .queued_calls_max = (uint32_t)settings->queued_calls_max,
         .result_bytes_max = (size_t)settings->result_bytes_max,
         .row_bytes_max = (size_t)settings->row_bytes_max,
         .scanner_lease_ms = (uint32_t)settings->scanner_lease_ms,
@@ -187,6 +186,8 @@ static void create_servers(struct node *node)
         .regions = node->master->regions,
         .endpoints = node->endpoints,
         .limits = rpc_limits_of(settings),
+        .scheduling = node->line->tuning.scheduling,
+        .metering = node->line->tuning.metering,
         .connection_registry = registry_preamble_reply(&node->identity, &node->arena),
         .codec_threads = codec_threads,
         .codec_thread_count = CODEC_THREAD_COUNT,
@@ -306,6 +307,7 @@ static void supervise(struct task *task)
     rpc_server_drain(node->rpc);
     executor_call(service_executor(node, THREAD_RESHAPE), do_nothing, NULL);
     executor_call(worker_executor(node->master_thread), close_master, node->master);
+    stats_withdraw();
     loop_group_stop(node->loops);
 }
 
@@ -342,7 +344,6 @@ bool node_run(struct eal_arguments eal, const struct command_line *line, struct 
         executor_post(worker_executor(node.supervisor), &node.supervision, supervise);
         eal_run(node.loops);
     }
-    stats_withdraw();
     stop_threads(&node);
     if (has_eal) {
         disassemble(&node);

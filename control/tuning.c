@@ -2,9 +2,19 @@
 
 #include "control/machine.h"
 
-#define FIELD(name) offsetof(struct store_settings, name)
+#define FIELD(name) .offset = offsetof(struct tuning, store.name)
+#define SCHEDULING(name) .offset = offsetof(struct tuning, scheduling.name)
+#define METERING(name) .offset = offsetof(struct tuning, metering.name)
+#define HANDLERS_MAX 100000
 /* Far beyond any use, and small enough to be counted in nanoseconds. */
 #define PERIOD_MS_MAX (INT64_C(1) << 42)
+
+static const char *const queue_orders[] = {
+    [ORDER_FIFO] = "fifo", [ORDER_DEADLINE] = "deadline", [ORDER_CODEL] = "codel", NULL
+};
+static const char *const accountings[] = {
+    [ACCOUNTING_2_6] = "2.6", [ACCOUNTING_1_X] = "1.x", NULL
+};
 
 static const struct tunable tunables[] = {
     { "dorsal.memstore.fraction", TUNABLE_DECIMAL, FIELD(memstore_fraction), 0, 1 },
@@ -37,6 +47,39 @@ static const struct tunable tunables[] = {
     { "hbase.master.hfilecleaner.ttl", TUNABLE_NUMBER, FIELD(archive_ttl_ms), 0, PERIOD_MS_MAX },
     { "hbase.master.cleaner.interval", TUNABLE_NUMBER, FIELD(cleaner_period_ms), 1, INT32_MAX },
     { "dorsal.disk.reserve", TUNABLE_SIZE, FIELD(disk_reserve_bytes), 0, INT64_MAX },
+
+    { "hbase.regionserver.handler.count", TUNABLE_NUMBER, SCHEDULING(general_handlers), 1,
+      HANDLERS_MAX },
+    { "hbase.regionserver.metahandler.count", TUNABLE_NUMBER, SCHEDULING(priority_handlers), 0,
+      HANDLERS_MAX },
+    { "hbase.regionserver.replication.handler.count", TUNABLE_NUMBER,
+      SCHEDULING(replication_handlers), 0, HANDLERS_MAX },
+    { "hbase.ipc.server.max.callqueue.length", TUNABLE_NUMBER, SCHEDULING(general_length_max), 1,
+      INT32_MAX },
+    { "hbase.ipc.server.priority.max.callqueue.length", TUNABLE_NUMBER,
+      SCHEDULING(priority_length_max), 1, INT32_MAX },
+    { "hbase.ipc.server.replication.max.callqueue.length", TUNABLE_NUMBER,
+      SCHEDULING(replication_length_max), 1, INT32_MAX },
+    { "hbase.ipc.server.callqueue.read.ratio", TUNABLE_DECIMAL, SCHEDULING(read_ratio), 0, 1 },
+    { "hbase.ipc.server.callqueue.scan.ratio", TUNABLE_DECIMAL, SCHEDULING(scan_ratio), 0, 1 },
+    { "hbase.ipc.server.callqueue.type", TUNABLE_CHOICE, SCHEDULING(order),
+      .choices = queue_orders },
+    { "hbase.ipc.server.queue.max.call.delay", TUNABLE_NUMBER, SCHEDULING(scan_delay_ms_max), 0,
+      INT32_MAX },
+    { "hbase.ipc.server.scan.vtime.weight", TUNABLE_DECIMAL, SCHEDULING(scan_delay_weight), 0,
+      INT32_MAX },
+    { "hbase.ipc.server.callqueue.codel.target.delay", TUNABLE_NUMBER, SCHEDULING(codel_target_ms),
+      0, INT32_MAX },
+    { "hbase.ipc.server.callqueue.codel.interval", TUNABLE_NUMBER, SCHEDULING(codel_interval_ms), 0,
+      INT32_MAX },
+    { "hbase.ipc.server.callqueue.codel.lifo.threshold", TUNABLE_DECIMAL,
+      SCHEDULING(codel_lifo_threshold), 0, 1 },
+    { "dorsal.scheduler.fair", TUNABLE_FLAG, SCHEDULING(is_fair) },
+
+    { "dorsal.accounting", TUNABLE_CHOICE, METERING(accounting), .choices = accountings },
+    { "dorsal.stats.detailed", TUNABLE_FLAG, METERING(is_detailed) },
+    { "hbase.ipc.warn.response.time", TUNABLE_NUMBER, METERING(slow_call_ms), -1, INT32_MAX },
+    { "hbase.ipc.warn.response.size", TUNABLE_SIZE, METERING(large_reply_bytes), -1, INT32_MAX },
 };
 
 bool tuning_load(struct settings *settings, struct tuning *tuning, struct settings_sources sources,
@@ -44,9 +87,11 @@ bool tuning_load(struct settings *settings, struct tuning *tuning, struct settin
 {
     struct store_settings *store = &tuning->store;
     *store = store_settings_default();
+    tuning->scheduling = scheduler_settings_default();
+    tuning->metering = METER_DEFAULT_SETTINGS;
     sources.tunables = tunables;
     sources.tunable_count = COUNT_OF(tunables);
-    sources.tuned = store;
+    sources.tuned = tuning;
     if (!settings_load(settings, &sources, error))
         return false;
     if (store->memstore_fraction == 0 || store->memstore_fraction == 1)

@@ -31,6 +31,12 @@ struct region_info region_info_make(struct arena *arena, struct span table, stru
 /* The encoded name within a full name. Empty if the name has none. */
 struct span region_name_encoded(struct span name);
 
+/* Of a table's name, or of a region's full name. */
+static inline bool name_is_of_system_table(struct span name)
+{
+    return span_starts_with(name, SPAN_LITERAL("hbase:"));
+}
+
 static inline bool region_info_contains(const struct region_info *info, struct span row)
 {
     return (info->start_key.len == 0 || span_compare(row, info->start_key) >= 0) &&

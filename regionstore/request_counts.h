@@ -1,4 +1,4 @@
-/* How many rows clients have read from a region, and written to it. No two cores share a line. */
+/* The requests that a region has had, and the rows read and written. No two cores share a line. */
 #ifndef DORSAL_REQUEST_COUNTS_H
 #define DORSAL_REQUEST_COUNTS_H
 
@@ -8,9 +8,10 @@
 #include "base/memory.h"
 
 struct request_counts {
-    /* The owner's writes, and then each core's reads. Release them with free(). */
+    /* The owner's writes, and then each core's reads and requests. Release them with free(). */
     struct request_line {
         alignas(CACHE_LINE_BYTES) struct counter rows;
+        struct counter requests;
     } * lines;
     unsigned core_count;
 };
@@ -27,14 +28,28 @@ static inline void request_counts_add_writes(struct request_counts *counts, uint
     counter_add(&counts->lines[0].rows, rows);
 }
 
-/* On the core with that index. */
+/* These two are for the core with that index. */
+static inline void request_counts_add_requests(struct request_counts *counts, unsigned core,
+                                               uint64_t requests)
+{
+    counter_add(&counts->lines[1 + core].requests, requests);
+}
+
 static inline void request_counts_add_reads(struct request_counts *counts, unsigned core,
                                             uint64_t rows)
 {
     counter_add(&counts->lines[1 + core].rows, rows);
 }
 
-/* Any thread may call these two. */
+/* Any thread may call these three. */
+static inline uint64_t request_counts_requests(const struct request_counts *counts)
+{
+    uint64_t requests = 0;
+    for (unsigned core = 0; core < counts->core_count; core++)
+        requests += counter_read(&counts->lines[1 + core].requests);
+    return requests;
+}
+
 static inline uint64_t request_counts_writes(const struct request_counts *counts)
 {
     return counter_read(&counts->lines[0].rows);

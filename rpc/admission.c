@@ -2,6 +2,11 @@
 
 #define SMALL_FRAME_BYTES_MAX (64 * KIB)
 
+const struct error admission_refusal = {
+    ERROR_CALL_QUEUE_TOO_BIG,
+    "Call queue is full, is hbase.ipc.server.max.callqueue.size too small?"
+};
+
 static bool charge_large(struct rpc_server *server, size_t bytes)
 {
     size_t total_bytes = atomic_fetch_add(&server->large_call_bytes, bytes) + bytes;

@@ -11,6 +11,9 @@
 
 #include "rpc/core.h"
 
+/* What a call gets for which there is no room. */
+extern const struct error admission_refusal;
+
 /* Charges bytes of a frame of frame_bytes; or, past the limit, charges nothing and says so. */
 bool admission_charge(struct rpc_core *core, size_t frame_bytes, size_t bytes);
 

@@ -6,8 +6,10 @@
 #include "rpc/admission.h"
 #include "rpc/cell_compression.h"
 #include "rpc/data/client_service.h"
+#include "rpc/metering/meter.h"
 #include "rpc/response.h"
 #include "rpc/scheduler.h"
+#include "rpc/scheduling/reply_room.h"
 #include "rpc/service_call.h"
 
 #define CALL_BLOCK_BYTES (2 * KIB)
@@ -26,10 +28,11 @@ static struct call *create(struct connection *connection, const struct request_h
         .id = header->call_id,
         .frame_bytes = frame_bytes,
         .arena = arena_on(call + 1, block_bytes - sizeof *call),
+        .ticket.received_ns = loop_now_ns(connection->core->loop),
     };
     if (header->timeout_ms > 0)
-        call->deadline_ns = loop_now_ns(connection->core->loop) +
-                            MAX(header->timeout_ms, TIMEOUT_MS_MIN) * NS_PER_MS;
+        call->deadline_ns =
+            call->ticket.received_ns + MAX(header->timeout_ms, TIMEOUT_MS_MIN) * NS_PER_MS;
     core_count(connection->core, COUNT_REQUESTS, 1);
     core_count(connection->core, COUNT_CALLS_OPEN, 1);
     return call;
@@ -45,7 +48,9 @@ static bool choose_type(struct call *call, struct span method, struct error *err
 {
     const struct client_profile *client = &call->connection->client;
     call->type = client->uses_client_service ? client_service_find(method) : NULL;
-    if (call->type == NULL)
+    if (call->type != NULL)
+        call->method = (const char *)call->type->method.ptr;
+    else
         call->type = service_call_find(call, method);
     return call->type != NULL ||
            error_set(error, ERROR_DO_NOT_RETRY, "The method %s.%s%s is not implemented in Dorsal",
@@ -65,10 +70,10 @@ void call_accept(struct connection *connection, const struct request_header *hea
         call_fail_malformed(call);
     } else {
         core_count(connection->core, call->type->counter, 1);
+        const struct placement placement = priority_place(call, header);
         if (connection->client.compressor != NULL && call->request_cells.len > 0)
-            cell_compression_enqueue(call);
-        else
-            scheduler_enqueue(call);
+            cell_compression_precede(call);
+        scheduler_admit(call, placement);
     }
 }
 
@@ -85,8 +90,9 @@ bool call_charge_growth(struct call *call, size_t bytes, struct error *error)
                          total_bytes);
     if (!admission_charge(core, bytes, bytes)) {
         core_count(core, COUNT_CALLS_SHED, 1);
-        return error_set(error, ERROR_CALL_QUEUE_TOO_BIG,
-                         "Call queue is full, is hbase.ipc.server.max.callqueue.size too small?");
+        call->was_refused = true;
+        *error = admission_refusal;
+        return false;
     }
     call->growth_bytes += bytes;
     return true;
@@ -96,7 +102,8 @@ void call_drop(struct call *call)
 {
     struct connection *connection = call->connection;
     const uint32_t frame_bytes = call->frame_bytes;
-    scheduler_forget(call);
+    meter_call_ended(call);
+    reply_room_release(call);
     if (call->growth_bytes > 0)
         admission_refund(connection->core, call->growth_bytes, call->growth_bytes);
     buffer_release(&call->reply_cells);
@@ -104,6 +111,14 @@ void call_drop(struct call *call)
     block_pool_release(call, CALL_BLOCK_BYTES);
     counter_subtract(&connection->core->counters[COUNT_CALLS_OPEN], 1);
     connection_end_call(connection, frame_bytes);
+}
+
+void call_refuse(struct call *call, const struct error *error)
+{
+    if (call->connection->stream != NULL)
+        response_write_error(stream_output(call->connection->stream), call->id, error);
+    call->was_refused = true;
+    call_drop(call);
 }
 
 static void send_reply(struct task *task)
@@ -119,6 +134,7 @@ static void send_reply(struct task *task)
             response_write(out, call->id, call->packed_reply, buffer_span(&call->reply_cells));
         core_count(connection->core, COUNT_SENT_BYTES, buffer_length(out) - earlier_bytes);
         core_count(connection->core, COUNT_CALLS_FAILED, call->error != NULL);
+        meter_call_answered(call, buffer_length(out) - earlier_bytes);
     }
     call_drop(call);
 }

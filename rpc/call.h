@@ -31,6 +31,7 @@ struct call {
     struct task task;
     struct connection *connection;
     const struct call_type *type;
+    const char *method; /* Lasts for ever. */
     uint32_t id;
     uint32_t frame_bytes;
     size_t growth_bytes;  /* See call_charge_growth. */
@@ -52,11 +53,20 @@ struct call {
     const struct error *error;
 
     /* The scheduler's. */
+    struct ticket ticket;
+    struct call_queue *queue;
+    struct lane *lane;
+    struct block_fetcher *fetcher;     /* While it is parked. */
     void (*resume)(struct call *call); /* NULL until the call first yields. */
     struct executor *resume_on;
     size_t building_bytes;
     size_t scanner_bytes; /* What its read held when it last paused. */
     bool is_abandoned;    /* Its connection has closed: wind up quickly. */
+    bool is_light;        /* It is small, about one row, and has not yielded. */
+
+    bool was_refused; /* Shed, dropped or throttled, in whole or in part. */
+    struct call_meter meter;
+    struct span scanned_region; /* Its name, if the request gives only a scanner's id. */
 };
 
 /* Copies the payload, and queues a call for it or answers with an error. */
@@ -77,6 +87,9 @@ void call_fail_malformed(struct call *call);
 
 /* As call_reply, but reply_cells are already as the client takes them. */
 void call_reply_as_is(struct call *call, struct span packed_message);
+
+/* On the connection's core: answers a call that will not be run, for want of room. */
+void call_refuse(struct call *call, const struct error *error);
 
 /* On the connection's core: ends the call with no reply. */
 void call_drop(struct call *call);

@@ -1,6 +1,7 @@
 #include "rpc/cell_compression.h"
 
 #include "rpc/scheduler.h"
+#include "rpc/scheduling/reply_room.h"
 
 #define HADOOP "org.apache.hadoop.io.compress."
 #define HBASE "org.apache.hadoop.hbase.io.compress."
@@ -76,9 +77,9 @@ static void enqueue_decompressed(struct task *task)
     call->type = call->request;
     call->request = NULL;
     call->resume = NULL;
-    scheduler_forget(call);
-    scheduler_enqueue(call);
-    scheduler_retry_stalled(call->connection);
+    reply_room_release(call);
+    scheduler_requeue(call);
+    reply_room_retry_stalled(call->connection);
 }
 
 static void decompress(struct call *call)
@@ -95,12 +96,11 @@ static void go_and_decompress(struct call *call)
     scheduler_yield(call, call->connection->core->codec_thread, decompress);
 }
 
-void cell_compression_enqueue(struct call *call)
+void cell_compression_precede(struct call *call)
 {
     static const struct call_type compressed = { .run = go_and_decompress };
     call->request = (void *)call->type;
     call->type = &compressed;
-    scheduler_enqueue(call);
 }
 
 static void compress(struct call *call)

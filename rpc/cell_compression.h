@@ -12,8 +12,8 @@
 /* Any thread. NULL unless Dorsal has the codec of that Java class. */
 const struct hadoop_codec *cell_compression_find(const char *java_class);
 
-/* Stands in for scheduler_enqueue: the call runs once its request_cells are decompressed. */
-void cell_compression_enqueue(struct call *call);
+/* Before a call is admitted: makes the decompression of its request_cells its first step. */
+void cell_compression_precede(struct call *call);
 
 /* Any lcore that has the call. Compresses reply_cells, and sends the reply. */
 void cell_compression_reply(struct call *call, struct span packed_message);

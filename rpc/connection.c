@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "rpc/admission.h"
-#include "rpc/call.h"
+#include "rpc/metering/meter.h"
 #include "rpc/response.h"
-#include "rpc/scheduler.h"
+#include "rpc/scheduling/reply_room.h"
 
 #define OPEN_CALLS_MAX 1024
 #define OPEN_CALL_BYTES_MAX (64 * MIB)
@@ -45,7 +45,7 @@ static void resume_if_relieved(struct connection *connection)
     atomic_store_explicit(&connection->is_far_behind, is_far_behind, memory_order_relaxed);
     if (connection->stream != NULL && connection->stream->is_paused && !is_overloaded(connection))
         stream_resume(connection->stream);
-    scheduler_retry_stalled(connection);
+    reply_room_retry_stalled(connection);
 }
 
 static void refund_partial_frame(struct connection *connection)
@@ -56,16 +56,25 @@ static void refund_partial_frame(struct connection *connection)
     connection->partial_charged_bytes = 0;
 }
 
+static void destroy(struct connection *connection)
+{
+    if (connection->user != NULL)
+        parties_release(connection->core, connection_parties(connection));
+    free(connection);
+}
+
 static void forget_stream(struct connection *connection)
 {
+    if (connection->user != NULL)
+        meter_connection_closed(connection);
     connection->stream = NULL;
     refund_partial_frame(connection);
     LIST_REMOVE(connection, link);
     counter_subtract(&connection->core->counters[COUNT_CONNECTIONS_OPEN], 1);
     if (connection->call_count == 0)
-        free(connection);
+        destroy(connection);
     else
-        scheduler_retry_stalled(connection);
+        reply_room_retry_stalled(connection);
 }
 
 void connection_close(struct connection *connection)
@@ -80,7 +89,7 @@ void connection_end_call(struct connection *connection, size_t frame_bytes)
     connection->call_count--;
     connection->call_bytes -= frame_bytes;
     if (connection->stream == NULL && connection->call_count == 0)
-        free(connection);
+        destroy(connection);
     else
         resume_if_relieved(connection);
 }
@@ -122,12 +131,10 @@ static enum intake drop_oversized(struct connection *connection, uint32_t call_i
 }
 
 /* Answers a call that there is no room for, and passes over its frame. */
-static enum intake shed(struct connection *connection, uint32_t call_id, size_t frame_bytes,
-                        const char *setting)
+static enum intake shed(struct connection *connection, uint32_t call_id, size_t frame_bytes)
 {
-    struct error error;
-    error_format(&error, ERROR_CALL_QUEUE_TOO_BIG, "Call queue is full, is %s too small?", setting);
-    response_write_error(stream_output(connection->stream), call_id, &error);
+    response_write_error(stream_output(connection->stream), call_id, &admission_refusal);
+    meter_add(connection->core, connection_parties(connection), USAGE_REFUSALS, 1);
     core_count(connection->core, COUNT_CALLS_SHED, 1);
     connection->bytes_to_discard = FRAME_LENGTH_BYTES + frame_bytes;
     return INTAKE_TOOK;
@@ -158,11 +165,8 @@ static enum intake take_request(struct connection *connection, struct span *in)
         return drop_oversized(connection, header.call_id, frame_bytes);
 
     refund_partial_frame(connection);
-    if (is_whole && core->queue_length >= core->server->limits.queued_calls_max)
-        return shed(connection, header.call_id, frame_bytes,
-                    "hbase.ipc.server.max.callqueue.length");
     if (!admission_charge(core, frame_bytes, arrived_bytes))
-        return shed(connection, header.call_id, frame_bytes, "hbase.ipc.server.max.callqueue.size");
+        return shed(connection, header.call_id, frame_bytes);
     if (!is_whole) {
         connection->partial_frame_bytes = frame_bytes;
         connection->partial_charged_bytes = arrived_bytes;
@@ -170,18 +174,32 @@ static enum intake take_request(struct connection *connection, struct span *in)
     }
 
     *in = span_after(*in, FRAME_LENGTH_BYTES + (size_t)frame_bytes);
+    connection->calls_made++;
     connection->call_count++;
     connection->call_bytes += frame_bytes;
     call_accept(connection, &header, body, frame_bytes);
     return INTAKE_TOOK;
 }
 
+static void identify(struct connection *connection, const struct user_name *name)
+{
+    const struct parties parties = parties_retain(connection->core, span_of_text(name->text),
+                                                  connection->stream->peer.address);
+    connection->user = parties.user;
+    connection->client_party = parties.client;
+    meter_connection_opened(connection);
+}
+
 static enum intake take_handshake(struct connection *connection, struct span *in)
 {
+    struct user_name user;
     struct error error;
     switch (handshake_advance(&connection->handshake_step, in, connection->core->server,
-                              &connection->client, stream_output(connection->stream), &error)) {
+                              &connection->client, &user, stream_output(connection->stream),
+                              &error)) {
     case HANDSHAKE_ADVANCED:
+        if (connection->handshake_step == HANDSHAKE_DONE)
+            identify(connection, &user);
         return INTAKE_TOOK;
     case HANDSHAKE_NEEDS_BYTES:
         return INTAKE_WAITS;

@@ -17,6 +17,10 @@ struct connection {
     struct stream *stream; /* NULL once it is closed. */
     struct client_profile client;
     enum handshake_step handshake_step;
+    struct user *user; /* Both are retained from the end of the handshake; see parties.h. */
+    struct party *client_party;
+    uint64_t opened_ns;
+    uint64_t calls_made;
 
     /* The frame that is arriving. */
     size_t partial_frame_bytes;
@@ -30,7 +34,7 @@ struct connection {
     /* Its unsent replies are over the core's share. Owners read it, and refuse its Appends. */
     atomic_bool is_far_behind;
 
-    /* The scheduler's. */
+    /* See scheduling/reply_room.h. */
     struct task_queue stalled_calls;
     size_t building_bytes;
     const struct call *leading_call;
@@ -39,6 +43,11 @@ struct connection {
     uint64_t stuck_since_ns;
     LIST_ENTRY(connection) link;
 };
+
+static inline struct parties connection_parties(const struct connection *connection)
+{
+    return (struct parties){ connection->user, connection->client_party };
+}
 
 void connection_accept(struct rpc_core *core, struct stream *stream);
 

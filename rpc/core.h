@@ -6,6 +6,9 @@
 
 #include "base/counter.h"
 #include "rpc/data/scanner_table.h"
+#include "rpc/metering/core_meter.h"
+#include "rpc/parties.h"
+#include "rpc/scheduling/state.h"
 #include "rpc/server.h"
 
 enum rpc_counter {
@@ -37,11 +40,12 @@ struct rpc_core {
     struct loop *loop;
     struct executor *executor;
     struct executor *codec_thread;
+    unsigned index;
 
-    alignas(CACHE_LINE_BYTES) struct task_queue queue; /* Of calls; see scheduler.h. */
-    uint32_t queue_length;
-    bool is_scheduled;
-    struct task scheduler_task;
+    alignas(CACHE_LINE_BYTES) struct scheduler scheduler;
+    struct core_meter meter;
+    struct roster users;
+    struct roster clients;
 
     bool is_draining;
     LIST_HEAD(, connection) connections;
@@ -57,6 +61,8 @@ struct rpc_server {
     const struct region_map *regions;
     const struct endpoint_registry *endpoints;
     struct rpc_limits limits;
+    struct scheduler_settings scheduling;
+    enum accounting accounting;
     struct span connection_registry;
     struct rpc_service *services;
     size_t service_count;

@@ -33,10 +33,14 @@ static bool parse_header(struct span in, struct request_header *header)
             if (!parse_cell_block_meta(field.bytes, header))
                 return false;
             break;
+        case WIRE_VARINT(6):
+            header->has_priority = true;
+            header->priority = (int32_t)field.number;
+            break;
         case WIRE_VARINT(7):
             header->timeout_ms = (uint32_t)field.number;
             break;
-        default: /* Tracing, priority and attributes do not change an answer. */
+        default: /* Tracing and attributes do not change an answer. */
             break;
         }
     }

@@ -26,6 +26,8 @@ struct request_header {
     uint32_t call_id;
     uint32_t timeout_ms;
     uint32_t cell_block_bytes;
+    int32_t priority;
+    bool has_priority;
     bool has_parameter;
     struct span method;
 };

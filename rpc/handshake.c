@@ -1,5 +1,6 @@
 #include "rpc/handshake.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/printable.h"
@@ -110,8 +111,14 @@ static uint64_t version_of(const Pb__VersionInfo *info)
     return CLIENT_VERSION(major, *rest == '.' ? (uint32_t)strtoul(rest + 1, NULL, 10) : 0);
 }
 
+static void name_user(const Pb__UserInformation *info, struct user_name *user)
+{
+    const char *name = info == NULL ? "" : info->effective_user;
+    snprintf(user->text, sizeof user->text, "%.*s", (int)strcspn(name, "/@"), name);
+}
+
 static bool read_header(struct span encoded, const struct rpc_server *server,
-                        struct client_profile *client, struct error *error)
+                        struct client_profile *client, struct user_name *user, struct error *error)
 {
     struct arena arena = { 0 };
     const Pb__ConnectionHeader *header =
@@ -122,16 +129,18 @@ static bool read_header(struct span encoded, const struct rpc_server *server,
             : choose_service(header->service_name, server, client, error) &&
                   choose_cell_format(header->cell_block_codec_class, client, error) &&
                   choose_compressor(header->cell_block_compressor_class, client, error);
-    if (is_valid)
+    if (is_valid) {
         client->version = version_of(header->version_info);
+        name_user(header->user_info, user);
+    }
     arena_release(&arena);
     return is_valid;
 }
 
 enum handshake_status handshake_advance(enum handshake_step *step, struct span *in,
                                         const struct rpc_server *server,
-                                        struct client_profile *client, struct buffer *out,
-                                        struct error *error)
+                                        struct client_profile *client, struct user_name *user,
+                                        struct buffer *out, struct error *error)
 {
     if (*step == HANDSHAKE_PREAMBLE)
         return take_preamble(step, in, server, out, error);
@@ -149,7 +158,7 @@ enum handshake_status handshake_advance(enum handshake_step *step, struct span *
     }
     if (!span_take(&rest, length, &content))
         return HANDSHAKE_NEEDS_BYTES;
-    if (*step == HANDSHAKE_HEADER && !read_header(content, server, client, error))
+    if (*step == HANDSHAKE_HEADER && !read_header(content, server, client, user, error))
         return HANDSHAKE_REFUSED;
     *in = rest;
     *step = *step == HANDSHAKE_HEADER ? HANDSHAKE_DONE : HANDSHAKE_HEADER;

@@ -17,6 +17,9 @@
 #define CLIENT_SERVICE_NAME "ClientService"
 #define CLIENT_VERSION(major, minor) ((uint64_t)(major) << 32 | (minor))
 
+/* The rest of a longer name is ignored. */
+#define USER_NAME_BYTES_MAX 255
+
 struct rpc_server;
 
 enum cell_format {
@@ -54,10 +57,15 @@ enum handshake_status {
     HANDSHAKE_REFUSED,  /* With the error. */
 };
 
-/* Takes one step's bytes from in, and appends any answer to out. */
+/* As HBase shortens it: without a Kerberos host or realm. Empty if the client gave none. */
+struct user_name {
+    char text[USER_NAME_BYTES_MAX + 1];
+};
+
+/* Takes one step's bytes from in, and appends any answer to out. The last step sets the user. */
 enum handshake_status handshake_advance(enum handshake_step *step, struct span *in,
                                         const struct rpc_server *server,
-                                        struct client_profile *client, struct buffer *out,
-                                        struct error *error);
+                                        struct client_profile *client, struct user_name *user,
+                                        struct buffer *out, struct error *error);
 
 #endif

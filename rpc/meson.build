@@ -1,4 +1,10 @@
-rpc_libraries = [dataplane_dep, regionstore_dep, dependency('dl'), dependency('gmp')]
+rpc_libraries = [
+  dataplane_dep,
+  regionstore_dep,
+  dependency('dl'),
+  dependency('gmp'),
+  meson.get_compiler('c').find_library('m'),
+]
 rpc_dep = declare_dependency(
   link_with: static_library(
     'rpc',
@@ -34,8 +40,21 @@ rpc_dep = declare_dependency(
     'endpoint/registry.c',
     'frame.c',
     'handshake.c',
+    'metering/durations.c',
+    'metering/hot_rows.c',
+    'metering/latencies.c',
+    'metering/meter.c',
+    'metering/report.c',
+    'metering/slow_calls.c',
+    'parties.c',
     'response.c',
     'scheduler.c',
+    'scheduling/burst.c',
+    'scheduling/call_queue.c',
+    'scheduling/parking.c',
+    'scheduling/policy.c',
+    'scheduling/priority.c',
+    'scheduling/reply_room.c',
     'server.c',
     'service_call.c',
     implicit_include_directories: false,

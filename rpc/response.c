@@ -1,6 +1,5 @@
 #include "rpc/response.h"
 
-#include "base/proto/rpc.pb-c.h"
 #include "base/wire.h"
 
 #define FRAMING_BYTES_MAX 32
@@ -35,26 +34,30 @@ static char *trace_of(const struct error *error, struct arena *arena)
     return arena_format(arena, "%s: %s\n", error_java_class(error->kind), error->message);
 }
 
+/* Written by hand, since an overloaded server refuses more calls than it serves. */
 void response_write_error(struct buffer *out, uint32_t call_id, const struct error *error)
 {
-    struct arena arena = { 0 };
-    Pb__ExceptionResponse exception = PB__EXCEPTION_RESPONSE__INIT;
-    exception.exception_class_name = (char *)error_java_class(error->kind);
-    exception.stack_trace = trace_of(error, &arena);
-    exception.has_do_not_retry = true;
-    exception.do_not_retry = error_is_final(error->kind);
-    exception.has_server_overloaded = exception.server_overloaded =
-        error->kind == ERROR_CALL_QUEUE_TOO_BIG;
+    const struct span java_class = span_of_text(error_java_class(error->kind));
+    const struct span message = span_of_text(error->message);
+    const bool is_overloaded =
+        error->kind == ERROR_CALL_QUEUE_TOO_BIG || error->kind == ERROR_CALL_DROPPED;
+    const size_t trace_bytes = java_class.len + strlen(": \n") + message.len;
+    const size_t exception_bytes =
+        wire_bytes_field_bytes(1, java_class.len) + wire_bytes_field_bytes(2, trace_bytes) +
+        wire_varint_field_bytes(5, true) + (is_overloaded ? wire_varint_field_bytes(6, true) : 0);
+    const size_t header_bytes =
+        wire_varint_field_bytes(1, call_id) + wire_bytes_field_bytes(2, exception_bytes);
+    const size_t frame_bytes = varint_bytes(header_bytes) + header_bytes;
 
-    Pb__ResponseHeader header = PB__RESPONSE_HEADER__INIT;
-    header.has_call_id = true;
-    header.call_id = call_id;
-    header.exception = &exception;
-    const size_t header_bytes = protobuf_c_message_get_packed_size(&header.base);
-    put_be32(buffer_extend(out, sizeof(uint32_t)),
-             (uint32_t)(varint_bytes(header_bytes) + header_bytes));
-    protobuf_append_delimited(out, &header.base);
-    arena_release(&arena);
+    uint8_t *end =
+        put_be32(buffer_extend(out, sizeof(uint32_t) + frame_bytes), (uint32_t)frame_bytes);
+    end = wire_put_varint_field(put_varint(end, header_bytes), 1, call_id);
+    end = wire_put_bytes_field(wire_begin_bytes_field(end, 2, exception_bytes), 1, java_class);
+    end = span_put(wire_begin_bytes_field(end, 2, trace_bytes), java_class);
+    end = span_put(span_put(span_put(end, SPAN_LITERAL(": ")), message), SPAN_LITERAL("\n"));
+    end = wire_put_varint_field(end, 5, error_is_final(error->kind));
+    if (is_overloaded)
+        wire_put_varint_field(end, 6, true);
 }
 
 Pb__NameBytesPair *response_nested_error(const struct error *error, struct arena *arena)

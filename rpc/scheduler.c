@@ -1,68 +1,145 @@
 #include "rpc/scheduler.h"
 
-#include "base/clock.h"
-#include "regionstore/cache/row_prefetch.h"
-#include "regionstore/memstore/memstore.h"
+#include "rpc/scheduling/burst.h"
+#include "rpc/scheduling/parking.h"
+#include "rpc/scheduling/reply_room.h"
 
-#define BURST_CALLS_MAX 32
-
-/* A larger request is not decoded until it runs, so that calls that stall hold little. */
-#define PREFETCHED_FRAME_BYTES_MAX (4 * KIB)
-
-/* After this long, the loop gets to send replies and read input before the queue goes on. */
+/*
+ * After this long, the loop gets to send replies and read input before the queues go on.
+ * Long turns save system calls; short ones keep one user's calls from waiting on another's.
+ */
 #define RUN_NS_MAX (500 * NS_PER_US)
+#define CONTESTED_RUN_NS_MAX QUANTUM_NS
+#define CONTEST_MEMORY_NS (100 * NS_PER_MS)
 
-static void run_queue(struct task *task);
+void scheduler_init(struct scheduler *scheduler, const struct scheduler_settings *settings)
+{
+    scheduler->is_fair = settings->is_fair;
+    TAILQ_INIT(&scheduler->turns);
+    uint32_t most_handlers = 1;
+    for (enum queue_kind kind = 0; kind < QUEUE_KINDS; kind++) {
+        call_queue_init(&scheduler->queues[kind], settings, kind);
+        lane_init(&scheduler->common_lanes[kind]);
+        most_handlers = MAX(most_handlers, scheduler->queues[kind].policy.handlers);
+    }
+    for (struct call_queue *queue = scheduler->queues; queue < scheduler->queues + QUEUE_KINDS;
+         queue++)
+        queue->turn.quantum_ns =
+            (int64_t)MAX(QUANTUM_NS * queue->policy.handlers / most_handlers, NS_PER_US);
+}
+
+static void run_queues(struct task *task);
 
 static void schedule(struct rpc_core *core)
 {
-    if (!core->is_scheduled && core->queue_length > 0) {
-        core->is_scheduled = true;
-        executor_post(core->executor, &core->scheduler_task, run_queue);
+    struct scheduler *scheduler = &core->scheduler;
+    if (!scheduler->is_scheduled) {
+        scheduler->is_scheduled = true;
+        executor_post(core->executor, &scheduler->task, run_queues);
     }
 }
 
-void scheduler_enqueue(struct call *call)
+static bool takes_fast_path(struct scheduler *scheduler, struct call *call)
+{
+    struct burst *burst = &scheduler->next_burst;
+    const struct queue_policy *policy = &call->queue->policy;
+    if (scheduler->queued_count > 0 || !policy->has_fast_path || burst->count >= policy->handlers ||
+        burst_is_closed(burst))
+        return false;
+    burst->calls[burst->count++] = call;
+    call->queue->counts[QUEUE_COUNT_CALLS]++;
+    call->queue->counts[QUEUE_COUNT_FAST_PATH]++;
+    return true;
+}
+
+static void shed(struct call *call)
+{
+    static const struct error general = {
+        ERROR_CALL_QUEUE_TOO_BIG,
+        "Call queue is full, is hbase.ipc.server.max.callqueue.length too small?"
+    };
+    static const struct error priority = {
+        ERROR_CALL_QUEUE_TOO_BIG,
+        "Call queue is full, is hbase.ipc.server.priority.max.callqueue.length too small?"
+    };
+    static const struct error replication = {
+        ERROR_CALL_QUEUE_TOO_BIG,
+        "Call queue is full, is hbase.ipc.server.replication.max.callqueue.length too small?"
+    };
+    struct rpc_core *core = call->connection->core;
+    const ptrdiff_t kind = call->queue - core->scheduler.queues;
+    core_count(core, COUNT_CALLS_SHED, 1);
+    call_refuse(call, kind == QUEUE_PRIORITY      ? &priority
+                      : kind == QUEUE_REPLICATION ? &replication
+                                                  : &general);
+}
+
+void scheduler_admit(struct call *call, struct placement placement)
 {
     struct rpc_core *core = call->connection->core;
-    task_queue_push(&core->queue, &call->task);
-    core->queue_length++;
+    struct scheduler *scheduler = &core->scheduler;
+    struct lane *lanes =
+        scheduler->is_fair ? call->connection->user->lanes : scheduler->common_lanes;
+    call->queue = &scheduler->queues[placement.queue];
+    call->lane = &lanes[placement.queue];
+    call->is_light = call->type->prepare != NULL && call->frame_bytes <= LIGHT_FRAME_BYTES_MAX;
+    if (call->lane != scheduler->last_lane && scheduler->last_lane != NULL)
+        scheduler->contested_until_ns = call->ticket.received_ns + CONTEST_MEMORY_NS;
+    scheduler->last_lane = call->lane;
+    schedule(core);
+    if (takes_fast_path(scheduler, call))
+        return;
+    struct ticket *refused =
+        call_queue_admit(call->queue, call->lane, &call->ticket, placement.scanner_calls);
+    rota_join(&scheduler->turns, &call->queue->turn);
+    if (refused == NULL)
+        scheduler->queued_count++;
+    else
+        shed(CONTAINER_OF(refused, struct call, ticket));
+}
+
+void scheduler_requeue(struct call *call)
+{
+    struct rpc_core *core = call->connection->core;
+    call_queue_rejoin(call->queue, call->lane, &call->ticket, loop_now_ns(core->loop));
+    rota_join(&core->scheduler.turns, &call->queue->turn);
+    core->scheduler.queued_count++;
     schedule(core);
 }
 
-static void set_building_bytes(struct call *call, size_t bytes)
+void scheduler_rejoin(struct call *call)
 {
-    call->connection->building_bytes += bytes - call->building_bytes;
-    call->building_bytes = bytes;
+    reply_room_count(call);
+    scheduler_requeue(call);
+    reply_room_retry_stalled(call->connection);
 }
 
-/* A request of many small actions can decode to a hundred times its frame. */
-static size_t built_bytes(const struct call *call)
-{
-    const size_t arena_bytes = call->arena.block_bytes;
-    return call->reply_cells.capacity + call->scanner_bytes + arena_bytes -
-           MIN(arena_bytes, call->frame_bytes);
-}
-
-static void rejoin_queue(struct task *task)
+static void arrive_home(struct task *task)
 {
     struct call *call = CONTAINER_OF(task, struct call, task);
-    if (call->connection->leading_call != call)
-        set_building_bytes(call, built_bytes(call));
-    scheduler_enqueue(call);
-    scheduler_retry_stalled(call->connection);
+    if (call->fetcher != NULL)
+        parking_enter(call);
+    else
+        scheduler_rejoin(call);
+}
+
+static void go_home(struct call *call)
+{
+    const struct rpc_core *home = call->connection->core;
+    if (loop_current() == home->loop)
+        arrive_home(&call->task);
+    else
+        executor_post(home->executor, &call->task, arrive_home);
 }
 
 void scheduler_yield(struct call *call, struct executor *executor,
                      void (*resume)(struct call *call))
 {
-    const struct rpc_core *home = call->connection->core;
     call->resume = resume;
     call->resume_on = executor;
-    if (loop_current() == home->loop)
-        rejoin_queue(&call->task);
-    else
-        executor_post(home->executor, &call->task, rejoin_queue);
+    call->fetcher = NULL;
+    call->is_light = false;
+    go_home(call);
 }
 
 void scheduler_park(struct call *call, struct block_fetcher *fetcher,
@@ -70,157 +147,54 @@ void scheduler_park(struct call *call, struct block_fetcher *fetcher,
 {
     call->resume = resume;
     call->resume_on = loop_executor(loop_current());
-    block_fetcher_start_load(fetcher, call->connection->core->executor, &call->task, rejoin_queue);
+    call->fetcher = fetcher;
+    block_fetcher_keep_plan(fetcher);
+    go_home(call);
 }
 
-void scheduler_forget(struct call *call)
+static bool has_calls(const struct rota_member *member)
 {
-    set_building_bytes(call, 0);
-    if (call->connection->leading_call == call)
-        call->connection->leading_call = NULL;
+    return !call_queue_is_empty(CONTAINER_OF(member, struct call_queue, turn));
 }
 
-static bool has_unsent_backlog(const struct connection *connection)
+/* Takes up to that many calls from the queues, and says how many. Codel may drop some of them. */
+static uint32_t fill_burst(struct scheduler *scheduler, struct burst *burst, uint32_t count_max,
+                           uint64_t now_ns)
 {
-    return stream_unsent_bytes(connection->stream) >= REPLY_BACKLOG_BYTES_MAX;
-}
-
-static bool has_building_backlog(const struct connection *connection)
-{
-    return connection->building_bytes >= REPLY_BACKLOG_BYTES_MAX;
-}
-
-void scheduler_retry_stalled(struct connection *connection)
-{
-    if (task_queue_is_empty(&connection->stalled_calls))
-        return;
-    if (connection->stream != NULL &&
-        (has_unsent_backlog(connection) ||
-         (has_building_backlog(connection) && connection->leading_call != NULL)))
-        return;
-    for (struct task *task; (task = task_queue_pop(&connection->stalled_calls)) != NULL;)
-        scheduler_enqueue(CONTAINER_OF(task, struct call, task));
-}
-
-/* Whether the call may add to its connection's replies. This may make it the leader. */
-static bool claim_reply_room(struct call *call)
-{
-    struct connection *connection = call->connection;
-    if (call->type->has_small_reply || connection->leading_call == call)
-        return true;
-    if (has_unsent_backlog(connection))
-        return false;
-    if (!has_building_backlog(connection))
-        return true;
-    if (connection->leading_call != NULL || call->resume == NULL)
-        return false;
-    connection->leading_call = call;
-    set_building_bytes(call, 0);
-    scheduler_retry_stalled(connection);
-    return true;
-}
-
-static void resume_elsewhere(struct task *task)
-{
-    struct call *call = CONTAINER_OF(task, struct call, task);
-    call->resume(call);
-}
-
-static void resume(struct rpc_core *core, struct call *call)
-{
-    if (call->resume_on == core->executor) {
-        call->resume(call);
-        return;
+    static const struct error dropped = { ERROR_CALL_DROPPED,
+                                          "Call dropped, server is overloaded, please retry." };
+    uint32_t count = 0;
+    for (; count < MIN(count_max, BURST_CALLS_MAX) && !burst_is_closed(burst); count++) {
+        struct call_queue *queue =
+            CONTAINER_OF(rota_next(&scheduler->turns, has_calls), struct call_queue, turn);
+        bool is_dropped;
+        struct call *call =
+            CONTAINER_OF(call_queue_take(queue, now_ns, &is_dropped), struct call, ticket);
+        scheduler->queued_count--;
+        if (is_dropped)
+            call_refuse(call, &dropped);
+        else
+            burst->calls[burst->count++] = call;
     }
-    /* What it builds over there is not known until it is back, so assume a full slice. */
-    if (call->connection->leading_call != call)
-        set_building_bytes(call, call->building_bytes + SLICE_EFFORT * EFFORT_BYTES);
-    executor_post(call->resume_on, &call->task, resume_elsewhere);
+    return count;
 }
 
-static void prepare(struct call *call)
+static void run_queues(struct task *task)
 {
-    if (call->type->prepare != NULL)
-        call->type->prepare(call);
-}
-
-static void run_call(struct rpc_core *core, struct call *call)
-{
-    call->is_abandoned = call->connection->stream == NULL;
-    if (!call->is_abandoned && !claim_reply_room(call)) {
-        task_queue_push(&call->connection->stalled_calls, &call->task);
-    } else if (call->resume != NULL) {
-        resume(core, call);
-    } else if (call->is_abandoned) {
-        call_drop(call);
-    } else if (call->deadline_ns != 0 && call->deadline_ns < loop_now_ns(core->loop)) {
-        core_count(core, COUNT_CALLS_EXPIRED, 1);
-        call_drop(call);
-    } else {
-        if (call->frame_bytes > PREFETCHED_FRAME_BYTES_MAX)
-            prepare(call);
-        call->type->run(call);
-    }
-}
-
-static void prefetch(const struct call *call, enum prefetch_stage stage)
-{
-    if (call->region != NULL)
-        memstore_prefetch(region_current_view(call->region)->active, call->row_hash, stage);
-}
-
-/* In one file only, the oldest, which has most of the rows as a rule. */
-static void prefetch_from_files(struct call *const *calls, uint32_t count)
-{
-    struct row_prefetch rows[BURST_CALLS_MAX];
-    size_t row_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (calls[i]->region == NULL || calls[i]->read_row.len == 0)
-            continue;
-        const struct region_view *view = region_current_view(calls[i]->region);
-        if (view->file_count > 0)
-            rows[row_count++] = (struct row_prefetch){
-                .cache = calls[i]->region->cache,
-                .file = view->files[view->file_count - 1]->hfile,
-                .row = calls[i]->read_row,
-            };
-    }
-    if (row_count > 1)
-        row_prefetch_all(rows, row_count);
-}
-
-static void run_burst(struct rpc_core *core, uint32_t count)
-{
-    struct call *calls[BURST_CALLS_MAX];
-    core->queue_length -= count;
-    for (uint32_t i = 0; i < count; i++) {
-        struct call *call = CONTAINER_OF(task_queue_pop(&core->queue), struct call, task);
-        calls[i] = call;
-        call->region = NULL;
-        call->read_row.len = 0;
-        if (call->resume == NULL && call->frame_bytes <= PREFETCHED_FRAME_BYTES_MAX)
-            prepare(call);
-        prefetch(call, PREFETCH_SLOT);
-    }
-    for (enum prefetch_stage stage = PREFETCH_ROW; stage < PREFETCH_STAGES; stage++)
-        for (uint32_t i = 0; i < count; i++)
-            prefetch(calls[i], stage);
-    prefetch_from_files(calls, count);
-    for (uint32_t i = 0; i < count; i++)
-        run_call(core, calls[i]);
-}
-
-static void run_queue(struct task *task)
-{
-    struct rpc_core *core = CONTAINER_OF(task, struct rpc_core, scheduler_task);
-    /* Calls that rejoin the queue meanwhile wait for the next turn. */
-    uint32_t due = core->queue_length;
-    const uint64_t stop_ns = due > BURST_CALLS_MAX ? clock_monotonic_ns() + RUN_NS_MAX : 0;
+    struct rpc_core *core = CONTAINER_OF(task, struct rpc_core, scheduler.task);
+    struct scheduler *scheduler = &core->scheduler;
+    uint64_t now_ns = clock_monotonic_ns();
+    const uint64_t stop_ns =
+        now_ns + (now_ns < scheduler->contested_until_ns ? CONTESTED_RUN_NS_MAX : RUN_NS_MAX);
+    /* No more than are queued now, so that input is read between the slices of a lone call. */
+    uint32_t due_count = scheduler->queued_count;
+    struct burst *burst = &scheduler->next_burst;
     do {
-        const uint32_t count = MIN(due, BURST_CALLS_MAX);
-        run_burst(core, count);
-        due -= count;
-    } while (due > 0 && clock_monotonic_ns() < stop_ns);
-    core->is_scheduled = false;
-    schedule(core);
+        due_count -= fill_burst(scheduler, burst, due_count, now_ns);
+        now_ns = burst->count > 0 ? burst_run(core, burst, now_ns) : clock_monotonic_ns();
+        burst->count = 0;
+    } while (due_count > 0 && now_ns < stop_ns);
+    scheduler->is_scheduled = false;
+    if (scheduler->queued_count > 0)
+        schedule(core);
 }

@@ -1,11 +1,8 @@
 /*
- * Each core runs its calls in order of arrival, a burst at a time, so that the
- * cache misses of a burst overlap. A long call works in slices, and rejoins the
- * queue after each.
- *
- * The scheduler also bounds the replies that are held for one connection. While
- * too much is unsent, the connection's calls stall. While too much is half built,
- * all stall but one, the leader, which runs to its end.
+ * Each core sorts its calls into queues by HBase's priority function. The queues,
+ * and the users within each, take turns by CPU time. Calls run a burst at a time; a
+ * long one works in slices, and rejoins its queue after each. Those that find every
+ * queue empty take the fast path: they make up the next burst as they arrive.
  *
  * Except for yielding and parking, everything here is for the connection's core.
  */
@@ -14,25 +11,29 @@
 
 #include "regionstore/cache/block_fetcher.h"
 #include "regionstore/query.h"
-#include "rpc/call.h"
+#include "rpc/scheduling/priority.h"
 
 /* As regionstore/query.h counts it. */
 #define SLICE_EFFORT 4096
 
-void scheduler_enqueue(struct call *call);
+/* Before the loops run. The settings outlive the scheduler, which is zeroed beforehand. */
+void scheduler_init(struct scheduler *scheduler, const struct scheduler_settings *settings);
 
-/* Any lcore that has the call. It rejoins its core's queue, and then resumes on the executor. */
+/* Takes a new call. If its queue is full, it or another is refused. */
+void scheduler_admit(struct call *call, struct placement placement);
+
+/* Queues a call that was admitted before. */
+void scheduler_requeue(struct call *call);
+
+/* The same for one that has paused, and may have built part of its reply. */
+void scheduler_rejoin(struct call *call);
+
+/* Any lcore that has the call. It rejoins its queue, and then resumes on the executor. */
 void scheduler_yield(struct call *call, struct executor *executor,
                      void (*resume)(struct call *call));
 
 /* As a yield to the current core, but only once the fetcher's planned block has been loaded. */
 void scheduler_park(struct call *call, struct block_fetcher *fetcher,
                     void (*resume)(struct call *call));
-
-/* The call is ending. */
-void scheduler_forget(struct call *call);
-
-/* Queues the connection's stalled calls again if they may now run. */
-void scheduler_retry_stalled(struct connection *connection);
 
 #endif

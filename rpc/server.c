@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "rpc/connection.h"
+#include "rpc/metering/meter.h"
+#include "rpc/scheduler.h"
 
 #define HOUSEKEEPING_PERIOD_NS (250 * NS_PER_MS)
 #define DRAIN_POLL_US 1000
@@ -43,6 +44,9 @@ static void init_core(struct rpc_core *core, struct rpc_server *server, struct l
     core->server = server;
     core->loop = loop;
     core->executor = loop_executor(loop);
+    core->index = loop_index(loop);
+    scheduler_init(&core->scheduler, &server->scheduling);
+    parties_init(core);
     scanner_table_init(&core->scanners, loop_index(loop),
                        server->limits.scanner_lease_ms * NS_PER_MS,
                        &core->counters[COUNT_SCANNERS_OPEN]);
@@ -57,12 +61,15 @@ struct rpc_server *rpc_server_create(const struct rpc_server_options *options)
     server->regions = options->regions;
     server->endpoints = options->endpoints;
     server->limits = options->limits;
+    server->scheduling = options->scheduling;
+    server->accounting = (enum accounting)options->metering.accounting;
     server->connection_registry =
         span_of(memory_copy(options->connection_registry), options->connection_registry.len);
     server->core_count = loop_group_size(options->loops);
     server->cores = memory_alloc_lines(server->core_count, sizeof *server->cores);
     for (unsigned i = 0; i < server->core_count; i++) {
         init_core(&server->cores[i], server, loop_group_get(options->loops, i));
+        meter_init(&server->cores[i], &options->metering);
         server->cores[i].codec_thread = options->codec_threads[i % options->codec_thread_count];
     }
     return server;
@@ -136,8 +143,11 @@ void rpc_server_drain(struct rpc_server *server)
 
 void rpc_server_destroy(struct rpc_server *server)
 {
-    for (unsigned i = 0; i < server->core_count; i++)
+    for (unsigned i = 0; i < server->core_count; i++) {
         scanner_table_destroy(&server->cores[i].scanners);
+        parties_destroy(&server->cores[i]);
+        meter_destroy(&server->cores[i]);
+    }
     free((void *)server->connection_registry.ptr);
     free(server->services);
     free(server->cores);

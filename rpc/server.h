@@ -11,11 +11,12 @@
 #include "dataplane/loop.h"
 #include "dataplane/transport.h"
 #include "regionstore/region_map.h"
+#include "rpc/metering/settings.h"
+#include "rpc/scheduling/policy.h"
 
 struct rpc_limits {
     size_t request_bytes_max;  /* hbase.ipc.max.request.size */
     size_t queued_bytes_max;   /* hbase.ipc.server.max.callqueue.size */
-    uint32_t queued_calls_max; /* hbase.ipc.server.max.callqueue.length, for each core */
     size_t result_bytes_max;   /* hbase.server.scanner.max.result.size */
     size_t row_bytes_max;      /* hbase.table.max.rowsize */
     uint32_t scanner_lease_ms; /* hbase.client.scanner.timeout.period */
@@ -26,7 +27,6 @@ struct rpc_limits {
 #define RPC_DEFAULT_LIMITS                                \
     ((struct rpc_limits){ .request_bytes_max = 256 * MIB, \
                           .queued_bytes_max = GIB,        \
-                          .queued_calls_max = 4096,       \
                           .result_bytes_max = 100 * MIB,  \
                           .row_bytes_max = GIB,           \
                           .scanner_lease_ms = 60000,      \
@@ -38,6 +38,8 @@ struct rpc_server_options {
     const struct region_map *regions;
     const struct endpoint_registry *endpoints; /* Outlives the server. */
     struct rpc_limits limits;
+    struct scheduler_settings scheduling;
+    struct meter_settings metering;
     /* The packed GetConnectionRegistryResponse that answers the "Regist" preamble. Copied. */
     struct span connection_registry;
     /* Where cell blocks are compressed and decompressed: at least one, which the loops share. */

@@ -44,6 +44,7 @@ const struct call_type *service_call_find(struct call *call, struct span method)
                 struct binding *binding = ARENA_NEW(&call->arena, struct binding, 1);
                 *binding = (struct binding){ service, &service->methods[j] };
                 call->state = binding;
+                call->method = binding->method->name;
                 return &type;
             }
         }

@@ -103,11 +103,15 @@ static struct loader *choose_loader(const struct block_cache *cache)
     return best;
 }
 
-void block_fetcher_start_load(struct block_fetcher *fetcher, struct executor *executor,
-                              struct task *task, void (*run)(struct task *task))
+void block_fetcher_keep_plan(struct block_fetcher *fetcher)
+{
+    store_file_retain(fetcher->loads->file);
+}
+
+void block_fetcher_start_kept_load(struct block_fetcher *fetcher, struct executor *executor,
+                                   struct task *task, void (*run)(struct task *task))
 {
     struct block_load *load = fetcher->loads;
-    store_file_retain(load->file);
     task->run = run;
     load->waiter = task;
     load->waiter_executor = executor;
@@ -116,9 +120,16 @@ void block_fetcher_start_load(struct block_fetcher *fetcher, struct executor *ex
     executor_post(worker_executor(load->loader->worker), &load->task, load_and_resume);
 }
 
+void block_fetcher_start_load(struct block_fetcher *fetcher, struct executor *executor,
+                              struct task *task, void (*run)(struct task *task))
+{
+    block_fetcher_keep_plan(fetcher);
+    block_fetcher_start_kept_load(fetcher, executor, task, run);
+}
+
 void block_fetcher_load_now(struct block_fetcher *fetcher)
 {
-    store_file_retain(fetcher->loads->file);
+    block_fetcher_keep_plan(fetcher);
     rcu_reader_unregister();
     do_load(fetcher->loads);
     rcu_reader_register();

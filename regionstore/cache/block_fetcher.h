@@ -31,6 +31,12 @@ void block_fetcher_plan_load(struct block_fetcher *fetcher, struct store_file *f
 void block_fetcher_start_load(struct block_fetcher *fetcher, struct executor *executor,
                               struct task *task, void (*run)(struct task *task));
 
+/* That in two steps: the first in the turn of the miss, and the second, which must follow, later.
+ */
+void block_fetcher_keep_plan(struct block_fetcher *fetcher);
+void block_fetcher_start_kept_load(struct block_fetcher *fetcher, struct executor *executor,
+                                   struct task *task, void (*run)(struct task *task));
+
 /* The same for a worker, which does the load itself, and is no RCU reader meanwhile. */
 void block_fetcher_load_now(struct block_fetcher *fetcher);
 

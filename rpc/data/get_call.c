@@ -4,6 +4,7 @@
 #include "rpc/data/client_service.h"
 #include "rpc/data/request_codec.h"
 #include "rpc/data/row_read.h"
+#include "rpc/metering/meter.h"
 #include "rpc/scheduler.h"
 
 static void prepare(struct call *call)
@@ -57,6 +58,8 @@ static void run(struct call *call)
     const Pb__GetRequest *request = call->request;
     struct error error;
     call->state = arena_alloc(&call->arena, sizeof(struct row_read));
+    if (call->region != NULL)
+        meter_region_requests(call->connection->core, call->region, 1);
     if (request == NULL)
         call_fail_malformed(call);
     else if (call->region == NULL)

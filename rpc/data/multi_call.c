@@ -18,6 +18,7 @@
 #include "rpc/data/request_codec.h"
 #include "rpc/data/write_results.h"
 #include "rpc/endpoint/endpoint_call.h"
+#include "rpc/metering/meter.h"
 #include "rpc/scheduler.h"
 
 #define ACTIONS_MAX 1000000
@@ -169,11 +170,16 @@ static void open_part(struct call *call, struct part *part)
     part->is_one_row = is_one_row_at_once(part);
     multi->is_plain &= !part->is_atomic;
     struct error error;
-    const struct region *region = client_service_find_region(call, request->region, &error);
-    if (region == NULL)
+    struct region *region = client_service_find_region(call, request->region, &error);
+    const bool counts_actions = call_server(call)->accounting == ACCOUNTING_1_X;
+    if (counts_actions)
+        call->meter.requests += (uint32_t)request->n_action - (multi->part_index == 0);
+    if (region == NULL) {
         part->error = keep_action_error(call, &error);
-    else
-        part->region_hash = row_hash(region->info.encoded_name);
+        return;
+    }
+    part->region_hash = row_hash(region->info.encoded_name);
+    meter_region_requests(call->connection->core, region, counts_actions ? request->n_action : 1);
 }
 
 static bool must_follow_ready_jobs(const struct multi *multi, const struct part *part)

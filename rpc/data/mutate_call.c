@@ -10,6 +10,7 @@
 #include "rpc/data/row_read.h"
 #include "rpc/data/write_job.h"
 #include "rpc/data/write_results.h"
+#include "rpc/metering/meter.h"
 
 struct single_write {
     struct write_job job;
@@ -90,6 +91,8 @@ static void run(struct call *call)
         call_fail_malformed(call);
         return;
     }
+    if (call->region != NULL)
+        meter_region_requests(call->connection->core, call->region, 1);
     struct single_write *single = arena_alloc(&call->arena, sizeof *single);
     single->job = (struct write_job){
         .call = call,

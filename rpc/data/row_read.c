@@ -2,6 +2,7 @@
 
 #include "rpc/data/query_parse.h"
 #include "rpc/data/results.h"
+#include "rpc/metering/meter.h"
 #include "rpc/scheduler.h"
 
 enum read_status read_status_after(enum scan_step step, const struct region_scanner *scanner,
@@ -35,6 +36,7 @@ bool row_read_begin(struct row_read *read, struct call *call, struct region *reg
 {
     if (!query_from_get(get, region, &call->arena, &read->query, error))
         return false;
+    meter_row(call->connection->core, region, span_of_binary(get->row), ROW_READ);
     read->region = region;
     read->retains_region = false;
     read->is_existence_only = get->existence_only;
@@ -93,13 +95,11 @@ enum read_status row_read_continue(struct row_read *read, struct call *call, int
     if (read->metrics != NULL)
         read->metrics->block_bytes_scanned = read->scanner.meter.bytes;
     region_scanner_close(&read->scanner);
-    request_counts_add_reads(&read->region->requests, loop_index(call->connection->core->loop),
-                             status == READ_DONE);
+    meter_rows_read(call->connection->core, call, read->region, status == READ_DONE);
     if (read->retains_region)
         region_release(read->region);
     if (status == READ_FAILED)
         buffer_truncate(&call->reply_cells, read->reply_offset);
-    core_count(call->connection->core, COUNT_ROWS_READ, status == READ_DONE);
     return status;
 }
 

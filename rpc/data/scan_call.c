@@ -10,6 +10,7 @@
 #include "rpc/data/reply_codec.h"
 #include "rpc/data/request_codec.h"
 #include "rpc/data/scan_fetch.h"
+#include "rpc/metering/meter.h"
 #include "rpc/scheduler.h"
 
 #define HEARTBEAT_NS_MIN (10 * NS_PER_MS)
@@ -52,9 +53,7 @@ static void fetch_slice(struct call *call)
 
     scan_fetch_report(&scan->fetch, call, &scan->response);
     const struct span packed = encode_scan_response(&scan->response, &call->arena);
-    core_count(core, COUNT_ROWS_READ, scan->fetch.complete_rows);
-    request_counts_add_reads(&scanner->region->requests, loop_index(core->loop),
-                             scan->fetch.complete_rows);
+    meter_rows_read(core, call, scanner->region, scan->fetch.complete_rows);
     scan_fetch_release(&scan->fetch);
     scanner->is_busy = false;
     scanner_table_renew(&core->scanners, scanner, now_ns);
@@ -90,6 +89,9 @@ static void serve(struct call *call, struct rpc_core *core, struct scanner *scan
     const Pb__ScanRequest *request = call->request;
     struct scan *scan = call->state;
     struct error error;
+    meter_region_requests(core, scanner->region, 1);
+    if (request->has_scanner_id)
+        call->scanned_region = arena_copy(&call->arena, scanner->region->info.name);
     scan->response.has_scanner_id = true;
     scan->response.scanner_id = scanner->id;
     scanner_table_renew(&core->scanners, scanner, loop_now_ns(core->loop));
@@ -206,6 +208,7 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
         arena_release(&arena);
         return NULL;
     }
+    meter_row(core, region, span_of_binary(proto->start_row), ROW_READ);
     query.row_bytes_max = limits->row_bytes_max;
     struct scanner *scanner =
         scanner_table_open(&core->scanners, region, arena, &query, region_read_point(region),
@@ -261,7 +264,10 @@ static void run(struct call *call)
         call_fail(call, &error);
     } else if (request->has_scanner_id) {
         const struct rpc_core *home = &core->server->cores[scanner_home(request->scanner_id)];
-        scheduler_yield(call, home->executor, serve_by_id);
+        if (home == core)
+            serve_by_id(call);
+        else
+            scheduler_yield(call, home->executor, serve_by_id);
     } else {
         struct scanner *scanner = open_scanner(call, core, &error);
         if (scanner != NULL)

@@ -60,7 +60,8 @@ struct scanner *scanner_table_open(struct scanner_table *table, struct region *r
 {
     struct scanner *scanner = ARENA_NEW(&arena, struct scanner, 1);
     scanner->arena = arena;
-    scanner->id = table->next_id;
+    scanner->id =
+        table->next_id | (name_is_of_system_table(region->info.table) ? SCANNER_SYSTEM_MARK : 0);
     table->next_id += 1U << SCANNER_HOME_BITS;
     scanner->region = region;
     region_retain(region);

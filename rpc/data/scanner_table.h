@@ -1,8 +1,9 @@
 /*
  * The open scanners of one core, their home. For that core's thread only.
  *
- * An id is the home's index under a serial number. Serial numbers start at
- * random, so an id from before a restart names no scanner after it.
+ * An id is the home's index, under a bit that marks a system table's scanner, under
+ * a serial number. Serial numbers start at random, so an id from before a restart
+ * names no scanner after it.
  *
  * Clients call scanners that have just closed, and expect an empty success. A
  * lease period of those would have no bound, so only the latest are remembered.
@@ -15,7 +16,8 @@
 #include "base/counter.h"
 #include "regionstore/region_scanner.h"
 
-#define SCANNER_HOME_BITS 12
+#define SCANNER_HOME_BITS 12 /* With the mark. */
+#define SCANNER_SYSTEM_MARK (1U << (SCANNER_HOME_BITS - 1))
 
 /* Against the limit, a scanner counts once more for each time that it holds this much. */
 #define SCANNER_WEIGHT_BYTES (16 * KIB)
@@ -58,7 +60,12 @@ enum scanner_fate {
 
 static inline unsigned scanner_home(uint64_t id)
 {
-    return (unsigned)(id % (1U << SCANNER_HOME_BITS));
+    return (unsigned)(id % SCANNER_SYSTEM_MARK);
+}
+
+static inline bool scanner_is_of_system_table(uint64_t id)
+{
+    return (id & SCANNER_SYSTEM_MARK) != 0;
 }
 
 void scanner_table_init(struct scanner_table *table, unsigned home, uint64_t lease_ns,

@@ -2,14 +2,15 @@
 
 #include "regionstore/condition.h"
 #include "rpc/data/client_service.h"
+#include "rpc/metering/meter.h"
 
 static void arrive_home(struct task *task)
 {
     struct write_job *job = CONTAINER_OF(task, struct write_job, trip);
-    uint64_t written = 0;
+    uint32_t written = 0;
     for (size_t i = 0; i < job->write.mutation_count; i++)
         written += job->write.mutations[i].error == NULL && !job->write.is_condition_false;
-    core_count(job->call->connection->core, COUNT_ROWS_WRITTEN, written);
+    meter_rows_written(job->call, written);
     job->returned(job);
 }
 
@@ -33,6 +34,9 @@ static void write_or_travel(struct write_job *job, struct region *region)
         error_format(&error, ERROR_DO_NOT_RETRY, "Only the built-in master writes to hbase:meta");
         region_write_refuse(&job->write, &error);
     } else if (region->owner == loop_executor(loop)) {
+        struct rpc_core *owner = call_current_core(job->call);
+        for (size_t i = 0; i < job->write.mutation_count; i++)
+            meter_row(owner, region, job->write.mutations[i].row, ROW_WRITTEN);
         region_write(region, &job->write, loop_wall_ms(loop));
     } else {
         executor_post(region->owner, &job->trip, find_and_write);

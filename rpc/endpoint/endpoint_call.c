@@ -2,6 +2,7 @@
 
 #include "rpc/data/client_service.h"
 #include "rpc/endpoint/registry.h"
+#include "rpc/metering/meter.h"
 
 static void end(struct endpoint_call *endpoint)
 {
@@ -36,7 +37,11 @@ void endpoint_call_start(struct call *call, const Pb__RegionSpecifier *region_na
                                         .outer_state = call->state };
     call->state = endpoint;
     struct error error;
-    if (region_name == NULL || client_service_find_region(call, region_name, &error) != NULL)
+    struct region *region =
+        region_name == NULL ? NULL : client_service_find_region(call, region_name, &error);
+    if (region != NULL && call->type == &exec_call_type)
+        meter_region_requests(call->connection->core, region, 1);
+    if (region_name == NULL || region != NULL)
         endpoint->method =
             endpoint_registry_find(call_server(call)->endpoints, request->service_name,
                                    request->method_name, region_name == NULL, &error);

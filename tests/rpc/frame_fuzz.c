@@ -53,6 +53,8 @@ static void start_server(void)
                                           .endpoints =
                                               endpoint_registry_create(NULL, &(struct error){ 0 }),
                                           .limits = RPC_DEFAULT_LIMITS,
+                                          .scheduling = scheduler_settings_default(),
+                                          .metering = METER_DEFAULT_SETTINGS,
                                           .codec_threads = &codec_thread,
                                           .codec_thread_count = 1 };
     options.limits.result_bytes_max = 64 * KIB;

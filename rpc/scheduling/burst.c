@@ -1,0 +1,145 @@
+#include "rpc/scheduling/burst.h"
+
+#include "regionstore/cache/row_prefetch.h"
+#include "regionstore/memstore/memstore.h"
+#include "rpc/metering/meter.h"
+#include "rpc/scheduler.h"
+#include "rpc/scheduling/reply_room.h"
+
+static void resume_elsewhere(struct task *task)
+{
+    struct call *call = CONTAINER_OF(task, struct call, task);
+    call->resume(call);
+}
+
+static void resume(struct rpc_core *core, struct call *call)
+{
+    if (call->resume_on == core->executor) {
+        call->resume(call);
+        return;
+    }
+    /* What it builds over there is not known until it is back, so assume a full slice. */
+    reply_room_count_ahead(call, SLICE_EFFORT * EFFORT_BYTES);
+    executor_post(call->resume_on, &call->task, resume_elsewhere);
+}
+
+static void run_call(struct rpc_core *core, struct call *call, uint64_t now_ns)
+{
+    call->is_abandoned = call->connection->stream == NULL;
+    if (!call->is_abandoned && !reply_room_claim(call))
+        return;
+    if (call->resume != NULL) {
+        resume(core, call);
+    } else if (call->is_abandoned) {
+        call_drop(call);
+    } else if (call->deadline_ns != 0 && call->deadline_ns < now_ns) {
+        core_count(core, COUNT_CALLS_EXPIRED, 1);
+        call->queue->counts[QUEUE_COUNT_EXPIRED]++;
+        call_drop(call);
+    } else {
+        if (call->meter.started_ns == 0)
+            meter_call_started(call, now_ns);
+        if (!call->is_light && call->type->prepare != NULL)
+            call->type->prepare(call);
+        call->type->run(call);
+    }
+}
+
+static void prefetch(const struct call *call, enum prefetch_stage stage)
+{
+    if (call->region != NULL)
+        memstore_prefetch(region_current_view(call->region)->active, call->row_hash, stage);
+}
+
+/* In one file only, the oldest, which has most of the rows as a rule. */
+static void prefetch_from_files(struct call *const *calls, uint32_t count)
+{
+    struct row_prefetch rows[BURST_CALLS_MAX];
+    size_t row_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (calls[i]->region == NULL || calls[i]->read_row.len == 0)
+            continue;
+        const struct region_view *view = region_current_view(calls[i]->region);
+        if (view->file_count > 0)
+            rows[row_count++] = (struct row_prefetch){
+                .cache = calls[i]->region->cache,
+                .file = view->files[view->file_count - 1]->hfile,
+                .row = calls[i]->read_row,
+            };
+    }
+    if (row_count > 1)
+        row_prefetch_all(rows, row_count);
+}
+
+static void prepare_all(struct call *const *calls, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        struct call *call = calls[i];
+        call->region = NULL;
+        call->read_row.len = 0;
+        if (call->is_light && call->resume == NULL)
+            call->type->prepare(call);
+        prefetch(call, PREFETCH_SLOT);
+    }
+    for (enum prefetch_stage stage = PREFETCH_ROW; stage < PREFETCH_STAGES; stage++)
+        for (uint32_t i = 0; i < count; i++)
+            prefetch(calls[i], stage);
+    prefetch_from_files(calls, count);
+}
+
+/* Who pays for a call. It outlasts the call, and its connection, by at least the burst. */
+struct payer {
+    struct parties parties;
+    struct call_queue *queue;
+    struct lane *lane;
+};
+
+static struct payer payer_of(const struct call *call)
+{
+    return (struct payer){ connection_parties(call->connection), call->queue, call->lane };
+}
+
+static bool is_paid_by(const struct call *call, const struct payer *payer)
+{
+    return call->queue == payer->queue && call->connection->user == payer->parties.user &&
+           call->connection->client_party == payer->parties.client;
+}
+
+static void charge(struct rpc_core *core, const struct payer *payer, uint64_t cpu_ns)
+{
+    rota_charge(&payer->queue->turn, cpu_ns);
+    rota_charge(&payer->lane->turn, cpu_ns);
+    payer->queue->counts[QUEUE_COUNT_CPU_NS] += cpu_ns;
+    meter_add(core, payer->parties, USAGE_CPU_NS, cpu_ns);
+}
+
+static bool has_one_payer(const struct burst *burst)
+{
+    const struct payer first = payer_of(burst->calls[0]);
+    for (uint32_t i = 1; i < burst->count; i++)
+        if (!is_paid_by(burst->calls[i], &first))
+            return false;
+    return true;
+}
+
+uint64_t burst_run(struct rpc_core *core, const struct burst *burst, uint64_t now_ns)
+{
+    prepare_all(burst->calls, burst->count);
+    uint64_t preparing_ns_each = 0;
+    if (!has_one_payer(burst)) {
+        const uint64_t prepared_ns = clock_monotonic_ns();
+        preparing_ns_each = (prepared_ns - now_ns) / burst->count;
+        now_ns = prepared_ns;
+    }
+    for (uint32_t i = 0; i < burst->count;) {
+        const struct payer payer = payer_of(burst->calls[i]);
+        const uint32_t first = i;
+        do
+            run_call(core, burst->calls[i++], now_ns);
+        while (i < burst->count && is_paid_by(burst->calls[i], &payer));
+        const uint64_t started_ns = now_ns;
+        now_ns = clock_monotonic_ns();
+        charge(core, &payer, now_ns - started_ns + (i - first) * preparing_ns_each);
+    }
+    return now_ns;
+}

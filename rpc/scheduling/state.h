@@ -1,0 +1,28 @@
+/* One core's scheduler, for that core's thread. scheduler.h says what it does. */
+#ifndef DORSAL_RPC_SCHEDULER_STATE_H
+#define DORSAL_RPC_SCHEDULER_STATE_H
+
+#include "rpc/scheduling/call_queue.h"
+
+#define BURST_CALLS_MAX 32
+
+/* Calls that run one after another: light ones, and perhaps one other at the end. */
+struct burst {
+    uint32_t count;
+    struct call *calls[BURST_CALLS_MAX];
+};
+
+struct scheduler {
+    bool is_scheduled;
+    bool is_fair;
+    uint32_t queued_count;
+    struct task task;
+    struct rota turns;            /* Of the queues. */
+    const struct lane *last_lane; /* Only compared. */
+    uint64_t contested_until_ns;
+    struct burst next_burst; /* Between turns, the calls on the fast path. */
+    struct call_queue queues[QUEUE_KINDS];
+    struct lane common_lanes[QUEUE_KINDS]; /* Everybody's, unless it is fair. */
+};
+
+#endif
