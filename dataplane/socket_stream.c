@@ -1,7 +1,6 @@
 #include "dataplane/socket_stream.h"
 
 #include <errno.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -187,10 +186,6 @@ void socket_streams_init(struct socket_streams *streams, struct loop *loop)
 struct stream *socket_streams_adopt(struct socket_streams *streams, int fd, struct endpoint peer)
 {
     static const struct stream_operations operations = { .schedule = schedule };
-    const int on = 1;
-    setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-    setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
-
     struct socket_stream *socket = memory_alloc(1, sizeof *socket);
     socket->stream =
         (struct stream){ .loop = streams->loop, .peer = peer, .operations = &operations };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -33,6 +34,7 @@ struct listener {
     struct loop_watch watch;
     struct loop_timer retry_timer;
     bool is_suspended;
+    bool may_be_crowded;
     SLIST_ENTRY(listener) link;
 };
 
@@ -91,30 +93,44 @@ static void end_suspension(struct loop_timer *timer)
     listener->is_suspended = false;
 }
 
-/* As accept4. A new descriptor is always the lowest that is free, so the highest stay spare. */
-static int accept_unless_crowded(int listening_fd, struct sockaddr_in *peer)
+/* A new descriptor is always the lowest that is free, so the highest stay spare. */
+static rlim_t first_spare_descriptor(void)
 {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    const int lowest_free_fd = fcntl(listening_fd, F_DUPFD_CLOEXEC, 0);
-    if (lowest_free_fd < 0)
-        return -1;
-    close(lowest_free_fd);
-    if ((rlim_t)lowest_free_fd >= limit.rlim_cur - limit.rlim_cur / DESCRIPTORS_PER_SPARE) {
-        errno = EMFILE;
-        return -1;
+    return limit.rlim_cur - limit.rlim_cur / DESCRIPTORS_PER_SPARE;
+}
+
+/* As accept4. Only after an accept that came up to the spare descriptors does it look first. */
+static int accept_unless_crowded(struct listener *listener, rlim_t first_spare_fd,
+                                 struct sockaddr_in *peer)
+{
+    if (listener->may_be_crowded) {
+        const int lowest_free_fd = fcntl(listener->watch.fd, F_DUPFD_CLOEXEC, 0);
+        if (lowest_free_fd < 0)
+            return -1;
+        close(lowest_free_fd);
+        if ((rlim_t)lowest_free_fd >= first_spare_fd) {
+            errno = EMFILE;
+            return -1;
+        }
     }
     socklen_t length = sizeof *peer;
-    return accept4(listening_fd, (struct sockaddr *)peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    const int fd =
+        accept4(listener->watch.fd, (struct sockaddr *)peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    if (fd >= 0)
+        listener->may_be_crowded = (rlim_t)fd + 1 >= first_spare_fd;
+    return fd;
 }
 
 static void accept_waiting(struct loop_watch *watch, uint32_t epoll_events)
 {
     (void)epoll_events;
     struct listener *listener = CONTAINER_OF(watch, struct listener, watch);
+    const rlim_t first_spare_fd = first_spare_descriptor();
     for (unsigned i = 0; i < ACCEPTS_PER_TURN_MAX; i++) {
         struct sockaddr_in peer = { 0 };
-        const int fd = accept_unless_crowded(watch->fd, &peer);
+        const int fd = accept_unless_crowded(listener, first_spare_fd, &peer);
         if (fd < 0) {
             if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM)
                 suspend(listener);
@@ -124,9 +140,16 @@ static void accept_waiting(struct loop_watch *watch, uint32_t epoll_events)
     }
 }
 
+/* The sockets that a listener accepts inherit its options. */
 static int new_socket(void)
 {
-    return socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const int on = 1;
+    const int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0) {
+        setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+        setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+    }
+    return fd;
 }
 
 static bool fail_socket(int fd, const char *action, struct endpoint endpoint, struct error *error)

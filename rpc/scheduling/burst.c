@@ -107,8 +107,11 @@ static bool is_paid_by(const struct call *call, const struct payer *payer)
 
 static void charge(struct rpc_core *core, const struct payer *payer, uint64_t cpu_ns)
 {
-    rota_charge(&payer->queue->turn, cpu_ns);
-    rota_charge(&payer->lane->turn, cpu_ns);
+    /* Time that no other call wanted is not held against anyone. */
+    if (core->scheduler.queued_count > 0) {
+        rota_charge(&payer->queue->turn, cpu_ns);
+        rota_charge(&payer->lane->turn, cpu_ns);
+    }
     payer->queue->counts[QUEUE_COUNT_CPU_NS] += cpu_ns;
     meter_add(core, payer->parties, USAGE_CPU_NS, cpu_ns);
 }

@@ -27,6 +27,8 @@ class Call(NamedTuple):
     method: str
     request: Any
     cells: Sequence[Cell] = ()
+    priority: int | None = None
+    timeout_ms: int | None = None
 
 
 class RpcError(Exception):
@@ -92,11 +94,11 @@ def decode_cells(data: bytes, offset: int) -> Iterator[Cell]:
 
 
 def greeting(service: str = "ClientService", codec: str = CODEC, *, version: str | None = "2.6.4",
-             compressor: str | None = None) -> bytes:
+             compressor: str | None = None, user: str = "test") -> bytes:
     """What a client sends before its first call."""
     info = version and pb.VersionInfo(version=version, url="", revision="", user="", date="",
                                       src_checksum="")
-    header = pb.ConnectionHeader(user_info={"effective_user": "test"}, service_name=service,
+    header = pb.ConnectionHeader(user_info={"effective_user": user}, service_name=service,
                                  cell_block_codec_class=codec, version_info=info,
                                  cell_block_compressor_class=compressor)
     return PREAMBLE + framed(header.SerializeToString())
@@ -119,7 +121,8 @@ class Connection:
     def encode(self, call: Call) -> bytes:
         """The frame of a call. Calls get the ids 0, 1, 2 and so on."""
         header = pb.RequestHeader(call_id=len(self._methods), method_name=call.method,
-                                  request_param=True)
+                                  request_param=True, priority=call.priority,
+                                  timeout=call.timeout_ms)
         self._methods.append(call.method)
         block = b"".join(map(encode_cell, call.cells))
         if block:
