@@ -9,9 +9,14 @@
 /* Far beyond any use, and small enough to be counted in nanoseconds. */
 #define PERIOD_MS_MAX (INT64_C(1) << 42)
 
-static const char *const queue_orders[] = {
-    [ORDER_FIFO] = "fifo", [ORDER_DEADLINE] = "deadline", [ORDER_CODEL] = "codel", NULL
-};
+#define QUEUE_ORDER_KEY "hbase.ipc.server.callqueue.type"
+#define ORDER_OF_JAVA_CLASS (ORDER_CODEL + 1)
+
+static const char *const queue_orders[] = { [ORDER_FIFO] = "fifo",
+                                            [ORDER_DEADLINE] = "deadline",
+                                            [ORDER_CODEL] = "codel",
+                                            [ORDER_OF_JAVA_CLASS] = "pluggable",
+                                            NULL };
 static const char *const accountings[] = {
     [ACCOUNTING_2_6] = "2.6", [ACCOUNTING_1_X] = "1.x", NULL
 };
@@ -62,8 +67,7 @@ static const struct tunable tunables[] = {
       SCHEDULING(replication_length_max), 1, INT32_MAX },
     { "hbase.ipc.server.callqueue.read.ratio", TUNABLE_DECIMAL, SCHEDULING(read_ratio), 0, 1 },
     { "hbase.ipc.server.callqueue.scan.ratio", TUNABLE_DECIMAL, SCHEDULING(scan_ratio), 0, 1 },
-    { "hbase.ipc.server.callqueue.type", TUNABLE_CHOICE, SCHEDULING(order),
-      .choices = queue_orders },
+    { QUEUE_ORDER_KEY, TUNABLE_CHOICE, SCHEDULING(order), .choices = queue_orders },
     { "hbase.ipc.server.queue.max.call.delay", TUNABLE_NUMBER, SCHEDULING(scan_delay_ms_max), 0,
       INT32_MAX },
     { "hbase.ipc.server.scan.vtime.weight", TUNABLE_DECIMAL, SCHEDULING(scan_delay_weight), 0,
@@ -98,6 +102,11 @@ bool tuning_load(struct settings *settings, struct tuning *tuning, struct settin
         return error_set(error, ERROR_IO,
                          "dorsal.memstore.fraction must leave some of the budget to the memstores, "
                          "and some to the cache");
+
+    if (tuning->scheduling.order == ORDER_OF_JAVA_CLASS) {
+        tuning->scheduling.order = ORDER_FIFO;
+        settings->ignored_keys[settings->ignored_key_count++] = QUEUE_ORDER_KEY;
+    }
 
     store->memory_budget_bytes = settings->memory_budget_bytes == SETTING_AUTOMATIC
                                      ? (int64_t)(machine_memory_bytes() / 2)

@@ -127,7 +127,7 @@ def test_ratios_give_writes_and_scans_queues_of_their_own(start: Start, ratios: 
 @pytest.mark.parametrize("settings, on_fast_path", [
     ({}, 30),
     ({HANDLERS: 4, IPC + "callqueue.type": "codel"}, 4),
-    ({IPC + "callqueue.type": "deadline"}, 0),
+    ({IPC + "callqueue.type": "Deadline"}, 0),
 ])
 def test_fast_path_passes_the_queue_while_handlers_are_idle(start: Start, settings: dict[str, Any],
                                                             on_fast_path: int) -> None:
@@ -225,3 +225,8 @@ def test_reads_from_disk_do_not_queue_behind_those_of_another_class(start: Start
         replies = [connection.receive().checked() for _ in ids]
     assert [reply.call_id for reply in replies].index(ids[-1]) < 50
     assert {cell.row: {b"f:q": cell.value} for reply in replies for cell in reply.cells} == content
+
+
+def test_queue_of_a_java_class_is_warned_of(start: Start) -> None:
+    server = start(settings={IPC + "callqueue.type": "pluggable"})
+    assert f"{IPC}callqueue.type has no effect" in server.log()
