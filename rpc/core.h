@@ -60,6 +60,7 @@ struct rpc_core {
 struct rpc_server {
     const struct region_map *regions;
     const struct endpoint_registry *endpoints;
+    struct quotas *quotas;
     struct rpc_limits limits;
     struct scheduler_settings scheduling;
     enum accounting accounting;

@@ -5,6 +5,7 @@ rpc_libraries = [
   dependency('gmp'),
   meson.get_compiler('c').find_library('m'),
 ]
+subdir('quota')
 rpc_dep = declare_dependency(
   link_with: static_library(
     'rpc',
@@ -57,6 +58,7 @@ rpc_dep = declare_dependency(
     'scheduling/reply_room.c',
     'server.c',
     'service_call.c',
+    quota_sources,
     implicit_include_directories: false,
     dependencies: rpc_libraries,
   ),

@@ -28,6 +28,7 @@ struct party {
 
 struct user {
     struct party party;
+    uint64_t quota_memo; /* quota/charge.c's. It starts as 0. */
     struct lane lanes[QUEUE_KINDS];
 };
 

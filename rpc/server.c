@@ -60,6 +60,7 @@ struct rpc_server *rpc_server_create(const struct rpc_server_options *options)
     struct rpc_server *server = memory_alloc_lines(1, sizeof *server);
     server->regions = options->regions;
     server->endpoints = options->endpoints;
+    server->quotas = options->quotas;
     server->limits = options->limits;
     server->scheduling = options->scheduling;
     server->accounting = (enum accounting)options->metering.accounting;

@@ -37,6 +37,7 @@ struct rpc_server_options {
     struct loop_group *loops;
     const struct region_map *regions;
     const struct endpoint_registry *endpoints; /* Outlives the server. */
+    struct quotas *quotas;                     /* Likewise; or NULL. */
     struct rpc_limits limits;
     struct scheduler_settings scheduling;
     struct meter_settings metering;

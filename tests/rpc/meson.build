@@ -18,3 +18,5 @@ foreach name, source : {
     include_directories: '../..',
   )
 endforeach
+
+subdir('quota')
