@@ -100,3 +100,10 @@ void nic_transport_read_counters(const struct transport *transport,
     for (unsigned i = 0; i < TCP_COUNTERS; i++)
         visit(context, TCP_COUNTER_NAMES[i], tcp_sums[i]);
 }
+
+void nic_transport_read_ports(const struct transport *transport,
+                              void (*visit)(void *context, const struct port_report *port),
+                              void *context)
+{
+    ports_report(&nic_transport_of(transport)->ports, visit, context);
+}

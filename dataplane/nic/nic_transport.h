@@ -9,6 +9,7 @@
 
 #include "dataplane/loop.h"
 #include "dataplane/nic/nic_options.h"
+#include "dataplane/nic/ports.h"
 #include "dataplane/transport.h"
 
 /* After eal_start and before the loops run. NULL if there is no port, or one cannot start. */
@@ -19,5 +20,10 @@ struct transport *nic_transport_create(struct loop_group *loops, const struct ni
 void nic_transport_read_counters(const struct transport *transport,
                                  void (*visit)(void *context, const char *name, uint64_t value),
                                  void *context);
+
+/* As ports_report. */
+void nic_transport_read_ports(const struct transport *transport,
+                              void (*visit)(void *context, const struct port_report *port),
+                              void *context);
 
 #endif

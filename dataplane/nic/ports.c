@@ -250,6 +250,34 @@ bool ports_open(struct ports *ports, unsigned core_count, size_t private_bytes, 
     return is_open;
 }
 
+void ports_report(const struct ports *ports,
+                  void (*visit)(void *context, const struct port_report *port), void *context)
+{
+    for (uint16_t port = next_port(0); port < RTE_MAX_ETHPORTS; port = next_port(port + 1)) {
+        char name[RTE_ETH_NAME_MAX_LEN] = "";
+        struct rte_eth_link link = { 0 };
+        struct rte_eth_stats stats = { 0 };
+        rte_eth_dev_get_name_by_port(port, name);
+        rte_eth_link_get_nowait(port, &link);
+        rte_eth_stats_get(port, &stats);
+        struct port_report report = {
+            .name = name,
+            .is_up = link.link_status == RTE_ETH_LINK_UP,
+            .received_frames = stats.ipackets,
+            .sent_frames = stats.opackets,
+            .received_bytes = stats.ibytes,
+            .sent_bytes = stats.obytes,
+            .missed_frames = stats.imissed,
+            .receive_errors = stats.ierrors,
+            .send_errors = stats.oerrors,
+            .buffer_shortages = stats.rx_nombuf,
+        };
+        for (unsigned i = 0; i < ports->queue_count; i++)
+            report.queue_count += ports->queues[i].port == port;
+        visit(context, &report);
+    }
+}
+
 void ports_close(struct ports *ports)
 {
     /* Drivers complain about stopping what has not started, or whose peer has gone. */

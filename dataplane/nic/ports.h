@@ -30,6 +30,24 @@ struct ports {
 bool ports_open(struct ports *ports, unsigned core_count, size_t private_bytes,
                 struct error *error);
 
+struct port_report {
+    const char *name;
+    bool is_up;
+    unsigned queue_count;
+    uint64_t received_frames;
+    uint64_t sent_frames;
+    uint64_t received_bytes;
+    uint64_t sent_bytes;
+    uint64_t missed_frames; /* The port dropped them, since a receive queue was full. */
+    uint64_t receive_errors;
+    uint64_t send_errors;
+    uint64_t buffer_shortages;
+};
+
+/* One thread at a time, while they are open. The counters are the drivers' own. */
+void ports_report(const struct ports *ports,
+                  void (*visit)(void *context, const struct port_report *port), void *context);
+
 void ports_close(struct ports *ports);
 
 #endif

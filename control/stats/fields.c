@@ -1,0 +1,53 @@
+#include "control/stats/fields.h"
+
+#include <stdio.h>
+
+#include "base/macros.h"
+
+void field_set_number(void *object, const char *key, uint64_t value)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)MIN(value, INT64_MAX)));
+}
+
+void field_set_rate(json_t *object, const char *key, double per_second)
+{
+    field_set_number(object, key, (uint64_t)(per_second + 0.5));
+}
+
+void field_set_name(json_t *object, const char *key, struct span bytes)
+{
+    char text[NAME_BYTES_SHOWN * (sizeof "\\xNN" - 1) + sizeof "\\..."];
+    char *end = text;
+    for (size_t i = 0; i < MIN(bytes.len, NAME_BYTES_SHOWN); i++) {
+        const uint8_t byte = bytes.ptr[i];
+        if (byte >= ' ' && byte <= '~' && byte != '\\')
+            *end++ = (char)byte;
+        else
+            end += sprintf(end, "\\x%02X", byte);
+    }
+    if (bytes.len > NAME_BYTES_SHOWN)
+        end = stpcpy(end, "\\...");
+    json_object_set_new(object, key, json_stringn(text, (size_t)(end - text)));
+}
+
+void field_set_text(json_t *object, const char *key, const char *text)
+{
+    field_set_name(object, key, span_of_text(text));
+}
+
+uint64_t field_number(const json_t *object, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+const char *field_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+json_t *list_add_entry(json_t *list)
+{
+    json_t *entry = json_object();
+    json_array_append_new(list, entry);
+    return entry;
+}

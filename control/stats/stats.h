@@ -1,0 +1,27 @@
+/*
+ * What the server shows of itself, on DPDK's telemetry socket and over HTTP. A
+ * process has one set of statistics, and calls these in order. Until the offer the
+ * answer to every question is that the server is starting, and after the
+ * withdrawal that it is stopping.
+ */
+#ifndef DORSAL_STATS_H
+#define DORSAL_STATS_H
+
+#include "base/endpoint.h"
+#include "control/stats/sources.h"
+
+/* Before eal_start, which pins this thread and makes those that look commands up. */
+void stats_start(void);
+
+/* Optional. It answers at once, so /health can be asked during a long recovery. */
+bool stats_serve_http(struct endpoint local, struct error *error);
+
+/* Any thread. The struct is copied; what it points to lasts until stats_withdraw. */
+void stats_offer(const struct stats_sources *sources);
+
+/* Any thread but a loop, while the loops still run. A later offer is ignored. */
+void stats_withdraw(void);
+
+void stats_stop(void);
+
+#endif

@@ -1,0 +1,216 @@
+#include "control/stats/table_meter.h"
+
+#include "base/clock.h"
+#include "control/master/region_size.h"
+#include "control/stats/fields.h"
+
+enum tally_kind {
+    TALLY_REQUESTS,
+    TALLY_ROWS_READ,
+    TALLY_ROWS_WRITTEN,
+    TALLY_KINDS,
+};
+
+static const char *const TOTAL_KEYS[TALLY_KINDS] = { "request_count", "rows_read", "rows_written" };
+static const char *const RATE_KEYS[TALLY_KINDS] = { "requests_per_second", "rows_read_per_second",
+                                                    "rows_written_per_second" };
+static const char *const SIZE_KEYS[] = { "stores", "store_files", "store_file_bytes",
+                                         "memstore_bytes" };
+
+struct tally {
+    struct span name; /* A table's, or a region's encoded one. */
+    uint64_t totals[TALLY_KINDS];
+    uint64_t at_period_start[TALLY_KINDS];
+    double per_second[TALLY_KINDS];
+};
+
+static int compare_names(const void *a, const void *b)
+{
+    return span_compare(((const struct tally *)a)->name, ((const struct tally *)b)->name);
+}
+
+static const struct tally *find_tally(struct tally_set set, struct span name)
+{
+    return set.count == 0 ? NULL
+                          : bsearch(&(struct tally){ .name = name }, set.tallies, set.count,
+                                    sizeof *set.tallies, compare_names);
+}
+
+static struct tally *carry_over(struct tally_set former, struct tally_set *set, struct span name,
+                                struct arena *arena)
+{
+    const struct tally *known = find_tally(former, name);
+    struct tally *tally = &set->tallies[set->count++];
+    if (known != NULL)
+        *tally = *known;
+    tally->name = arena_copy(arena, name);
+    return tally;
+}
+
+static void read_region(const struct region *region, struct tally *tally, struct tally *table)
+{
+    const uint64_t totals[TALLY_KINDS] = {
+        [TALLY_REQUESTS] = request_counts_requests(&region->requests),
+        [TALLY_ROWS_READ] = request_counts_reads(&region->requests),
+        [TALLY_ROWS_WRITTEN] = request_counts_writes(&region->requests),
+    };
+    for (size_t kind = 0; kind < TALLY_KINDS; kind++) {
+        /* A region that has been loaded anew counts from 0 again. */
+        if (totals[kind] < tally->totals[kind])
+            tally->totals[kind] = tally->at_period_start[kind] = 0;
+        table->totals[kind] += totals[kind] - tally->totals[kind];
+        tally->totals[kind] = totals[kind];
+    }
+}
+
+/* Under the tables lock. Afterwards the meter has a tally for each table and region. */
+static void read_totals(struct table_meter *meter, const struct table_set *tables)
+{
+    size_t region_count = 0;
+    for (size_t i = 0; i < tables->count; i++)
+        region_count += tables->tables[i]->region_count;
+    struct table_meter next = { .period_start_ns = meter->period_start_ns };
+    next.tables.tallies = ARENA_NEW(&next.arena, struct tally, tables->count);
+    next.regions.tallies = ARENA_NEW(&next.arena, struct tally, region_count);
+    for (size_t i = 0; i < tables->count; i++) {
+        const struct table *table = tables->tables[i];
+        struct tally *sum = carry_over(meter->tables, &next.tables, table->name, &next.arena);
+        for (size_t j = 0; j < table->region_count; j++) {
+            const struct region *region = table->regions[j];
+            const struct span name = region->info.encoded_name;
+            read_region(region, carry_over(meter->regions, &next.regions, name, &next.arena), sum);
+        }
+    }
+    qsort(next.tables.tallies, next.tables.count, sizeof(struct tally), compare_names);
+    qsort(next.regions.tallies, next.regions.count, sizeof(struct tally), compare_names);
+    table_meter_release(meter);
+    *meter = next;
+}
+
+static void set_rates(struct tally_set set, double seconds)
+{
+    for (size_t i = 0; i < set.count; i++) {
+        struct tally *tally = &set.tallies[i];
+        for (size_t kind = 0; kind < TALLY_KINDS; kind++) {
+            tally->per_second[kind] =
+                (double)(tally->totals[kind] - tally->at_period_start[kind]) / seconds;
+            tally->at_period_start[kind] = tally->totals[kind];
+        }
+    }
+}
+
+void table_meter_end_period(struct table_meter *meter, struct master *master)
+{
+    master_lock_tables(master);
+    read_totals(meter, &master->tables);
+    master_unlock_tables(master);
+    const uint64_t now_ns = clock_monotonic_ns();
+    const double seconds = (double)(now_ns - meter->period_start_ns) / NS_PER_SECOND;
+    set_rates(meter->tables, seconds);
+    set_rates(meter->regions, seconds);
+    meter->period_start_ns = now_ns;
+}
+
+static void add_tally(json_t *entry, const struct tally *tally)
+{
+    for (size_t kind = 0; kind < TALLY_KINDS; kind++) {
+        field_set_number(entry, TOTAL_KEYS[kind], tally->totals[kind]);
+        field_set_rate(entry, RATE_KEYS[kind], tally->per_second[kind]);
+    }
+}
+
+static unsigned owner_index(const struct master *master, const struct region *region)
+{
+    unsigned index = 0;
+    while (master->options.owners[index] != region->owner)
+        index++;
+    return index;
+}
+
+static void describe_region(json_t *entry, const struct table_meter *meter,
+                            const struct master *master, struct region *region)
+{
+    const struct region_size size = region_size_of(master->store, region);
+    field_set_name(entry, "table", region->info.table);
+    field_set_name(entry, "region", region->info.encoded_name);
+    field_set_name(entry, "start_key", region->info.start_key);
+    field_set_name(entry, "end_key", region->info.end_key);
+    field_set_number(entry, "core", owner_index(master, region));
+    add_tally(entry, find_tally(meter->regions, region->info.encoded_name));
+    field_set_number(entry, "stores", region->schema->family_count);
+    field_set_number(entry, "store_files", size.file_count);
+    field_set_number(entry, "store_file_bytes", size.bytes);
+    field_set_number(entry, "memstore_bytes",
+                     counter_read(&region->backlog.active_bytes) +
+                         counter_read(&region->backlog.frozen_bytes));
+}
+
+static void describe_table(json_t *entry, const struct table_meter *meter,
+                           const struct master *master, const struct table *table, json_t *regions)
+{
+    uint64_t sizes[COUNT_OF(SIZE_KEYS)] = { 0 };
+    uint64_t open_count = 0;
+    for (size_t i = 0; i < table->region_count; i++) {
+        if (!table->regions[i]->is_serving)
+            continue;
+        json_t *region = list_add_entry(regions);
+        describe_region(region, meter, master, table->regions[i]);
+        for (size_t j = 0; j < COUNT_OF(SIZE_KEYS); j++)
+            sizes[j] += field_number(region, SIZE_KEYS[j]);
+        open_count++;
+    }
+    field_set_name(entry, "table", table->name);
+    field_set_number(entry, "is_enabled", table->is_enabled);
+    field_set_number(entry, "regions", open_count);
+    add_tally(entry, find_tally(meter->tables, table->name));
+    for (size_t j = 0; j < COUNT_OF(SIZE_KEYS); j++)
+        field_set_number(entry, SIZE_KEYS[j], sizes[j]);
+}
+
+struct ranked {
+    json_t *entry;
+    uint64_t rate;
+    size_t place;
+};
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct ranked *a = left;
+    const struct ranked *b = right;
+    if (a->rate != b->rate)
+        return a->rate > b->rate ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+/* Those that are equally busy keep their order. */
+static void put_busiest_first(json_t *list)
+{
+    const size_t count = json_array_size(list);
+    struct ranked *ranks = memory_alloc(count, sizeof *ranks);
+    for (size_t i = 0; i < count; i++) {
+        ranks[i] = (struct ranked){ .entry = json_incref(json_array_get(list, i)), .place = i };
+        for (size_t kind = 0; kind < TALLY_KINDS; kind++)
+            ranks[i].rate += field_number(ranks[i].entry, RATE_KEYS[kind]);
+    }
+    qsort(ranks, count, sizeof *ranks, compare_ranks);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(list, i, ranks[i].entry);
+    free(ranks);
+}
+
+void table_meter_describe(struct table_meter *meter, struct master *master, json_t *tables,
+                          json_t *regions)
+{
+    master_lock_tables(master);
+    read_totals(meter, &master->tables);
+    for (size_t i = 0; i < master->tables.count; i++)
+        describe_table(list_add_entry(tables), meter, master, master->tables.tables[i], regions);
+    master_unlock_tables(master);
+    put_busiest_first(tables);
+    put_busiest_first(regions);
+}
+
+void table_meter_release(struct table_meter *meter)
+{
+    arena_release(&meter->arena);
+}
