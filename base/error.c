@@ -23,6 +23,8 @@ static const struct {
     [ERROR_REQUEST_TOO_BIG] = { HBASE "exceptions.RequestTooBigException", true },
     [ERROR_CALL_QUEUE_TOO_BIG] = { HBASE "CallQueueTooBigException", false },
     [ERROR_CALL_DROPPED] = { HBASE "CallDroppedException", false },
+    [ERROR_RPC_THROTTLING] = { HBASE "quotas.RpcThrottlingException", false },
+    [ERROR_THROTTLING] = { HBASE "quotas.ThrottlingException", true },
     [ERROR_NOT_SERVING_REGION] = { HBASE "NotServingRegionException", false },
     [ERROR_WRONG_REGION] = { HBASE "regionserver.WrongRegionException", false },
     [ERROR_REGION_TOO_BUSY] = { HBASE "RegionTooBusyException", false },

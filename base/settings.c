@@ -22,7 +22,8 @@ typedef const char *value_parser(const struct setting *setting, const char *valu
                                  struct arena *arena);
 
 static value_parser parse_number, parse_size, parse_flag, parse_root, parse_host, parse_znode,
-    parse_text, parse_directories, check_coprocessors, refuse;
+    parse_text, parse_directories, parse_rate_limiter, parse_default_limit, check_coprocessors,
+    refuse;
 
 struct setting {
     const char *key; /* A glob pattern. */
@@ -36,6 +37,15 @@ struct setting {
 };
 
 #define FIELD(name) .offset = offsetof(struct settings, name)
+
+#define QUOTA "hbase.quota."
+#define DEFAULT_LIMIT(name, field)                                                             \
+    {                                                                                          \
+        QUOTA "default.user.machine." name, parse_default_limit, "-1", FIELD(quotas.field), 1, \
+            INT32_MAX                                                                          \
+    }
+#define AVERAGE_RATE_LIMITER "org.apache.hadoop.hbase.quotas.AverageIntervalRateLimiter"
+#define FIXED_RATE_LIMITER "org.apache.hadoop.hbase.quotas.FixedIntervalRateLimiter"
 
 static const struct setting table[] = {
     { "hbase.rootdir", parse_root, "./data", FIELD(root_path) },
@@ -68,6 +78,33 @@ static const struct setting table[] = {
     { "dorsal.endpoints", parse_directories, NULL, FIELD(endpoint_paths) },
     { .key = "hbase.coprocessor.*region.classes", .parse = check_coprocessors },
 
+    { QUOTA "enabled", parse_flag, "false", FIELD(quotas.is_enabled) },
+    { QUOTA "refresh.period", parse_number, "43200000", FIELD(quotas.refresh_period_ms), 1,
+      INT32_MAX },
+    { QUOTA "rate.limiter", parse_rate_limiter, AVERAGE_RATE_LIMITER,
+      FIELD(quotas.refills_in_steps) },
+    { QUOTA "rate.limiter.refill.interval.ms", parse_number, "1000", FIELD(quotas.refill_step_ms),
+      1, INT64_MAX },
+    { QUOTA "read.capacity.unit", parse_number, "1024", FIELD(quotas.read_unit_bytes), 1,
+      INT32_MAX },
+    { QUOTA "write.capacity.unit", parse_number, "1024", FIELD(quotas.write_unit_bytes), 1,
+      INT32_MAX },
+    { QUOTA "use.result.size.bytes", parse_flag, "false", FIELD(quotas.counts_only_results) },
+    { QUOTA "remove.on.table.delete", parse_flag, "true", FIELD(quotas.goes_with_table) },
+    DEFAULT_LIMIT("request.num", default_requests),
+    DEFAULT_LIMIT("request.size", default_request_bytes),
+    DEFAULT_LIMIT("read.num", default_reads),
+    DEFAULT_LIMIT("read.size", default_read_bytes),
+    DEFAULT_LIMIT("write.num", default_writes),
+    DEFAULT_LIMIT("write.size", default_write_bytes),
+    DEFAULT_LIMIT("atomic.request.num", default_atomic_requests),
+    DEFAULT_LIMIT("atomic.read.size", default_atomic_read_bytes),
+    DEFAULT_LIMIT("atomic.write.size", default_atomic_write_bytes),
+    { QUOTA "default.user.machine.request.handler.usage.ms", refuse, "-1",
+      .feature = "a limit on handlers' time" },
+    { QUOTA "user.override.key", refuse, NULL,
+      .feature = "a quota's user from a request's attribute" },
+
     /* To ignore one of these would put data or access at risk. */
     { "hbase.security.authentication", refuse, "simple", .feature = "Kerberos" },
     { "hadoop.security.authentication", refuse, "simple", .feature = "Kerberos" },
@@ -82,7 +119,6 @@ static const struct setting table[] = {
     { "hbase.zookeeper.property.secureClientPort", refuse, NULL, .feature = "TLS" },
     { "hbase.crypto.keyprovider", refuse, NULL, .feature = "encryption" },
     { "hbase.regionserver.wal.encryption", refuse, "false", .feature = "encryption" },
-    { "hbase.quota.enabled", refuse, "false", .feature = "enforcing quotas" },
     { "hbase.data.umask.enable", refuse, "false", .feature = "a umask other than the process's" },
     { "hbase.snapshot.before.destructive.action.enabled", refuse, "false",
       .feature = "a snapshot before data is dropped" },
@@ -193,6 +229,24 @@ static const char *parse_flag(const struct setting *setting, const char *value, 
     const bool is_true = strcasecmp(value, "true") == 0;
     *(bool *)field = is_true;
     return is_true || strcasecmp(value, "false") == 0 ? NULL : "it must be true or false";
+}
+
+static const char *parse_rate_limiter(const struct setting *setting, const char *value, void *field,
+                                      struct arena *arena)
+{
+    (void)setting, (void)arena;
+    const bool is_fixed = strcmp(value, FIXED_RATE_LIMITER) == 0;
+    *(bool *)field = is_fixed;
+    return is_fixed || strcmp(value, AVERAGE_RATE_LIMITER) == 0 ? NULL
+                                                                : "it must be " AVERAGE_RATE_LIMITER
+                                                                  " or " FIXED_RATE_LIMITER;
+}
+
+static const char *parse_default_limit(const struct setting *setting, const char *value,
+                                       void *field, struct arena *arena)
+{
+    *(int64_t *)field = -1;
+    return strcmp(value, "-1") == 0 ? NULL : parse_number(setting, value, field, arena);
 }
 
 static const char *parse_choice(const struct setting *setting, const char *value, void *field,
@@ -350,7 +404,15 @@ static int by_key_then_position(const void *left, const void *right)
     return order != 0 ? order : (a->position > b->position) - (a->position < b->position);
 }
 
-/* Only the value that wins for a key is checked, so -D can mend what a shared file says. */
+static bool is_quota_detail(const char *key)
+{
+    return strncmp(key, QUOTA, strlen(QUOTA)) == 0 && strcmp(key, QUOTA "enabled") != 0;
+}
+
+/*
+ * Only the value that wins for a key is checked, so -D can mend what a shared file says.
+ * The details of quotas come last, since they count only where quotas are enabled.
+ */
 static bool apply_winners(struct settings *settings, const struct settings_sources *sources,
                           struct span collected, struct error *error)
 {
@@ -360,12 +422,22 @@ static bool apply_winners(struct settings *settings, const struct settings_sourc
     qsort(sorted, count, sizeof *sorted, by_key_then_position);
     settings->ignored_keys = ARENA_NEW(&settings->arena, const char *, count);
 
+    size_t detail_count = 0;
+    struct site_property *details = ARENA_NEW(&settings->arena, struct site_property, count);
     for (size_t i = 0; i < count;) {
         struct site_property winner = sorted[i].property;
         for (i++; i < count && strcmp(sorted[i].property.key, winner.key) == 0; i++)
             if (!winner.is_final || sorted[i].is_definition)
                 winner = sorted[i].property;
-        if (!apply(settings, sources, winner, error))
+        if (is_quota_detail(winner.key))
+            details[detail_count++] = winner;
+        else if (!apply(settings, sources, winner, error))
+            return false;
+    }
+    for (size_t i = 0; i < detail_count; i++) {
+        if (!settings->quotas.is_enabled)
+            settings->ignored_keys[settings->ignored_key_count++] = details[i].key;
+        else if (!apply(settings, sources, details[i], error))
             return false;
     }
     return true;

@@ -12,6 +12,29 @@
 /* The value of a setting whose default depends on the machine, if it was not given. */
 #define SETTING_AUTOMATIC INT64_MIN
 
+/* hbase.quota.* */
+struct quota_settings {
+    bool is_enabled;
+    bool counts_only_results;
+    bool goes_with_table; /* Or with its namespace, when that is deleted. */
+    bool refills_in_steps;
+    int64_t refill_step_ms;
+    int64_t refresh_period_ms;
+    int64_t read_unit_bytes;
+    int64_t write_unit_bytes;
+
+    /* Each second, for a user who has no quota. -1 for no limit. */
+    int64_t default_requests;
+    int64_t default_request_bytes;
+    int64_t default_reads;
+    int64_t default_read_bytes;
+    int64_t default_writes;
+    int64_t default_write_bytes;
+    int64_t default_atomic_requests;
+    int64_t default_atomic_read_bytes;
+    int64_t default_atomic_write_bytes;
+};
+
 struct settings {
     const char *root_path;
     const char *hostname; /* NULL if it was not given. */
@@ -39,6 +62,8 @@ struct settings {
     const char *zstd_codec;            /* Likewise; NULL if it was not given. */
     const char *bulk_load_directories; /* Absolute paths, with commas between; or NULL. */
     const char *endpoint_paths;        /* Likewise. */
+
+    struct quota_settings quotas;
 
     /* Keys that were given and have no effect, for the caller to warn of. */
     const char **ignored_keys;

@@ -13,6 +13,7 @@
 #include "control/machine.h"
 #include "control/master/services.h"
 #include "control/master/upkeep.h"
+#include "control/quota/quota_keeper.h"
 #include "control/registry_service.h"
 #include "control/stats.h"
 #include "control/zookeeper/publisher.h"
@@ -54,6 +55,7 @@ struct node {
     struct root_directory *root;
     struct identity identity;
     struct master *master;
+    struct quota_keeper quota_keeper;
     struct endpoint_registry *endpoints;
     struct rpc_server *rpc;
     struct znodes *znodes;
@@ -68,6 +70,13 @@ static void keep_up(void *context)
     const struct node *node = context;
     if (node->is_announced)
         upkeep_run(node->master);
+}
+
+static void refresh_quotas(void *context)
+{
+    struct node *node = context;
+    if (node->is_announced && !node->master->is_stopping)
+        quota_keeper_refresh(&node->quota_keeper);
 }
 
 static struct executor *service_executor(const struct node *node, enum service_thread_role role)
@@ -89,7 +98,8 @@ static void start_threads(struct node *node)
     pthread_sigmask(SIG_BLOCK, &node->stop_signals, NULL);
 
     node->control_thread = worker_start(&(struct worker_options){ .name = "control" });
-    node->master_thread = worker_start(&(struct worker_options){ .name = "master" });
+    node->master_thread = worker_start(&(struct worker_options){
+        "master", refresh_quotas, node, (uint32_t)node->line->settings.quotas.refresh_period_ms });
     const struct worker_options services[SERVICE_THREAD_COUNT] = {
         [THREAD_STATUS] = { .name = "status" },
         [THREAD_RESHAPE] = { "reshape", keep_up, node, UPKEEP_PERIOD_MS },
@@ -157,6 +167,8 @@ static void recover(void *argument)
         .tuning = node->line->tuning,
     };
     node->master = master_recover(&options, recovery->error);
+    if (node->master != NULL)
+        quota_keeper_init(&node->quota_keeper, node->master, &node->line->settings.quotas);
 }
 
 static struct rpc_limits rpc_limits_of(const struct settings *settings)
@@ -185,6 +197,7 @@ static void create_servers(struct node *node)
         .loops = node->loops,
         .regions = node->master->regions,
         .endpoints = node->endpoints,
+        .quotas = node->quota_keeper.quotas,
         .limits = rpc_limits_of(settings),
         .scheduling = node->line->tuning.scheduling,
         .metering = node->line->tuning.metering,
@@ -198,6 +211,7 @@ static void create_servers(struct node *node)
         namespace_change_service(node->master, worker_executor(node->master_thread)),
         snapshot_service(node->master, worker_executor(node->master_thread)),
         operation_service(node->master, worker_executor(node->master_thread)),
+        quota_service(&node->quota_keeper, worker_executor(node->master_thread)),
         region_split_service(node->master, service_executor(node, THREAD_RESHAPE)),
         reshape_service(node->master, service_executor(node, THREAD_RESHAPE)),
         listing_service(node->master, status),
@@ -259,6 +273,7 @@ static void disassemble(struct node *node)
         lookup_server_destroy(node->lookups);
         znodes_destroy(node->znodes);
         rpc_server_destroy(node->rpc);
+        quota_keeper_release(&node->quota_keeper);
         master_destroy(node->master);
     }
     if (node->root != NULL)
@@ -274,6 +289,7 @@ static void announce(struct task *task)
     struct error error;
     if (!master_announce(node->master, &error))
         log_fatal("%s", error.message);
+    quota_keeper_start(&node->quota_keeper);
     table_states_await_mirror(&node->master->table_states);
 
     const struct settings *settings = &node->line->settings;

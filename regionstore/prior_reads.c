@@ -47,12 +47,17 @@ static void open_read(struct prior_reads *reads, enum prior_read_kind kind, uint
     reads->kind = kind;
     region_scanner_open_row(&reads->scanner, reads->region, &reads->columns.query, hash, read_point,
                             reads->region->stamps.now_ms);
+    if (reads->needs.block_bytes != NULL)
+        region_scanner_meter_blocks(&reads->scanner);
 }
 
 static void close_read(struct prior_reads *reads)
 {
-    if (reads->kind != READ_NOTHING)
-        region_scanner_close(&reads->scanner);
+    if (reads->kind == READ_NOTHING)
+        return;
+    if (reads->needs.block_bytes != NULL)
+        *reads->needs.block_bytes += reads->scanner.meter.bytes;
+    region_scanner_close(&reads->scanner);
     reads->kind = READ_NOTHING;
 }
 

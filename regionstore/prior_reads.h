@@ -27,6 +27,7 @@ struct prior_needs {
     size_t mutation_count;
     struct nonce nonce;
     bool is_atomic;
+    uint64_t *block_bytes; /* As a region_write's. */
 };
 
 struct prior_reads {

@@ -71,6 +71,7 @@ struct region {
 
     atomic_bool is_serving;
     _Atomic(struct region_view *) view;
+    _Atomic uint64_t quota_memo; /* For those who charge its calls to quotas. Seldom written. */
 
     /* Cells up to this sequence id are committed, and only they are visible. */
     alignas(CACHE_LINE_BYTES) _Atomic uint64_t read_point;

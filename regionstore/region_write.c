@@ -229,6 +229,7 @@ static void begin_reads(struct region_write *write)
         .mutation_count = write->slice_end - write->applied_count,
         .nonce = !write->is_atomic && first->delta != NULL ? first->delta->nonce : write->nonce,
         .is_atomic = write->is_atomic,
+        .block_bytes = write->block_bytes,
     };
     write->reads = prior_reads_begin(&needs, write->region, write->arena);
 }

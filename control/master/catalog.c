@@ -19,14 +19,21 @@ static Pb__BytesBytesPair *attribute(const char *key, const char *value, struct 
     return pair;
 }
 
+enum family_role {
+    FAMILY_OF_META,
+    FAMILY_OF_NAMESPACES,
+    FAMILY_OF_QUOTAS,
+};
+
 static Pb__ColumnFamilySchema *system_family(const char *name, const char *versions,
-                                             const char *block_bytes, bool is_meta,
+                                             const char *block_bytes, enum family_role role,
                                              struct arena *arena)
 {
+    const bool is_meta = role == FAMILY_OF_META;
     const char *const options[][2] = {
         { "VERSIONS", versions },
         { "BLOCKSIZE", block_bytes },
-        { "IN_MEMORY", "true" },
+        { "IN_MEMORY", role == FAMILY_OF_QUOTAS ? "false" : "true" },
         { "DATA_BLOCK_ENCODING", is_meta ? "ROW_INDEX_V1" : "NONE" },
         { "BLOOMFILTER", is_meta ? "ROWCOL" : "ROW" },
         { "REPLICATION_SCOPE", "0" },
@@ -46,7 +53,19 @@ Pb__TableSchema *catalog_namespace_descriptor(struct arena *arena)
     schema->table_name = table_name_message(SPAN_LITERAL(NAMESPACE_TABLE_NAME), arena);
     schema->n_column_families = 1;
     schema->column_families = ARENA_NEW(arena, Pb__ColumnFamilySchema *, 1);
-    schema->column_families[0] = system_family(INFO_FAMILY, "10", "8192", false, arena);
+    schema->column_families[0] =
+        system_family(INFO_FAMILY, "10", "8192", FAMILY_OF_NAMESPACES, arena);
+    return schema;
+}
+
+Pb__TableSchema *catalog_quota_descriptor(struct arena *arena)
+{
+    Pb__TableSchema *schema = protobuf_new(&pb__table_schema__descriptor, arena);
+    schema->table_name = table_name_message(SPAN_LITERAL(QUOTA_TABLE_NAME), arena);
+    schema->n_column_families = 2;
+    schema->column_families = ARENA_NEW(arena, Pb__ColumnFamilySchema *, 2);
+    schema->column_families[0] = system_family(QUOTA_FAMILY, "1", "65536", FAMILY_OF_QUOTAS, arena);
+    schema->column_families[1] = system_family("u", "1", "65536", FAMILY_OF_QUOTAS, arena);
     return schema;
 }
 
@@ -60,9 +79,10 @@ Pb__TableSchema *catalog_descriptor(struct arena *arena)
     schema->attributes[1] = attribute("coprocessor$1", ENDPOINT_SPECIFICATION, arena);
     schema->n_column_families = 3;
     schema->column_families = ARENA_NEW(arena, Pb__ColumnFamilySchema *, 3);
-    schema->column_families[0] = system_family(INFO_FAMILY, "3", "8192", true, arena);
-    schema->column_families[1] = system_family("rep_barrier", "2147483647", "65536", true, arena);
-    schema->column_families[2] = system_family(TABLE_FAMILY, "3", "8192", true, arena);
+    schema->column_families[0] = system_family(INFO_FAMILY, "3", "8192", FAMILY_OF_META, arena);
+    schema->column_families[1] =
+        system_family("rep_barrier", "2147483647", "65536", FAMILY_OF_META, arena);
+    schema->column_families[2] = system_family(TABLE_FAMILY, "3", "8192", FAMILY_OF_META, arena);
     return schema;
 }
 

@@ -17,6 +17,7 @@
 #include "control/identity.h"
 #include "control/master/table.h"
 
+#define QUOTA_FAMILY "q"
 #define INFO_FAMILY "info"
 #define TABLE_FAMILY "table"
 #define MERGE_COLUMN_PREFIX "merge"
@@ -37,9 +38,10 @@ struct catalog_entry {
     struct catalog_entry *next;
 };
 
-/* The descriptors of hbase:meta itself and of hbase:namespace, in the arena. */
+/* The descriptors of hbase:meta itself, hbase:namespace and hbase:quota, in the arena. */
 Pb__TableSchema *catalog_descriptor(struct arena *arena);
 Pb__TableSchema *catalog_namespace_descriptor(struct arena *arena);
+Pb__TableSchema *catalog_quota_descriptor(struct arena *arena);
 
 /* As table_schema_parse_stored, but the coprocessor that every meta names is no reason to refuse.
  */

@@ -29,6 +29,12 @@ void master_unlock_tables(struct master *master)
     pthread_mutex_unlock(&master->tables_lock);
 }
 
+void master_tell_of_deletion(const struct master *master, struct span name, bool is_namespace)
+{
+    if (master->deletions.deleted != NULL)
+        master->deletions.deleted(master->deletions.context, name, is_namespace);
+}
+
 struct region *master_retain_region(struct master *master, struct span encoded_name,
                                     struct error *error)
 {

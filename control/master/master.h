@@ -53,6 +53,12 @@ struct namespace_set {
     int64_t last_edit_ms;
 };
 
+/* Told, on the master's thread and under no lock, that a client has deleted something. */
+struct deletion_listener {
+    void (*deleted)(void *context, struct span name, bool is_namespace); /* May be NULL. */
+    void *context;
+};
+
 struct master {
     /* Any thread may read these. */
     struct master_options options;
@@ -60,6 +66,7 @@ struct master {
     struct store *store;
     struct region_map *regions;
     struct table_states table_states;
+    struct deletion_listener deletions; /* Set before any service runs. */
     struct counter open_regions;
     _Atomic unsigned switches_off; /* See switches.h. */
     _Atomic uint64_t requests_per_second;
@@ -108,6 +115,8 @@ void master_begin_change(struct master *master);
 void master_end_change(struct master *master);
 void master_lock_tables(struct master *master);
 void master_unlock_tables(struct master *master);
+
+void master_tell_of_deletion(const struct master *master, struct span name, bool is_namespace);
 
 /* Takes the tables lock. NULL, with a NotServingRegionException, unless the region serves. */
 struct region *master_retain_region(struct master *master, struct span encoded_name,

@@ -14,7 +14,11 @@ PROCEDURE_HANDLER(modify_namespace, ModifyNamespace)
 
 PROCEDURE_HANDLER(delete_namespace, DeleteNamespace)
 {
-    return namespace_delete(master, span_of_text(request->namespacename), error);
+    const struct span name = span_of_text(request->namespacename);
+    if (!namespace_delete(master, name, error))
+        return false;
+    master_tell_of_deletion(master, name, true);
+    return true;
 }
 
 static Pb__NamespaceDescriptor *describe(const struct namespace_entry *entry, struct arena *arena)

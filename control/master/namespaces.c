@@ -203,22 +203,11 @@ static bool store(struct master *master, const struct namespace_entry *entry,
            write_row(master, entry->name, entry->descriptor, durability, error);
 }
 
-static bool create_table(struct master *master, struct error *error)
-{
-    struct arena arena = { 0 };
-    struct table_plan plan = { catalog_namespace_descriptor(&arena), .is_enabled = true };
-    struct table_schema *schema = table_schema_parse(plan.descriptor, error);
-    plan.schema = schema;
-    const bool is_created = schema != NULL && table_plan_carry_out(master, &plan, error);
-    free(schema);
-    arena_release(&arena);
-    return is_created;
-}
-
 /* Only files tell the timestamps of delete markers, so the table is flushed first. */
 bool namespaces_establish(struct master *master, struct error *error)
 {
-    if (region_of(master) == NULL && !create_table(master, error))
+    if (region_of(master) == NULL &&
+        !table_plan_create_system_table(master, catalog_namespace_descriptor, error))
         return false;
     struct region *region = region_of(master);
     struct namespace_set *set = &master->namespaces;

@@ -34,8 +34,11 @@ PROCEDURE_HANDLER(enable_table, EnableTable)
 PROCEDURE_HANDLER(delete_table, DeleteTable)
 {
     struct span name;
-    return table_name_read(request->table_name, arena, &name, error) &&
-           schema_delete_table(master, name, error);
+    if (!table_name_read(request->table_name, arena, &name, error) ||
+        !schema_delete_table(master, name, error))
+        return false;
+    master_tell_of_deletion(master, name, false);
+    return true;
 }
 
 PROCEDURE_HANDLER(truncate_table, TruncateTable)

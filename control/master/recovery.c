@@ -63,7 +63,7 @@ static bool check_is_not_guard(struct span table, struct error *error)
 static bool check_quota_cell(void *arena, const struct cell *cell, struct error *error)
 {
     const Pb__Quotas *quotas =
-        span_equal(cell->family, SPAN_LITERAL("q"))
+        span_equal(cell->family, SPAN_LITERAL(QUOTA_FAMILY))
             ? protobuf_unpack_with_magic(&pb__quotas__descriptor, cell->value, arena)
             : NULL;
     return quotas == NULL || quotas->space == NULL ||

@@ -3,10 +3,9 @@
 #define SWITCHES_FILE "%s/.switches"
 
 static const char *const saved_lines[] = {
-    [SWITCH_BALANCER] = "balancer off\n",
-    [SWITCH_SPLITS] = "splits off\n",
-    [SWITCH_MERGES] = "merges off\n",
-    [SWITCH_SNAPSHOT_CLEANUP] = "snapshot cleanup off\n",
+    [SWITCH_BALANCER] = "balancer off\n",      [SWITCH_SPLITS] = "splits off\n",
+    [SWITCH_MERGES] = "merges off\n",          [SWITCH_SNAPSHOT_CLEANUP] = "snapshot cleanup off\n",
+    [SWITCH_RPC_THROTTLE] = "throttles off\n",
 };
 
 bool switches_load(struct master *master, struct error *error)

@@ -9,6 +9,7 @@ enum master_switch {
     SWITCH_SPLITS,
     SWITCH_MERGES,
     SWITCH_SNAPSHOT_CLEANUP,
+    SWITCH_RPC_THROTTLE,
     SWITCH_JANITOR, /* As in HBase, a start switches it on again. */
 };
 

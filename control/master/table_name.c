@@ -50,7 +50,11 @@ bool table_name_is_masters_own(struct span table)
 
 bool table_name_check_not_reserved(struct span table, struct error *error)
 {
-    static const char *const reserved[] = { ACL_TABLE_NAME, LABELS_TABLE_NAME, QUOTA_TABLE_NAME };
+    static const char *const reserved[] = { ACL_TABLE_NAME, LABELS_TABLE_NAME };
+    if (span_equal(table, SPAN_LITERAL(QUOTA_TABLE_NAME)))
+        return error_set(error, ERROR_DO_NOT_RETRY,
+                         "The name " QUOTA_TABLE_NAME
+                         " is reserved for the table that hbase.quota.enabled creates");
     for (size_t i = 0; i < COUNT_OF(reserved); i++)
         if (span_equal(table, span_of_text(reserved[i])))
             return error_set(error, ERROR_DO_NOT_RETRY,

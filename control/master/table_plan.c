@@ -174,3 +174,17 @@ bool table_plan_carry_out(struct master *master, const struct table_plan *plan, 
     arena_release(&building.arena);
     return is_done;
 }
+
+bool table_plan_create_system_table(struct master *master,
+                                    Pb__TableSchema *(*describe)(struct arena *arena),
+                                    struct error *error)
+{
+    struct arena arena = { 0 };
+    struct table_plan plan = { describe(&arena), .is_enabled = true };
+    struct table_schema *schema = table_schema_parse(plan.descriptor, error);
+    plan.schema = schema;
+    const bool is_created = schema != NULL && table_plan_carry_out(master, &plan, error);
+    free(schema);
+    arena_release(&arena);
+    return is_created;
+}

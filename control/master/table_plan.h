@@ -27,4 +27,9 @@ struct table_plan {
 bool table_plan_carry_out(struct master *master, const struct table_plan *plan,
                           struct error *error);
 
+/* Likewise: a table of one region, with the descriptor that the function makes. */
+bool table_plan_create_system_table(struct master *master,
+                                    Pb__TableSchema *(*describe)(struct arena *arena),
+                                    struct error *error);
+
 #endif

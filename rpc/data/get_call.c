@@ -41,16 +41,39 @@ static void reply(struct call *call, const struct row_read *read)
     call_reply(call, span_of(packed, (size_t)(end - packed)));
 }
 
+static void correct_charge(const struct call *call, const struct row_read *read)
+{
+    if (read->ticket != NULL)
+        quota_correct(call->connection->core, read->ticket);
+}
+
 static void read_slice(struct call *call)
 {
     struct row_read *read = call->state;
     int64_t effort = SLICE_EFFORT;
     struct error error;
     const enum read_status status = row_read_continue(read, call, &effort, &error);
+    if (read_defer(call, status, &read->scanner, read_slice))
+        return;
+    correct_charge(call, read);
     if (status == READ_DONE)
         reply(call, read);
-    else if (!read_defer(call, status, &read->scanner, read_slice))
+    else
         call_fail(call, &error);
+}
+
+static bool begin(struct call *call, struct row_read *read, struct error *error)
+{
+    static const struct quota_demand demand = { .reads = 1 };
+    const Pb__GetRequest *request = call->request;
+    read->ticket = NULL;
+    if (quotas_are_throttling(call) &&
+        !quota_admit(call, call->connection->core, call->region, &demand, &read->ticket, error))
+        return false;
+    if (row_read_begin(read, call, call->region, request->get, call->row_hash, error))
+        return true;
+    correct_charge(call, read);
+    return false;
 }
 
 static void run(struct call *call)
@@ -64,7 +87,7 @@ static void run(struct call *call)
         call_fail_malformed(call);
     else if (call->region == NULL)
         call_fail(call, call->error);
-    else if (!row_read_begin(call->state, call, call->region, request->get, call->row_hash, &error))
+    else if (!begin(call, call->state, &error))
         call_fail(call, &error);
     else
         read_slice(call);

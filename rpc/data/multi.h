@@ -25,6 +25,7 @@ struct part {
     bool is_one_row;           /* And atomic. */
     const struct error *error; /* Of the whole part. */
     uint64_t region_hash;
+    struct quota_ticket *ticket;
     struct outcome *outcomes;
 
     struct mutation *mutations;

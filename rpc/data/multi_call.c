@@ -16,6 +16,7 @@
 #include "rpc/data/multi.h"
 #include "rpc/data/mutation_parse.h"
 #include "rpc/data/request_codec.h"
+#include "rpc/data/write_charge.h"
 #include "rpc/data/write_results.h"
 #include "rpc/endpoint/endpoint_call.h"
 #include "rpc/metering/meter.h"
@@ -82,6 +83,8 @@ static void end_job(struct call *call)
     if (--multi->open_job_count > 0)
         return;
     for (const struct part *part = multi->first_ready; part != NULL; part = part->next_ready) {
+        if (part->job.write.block_bytes != NULL)
+            quota_correct(call->connection->core, part->ticket);
         if (part->is_atomic)
             multi->inline_result_bytes += part->job.write.result_bytes;
         else if (part->due_count > 0)
@@ -125,7 +128,8 @@ static void ready_job(struct call *call, struct part *part, size_t end)
         .returned = job_returned,
         .write = { .mutations = part->mutations + part->sent_count,
                    .mutation_count = end - part->sent_count,
-                   .result_bytes_max = MAX(room_bytes, 1) },
+                   .result_bytes_max = MAX(room_bytes, 1),
+                   .block_bytes = write_charge_block_bytes(part->ticket) },
     };
     part->sent_count = end;
     if (part->has_appends)
@@ -157,6 +161,20 @@ static bool is_one_row_at_once(const struct part *part)
     return part->is_atomic;
 }
 
+static bool admit_part(struct call *call, struct part *part, struct region *region,
+                       struct error *error)
+{
+    const Pb__RegionAction *request = part->request;
+    struct quota_demand demand = { 0 };
+    for (size_t i = 0; i < request->n_action; i++) {
+        if (request->action[i]->mutation != NULL)
+            write_charge_demand(&demand, request->action[i]->mutation, request->condition != NULL);
+        else
+            demand.reads += request->action[i]->get != NULL;
+    }
+    return quota_admit(call, call->connection->core, region, &demand, &part->ticket, error);
+}
+
 static void open_part(struct call *call, struct part *part)
 {
     struct multi *multi = call->state;
@@ -180,6 +198,8 @@ static void open_part(struct call *call, struct part *part)
     }
     part->region_hash = row_hash(region->info.encoded_name);
     meter_region_requests(call->connection->core, region, counts_actions ? request->n_action : 1);
+    if (quotas_are_throttling(call) && !admit_part(call, part, region, &error))
+        part->error = keep_action_error(call, &error);
 }
 
 static bool must_follow_ready_jobs(const struct multi *multi, const struct part *part)
@@ -208,6 +228,7 @@ static void set_mutation_aside(struct call *call, struct part *part, const Pb__M
         outcome->error = keep_action_error(call, &error);
         return;
     }
+    write_charge_cells(part->ticket, mutation);
     outcome->mutation = mutation;
     part->mutation_count++;
     if (mutation->delta != NULL) {
@@ -237,6 +258,7 @@ static bool begin_read(struct call *call, const struct part *part, const Pb__Act
     if (action->get == NULL)
         return error_set(error, ERROR_DO_NOT_RETRY, "Unexpected Action type");
     struct region *region = client_service_find_region(call, part->request->region, error);
+    multi->read.ticket = part->ticket;
     return region != NULL && row_read_begin(&multi->read, call, region, action->get,
                                             row_hash(span_of_binary(action->get->row)), error);
 }
@@ -290,6 +312,9 @@ static bool close_part(struct call *call, struct part *part)
 {
     struct multi *multi = call->state;
     const bool has_results = part->sent_count < part->due_count;
+    /* Now, so that the next part is not refused over this one's estimate. */
+    if (part->ticket != NULL)
+        quota_correct(call->connection->core, part->ticket);
     if (part->error == NULL && part->sent_count < part->mutation_count)
         ready_job(call, part, part->mutation_count);
     multi->part_index++;

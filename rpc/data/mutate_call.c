@@ -8,6 +8,7 @@
 #include "rpc/data/reply_codec.h"
 #include "rpc/data/request_codec.h"
 #include "rpc/data/row_read.h"
+#include "rpc/data/write_charge.h"
 #include "rpc/data/write_job.h"
 #include "rpc/data/write_results.h"
 #include "rpc/metering/meter.h"
@@ -15,6 +16,7 @@
 struct single_write {
     struct write_job job;
     struct mutation mutation;
+    struct quota_ticket *ticket;
 };
 
 static void prepare(struct call *call)
@@ -52,12 +54,19 @@ static void reply_in_full(struct call *call, const struct region_write *write)
     call_reply_message(call, &response.base);
 }
 
+static void correct_charge(const struct single_write *single)
+{
+    if (single->ticket != NULL)
+        quota_correct(single->job.call->connection->core, single->ticket);
+}
+
 static void reply(struct write_job *job)
 {
     static const uint8_t processed[] = { WIRE_VARINT(2), true };
     struct call *call = job->call;
     const struct region_write *write = &job->write;
     const struct mutation *mutation = write->mutations;
+    correct_charge(CONTAINER_OF(job, struct single_write, job));
     /* Under a false condition, what is wrong with the mutation does not count. */
     if (mutation->error != NULL && !write->is_condition_false) {
         call_fail(call, mutation->error);
@@ -84,6 +93,17 @@ static bool parse(struct call *call, struct region_write *write, struct error *e
             atomic_write_from_proto(write, request->condition, &call->arena, error));
 }
 
+static bool admit(struct call *call, struct quota_ticket **ticket, struct error *error)
+{
+    const Pb__MutateRequest *request = call->request;
+    *ticket = NULL;
+    if (call->region == NULL || !quotas_are_throttling(call))
+        return true;
+    struct quota_demand demand = { 0 };
+    write_charge_demand(&demand, request->mutation, request->condition != NULL);
+    return quota_admit(call, call->connection->core, call->region, &demand, ticket, error);
+}
+
 static void run(struct call *call)
 {
     const Pb__MutateRequest *request = call->request;
@@ -102,10 +122,13 @@ static void run(struct call *call)
         .write = { .mutations = &single->mutation, .mutation_count = 1 },
     };
     struct error error;
-    if (!parse(call, &single->job.write, &error)) {
+    if (!admit(call, &single->ticket, &error) || !parse(call, &single->job.write, &error)) {
+        correct_charge(single);
         call_fail(call, &error);
         return;
     }
+    write_charge_cells(single->ticket, &single->mutation);
+    single->job.write.block_bytes = write_charge_block_bytes(single->ticket);
     if (single->mutation.delta != NULL && delta_returns_appended(single->mutation.delta))
         single->job.write.is_client_behind = &call->connection->is_far_behind;
     write_job_start(&single->job, call->region);

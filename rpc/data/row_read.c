@@ -50,10 +50,10 @@ bool row_read_begin(struct row_read *read, struct call *call, struct region *reg
     else
         region_scanner_open_row(&read->scanner, region, &read->query, hash, read_point, now_ms);
     read->metrics = NULL;
-    if (get->query_metrics_enabled) {
+    if (get->query_metrics_enabled)
         read->metrics = results_query_metrics(0, &call->arena);
+    if (read->metrics != NULL || (read->ticket != NULL && read->ticket->counts_blocks))
         region_scanner_meter_blocks(&read->scanner);
-    }
     return true;
 }
 
@@ -80,6 +80,14 @@ static enum read_status gather(struct row_read *read, struct call *call, int64_t
     }
 }
 
+static void note_use(const struct row_read *read, const struct call *call)
+{
+    const size_t bytes = buffer_length(&call->reply_cells) - read->reply_offset;
+    read->ticket->use.result_bytes += bytes > 0 ? quota_bytes_of_block(bytes, read->cell_count) : 0;
+    if (read->ticket->counts_blocks)
+        read->ticket->use.block_bytes += read->scanner.meter.bytes;
+}
+
 enum read_status row_read_continue(struct row_read *read, struct call *call, int64_t *effort,
                                    struct error *error)
 {
@@ -100,6 +108,8 @@ enum read_status row_read_continue(struct row_read *read, struct call *call, int
         region_release(read->region);
     if (status == READ_FAILED)
         buffer_truncate(&call->reply_cells, read->reply_offset);
+    if (read->ticket != NULL)
+        note_use(read, call);
     return status;
 }
 

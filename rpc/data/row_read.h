@@ -4,7 +4,7 @@
 
 #include "base/proto/client.pb-c.h"
 #include "regionstore/region_scanner.h"
-#include "rpc/call.h"
+#include "rpc/quota/charge.h"
 
 struct row_read {
     struct region *region;
@@ -12,6 +12,8 @@ struct row_read {
     bool is_existence_only;
     uint32_t cell_count;
     Pb__QueryMetrics *metrics; /* For its Result; NULL unless the Get asked for them. */
+    struct quota_ticket *
+        ticket; /* The caller sets it first. The read's bytes are added to it, unless it is NULL. */
     size_t reply_offset;
     struct query query;
     struct region_scanner scanner;

@@ -9,6 +9,7 @@
 #include "rpc/data/query_parse.h"
 #include "rpc/data/reply_codec.h"
 #include "rpc/data/request_codec.h"
+#include "rpc/data/scan_charge.h"
 #include "rpc/data/scan_fetch.h"
 #include "rpc/metering/meter.h"
 #include "rpc/scheduler.h"
@@ -18,6 +19,7 @@
 struct scan {
     Pb__ScanResponse response;
     struct scan_fetch fetch;
+    struct quota_ticket *ticket;
 };
 
 static uint32_t results_wanted(const Pb__ScanRequest *request)
@@ -44,6 +46,8 @@ static void fetch_slice(struct call *call)
     call->scanner_bytes = region_scanner_held_bytes(&scanner->cells);
     if (read_defer(call, status, &scanner->cells, fetch_slice))
         return;
+    if (scan->ticket != NULL)
+        scan_charge_fetch(call, &scan->fetch, scan->ticket);
     if (status == READ_FAILED) {
         scan_fetch_release(&scan->fetch);
         scanner_table_discard(&core->scanners, scanner);
@@ -84,30 +88,38 @@ static bool check_call_seq(const Pb__ScanRequest *request, uint64_t expected, st
                      expected, request->next_call_seq);
 }
 
+/* For a call that has fetched nothing. */
+static void refund(const struct call *call, const struct rpc_core *core)
+{
+    const struct scan *scan = call->state;
+    if (scan->ticket != NULL)
+        quota_correct(core, scan->ticket);
+}
+
 static void serve(struct call *call, struct rpc_core *core, struct scanner *scanner)
 {
     const Pb__ScanRequest *request = call->request;
     struct scan *scan = call->state;
     struct error error;
-    meter_region_requests(core, scanner->region, 1);
-    if (request->has_scanner_id)
-        call->scanned_region = arena_copy(&call->arena, scanner->region->info.name);
     scan->response.has_scanner_id = true;
     scan->response.scanner_id = scanner->id;
     scanner_table_renew(&core->scanners, scanner, loop_now_ns(core->loop));
     if (!check_call_seq(request, scanner->next_call_seq, &error)) {
+        refund(call, core);
         call_fail(call, &error);
         return;
     }
     const bool only_closes = request->close_scanner && results_wanted(request) == 0;
     if (scanner->is_busy && !only_closes) {
         error_format(&error, ERROR_OUT_OF_ORDER_SCANNER_NEXT, "Another call is using the scanner");
+        refund(call, core);
         call_fail(call, &error);
         return;
     }
     scanner->next_call_seq += request->has_next_call_seq ? 1 : 0;
     if (scanner->is_busy || request->renew) {
         scanner->is_close_asked = scanner->is_busy;
+        refund(call, core);
         call_reply_message(call, &scan->response.base);
         return;
     }
@@ -126,7 +138,10 @@ static void serve(struct call *call, struct rpc_core *core, struct scanner *scan
         .reports_scan_metrics = request->track_scan_metrics,
         /* As in HBase, only a request that carries the Scan can ask for these. */
         .reports_query_metrics = request->scan != NULL && request->scan->query_metrics_enabled,
+        .result_bytes_max = scanner->result_bytes_max,
     };
+    if (scan->ticket != NULL)
+        scan_charge_limit(&scan->fetch, scan->ticket);
     scan_fetch_begin(&scan->fetch, call);
     fetch_slice(call);
 }
@@ -160,6 +175,21 @@ static bool check_ended(const Pb__ScanRequest *request, const struct rpc_core *c
     }
 }
 
+/* A call that is throttled leaves the scanner as it was, but for renewing its lease. */
+static void serve_open(struct call *call, struct rpc_core *core, struct scanner *scanner)
+{
+    struct scan *scan = call->state;
+    struct error error;
+    meter_region_requests(core, scanner->region, 1);
+    call->scanned_region = arena_copy(&call->arena, scanner->region->info.name);
+    if (scan_charge_admit(call, core, scanner->region, scanner, &scan->ticket, &error)) {
+        serve(call, core, scanner);
+        return;
+    }
+    scanner_table_renew(&core->scanners, scanner, loop_now_ns(core->loop));
+    call_fail(call, &error);
+}
+
 static void serve_by_id(struct call *call)
 {
     const Pb__ScanRequest *request = call->request;
@@ -167,7 +197,7 @@ static void serve_by_id(struct call *call)
     struct scanner *scanner = scanner_table_find(&core->scanners, request->scanner_id);
     struct error error;
     if (scanner != NULL)
-        serve(call, core, scanner);
+        serve_open(call, core, scanner);
     else if (check_ended(request, core, &error))
         call_reply(call, SPAN_LITERAL(""));
     else
@@ -201,6 +231,11 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
         return NULL;
     }
 
+    meter_region_requests(core, region, 1);
+    struct scan *scan = call->state;
+    if (!scan_charge_admit(call, core, region, NULL, &scan->ticket, error))
+        return NULL;
+
     const Pb__Scan *proto = request->scan;
     struct arena arena = { 0 };
     struct query query;
@@ -226,7 +261,7 @@ static struct scanner *open_scanner(struct call *call, struct rpc_core *core, st
     if (proto->max_result_size > 0)
         scanner->result_bytes_max = MIN(scanner->result_bytes_max, proto->max_result_size);
 
-    Pb__ScanResponse *response = &((struct scan *)call->state)->response;
+    Pb__ScanResponse *response = &scan->response;
     response->has_ttl = response->has_mvcc_read_point = true;
     response->ttl = limits->scanner_lease_ms;
     response->mvcc_read_point = scanner->cells.later_read_point;
@@ -255,6 +290,7 @@ static void run(struct call *call)
     }
     struct scan *scan = arena_alloc(&call->arena, sizeof *scan);
     scan->response = (Pb__ScanResponse)PB__SCAN_RESPONSE__INIT;
+    scan->ticket = NULL;
     call->request = request;
     call->state = scan;
 
@@ -270,10 +306,12 @@ static void run(struct call *call)
             scheduler_yield(call, home->executor, serve_by_id);
     } else {
         struct scanner *scanner = open_scanner(call, core, &error);
-        if (scanner != NULL)
+        if (scanner != NULL) {
             serve(call, core, scanner);
-        else
-            call_fail(call, &error);
+            return;
+        }
+        refund(call, core);
+        call_fail(call, &error);
     }
 }
 

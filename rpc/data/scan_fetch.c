@@ -11,7 +11,7 @@ void scan_fetch_begin(struct scan_fetch *fetch, struct call *call)
     buffer_reserve(&call->reply_cells, FIRST_ROOM_BYTES);
     struct region_scanner *cells = &fetch->scanner->cells;
     cells->rows = (struct row_counts){ 0 };
-    if (fetch->reports_scan_metrics || fetch->reports_query_metrics)
+    if (fetch->reports_scan_metrics || fetch->reports_query_metrics || fetch->block_bytes_max > 0)
         region_scanner_meter_blocks(cells);
     cells->meter.bytes = 0;
     fetch->allows_partials &= !region_scanner_holds_rows(cells);
@@ -39,7 +39,7 @@ static bool has_reached_row_limit(const struct scan_fetch *fetch)
 
 static bool has_reached_size_limit(const struct scan_fetch *fetch, const struct call *call)
 {
-    return buffer_length(&call->reply_cells) >= fetch->scanner->result_bytes_max;
+    return buffer_length(&call->reply_cells) >= fetch->result_bytes_max;
 }
 
 /* Between results. */
@@ -95,8 +95,8 @@ static void copy_rows(struct scan_fetch *fetch, struct call *call, int64_t *effo
     struct row_sink sink = {
         .cells = &call->reply_cells,
         .cell_counts = &fetch->cell_counts,
-        .bytes_max = MIN(scanner->result_bytes_max,
-                         fetch->open_result_offset + scanner->query.row_bytes_max),
+        .bytes_max =
+            MIN(fetch->result_bytes_max, fetch->open_result_offset + scanner->query.row_bytes_max),
         .rows_left = room,
     };
     region_scanner_copy_rows(&scanner->cells, &sink, effort);
@@ -110,14 +110,22 @@ static void copy_rows(struct scan_fetch *fetch, struct call *call, int64_t *effo
     fetch->open_result_offset = buffer_length(&call->reply_cells);
 }
 
+static bool is_heartbeat_due(const struct scan_fetch *fetch, uint64_t now_ns)
+{
+    return fetch->heartbeat_ns != 0 &&
+           (now_ns >= fetch->heartbeat_ns ||
+            (fetch->block_bytes_max > 0 &&
+             fetch->scanner->cells.meter.bytes > fetch->block_bytes_max));
+}
+
 enum read_status scan_fetch_continue(struct scan_fetch *fetch, struct call *call, uint64_t now_ns,
                                      struct error *error)
 {
     /*
      * To a client, an empty reply means that the region is finished, unless it is a
-     * heartbeat. So the end of a slice is no reason to reply, and only the clock is.
+     * heartbeat. So the end of a slice is no reason to reply, and only a heartbeat is.
      */
-    if (fetch->heartbeat_ns != 0 && now_ns >= fetch->heartbeat_ns &&
+    if (is_heartbeat_due(fetch, now_ns) &&
         (fetch->open_result_cells == 0 || fetch->allows_partials)) {
         end_result(fetch, call, true);
         fetch->is_heartbeat = true;

@@ -38,6 +38,11 @@ struct scanner {
     size_t result_bytes_max;
     bool gives_cursors;
     bool is_inside_row; /* Some of the current row has been returned. */
+    struct {
+        uint64_t last_bytes;
+        uint64_t most_bytes;
+        int64_t growth_bytes; /* From the call before the last. */
+    } charges;                /* What its calls have read, while a quota counted it. */
     struct query query;
     struct region_scanner cells; /* Suspended between calls. */
 };

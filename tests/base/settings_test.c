@@ -122,6 +122,26 @@ TEST(guard_that_dorsal_lacks_is_refused_unless_it_is_off)
     assert_int_equal(settings.ignored_key_count, 0);
 }
 
+TEST(details_of_quotas_count_only_where_those_are_enabled)
+{
+#define QUOTAS_ON PROPERTY("hbase.quota.enabled", "true")
+    require(load(SITE(PROPERTY("hbase.quota.user.override.key", "who")), NULL));
+    assert_int_equal(settings.ignored_key_count, 1);
+    expect_refusal(SITE(QUOTAS_ON PROPERTY("hbase.quota.user.override.key", "who")), NULL,
+                   "not implemented");
+    expect_refusal(SITE(QUOTAS_ON PROPERTY("hbase.quota.rate.limiter", "a.B")), NULL,
+                   "FixedIntervalRateLimiter");
+    expect_refusal(SITE(QUOTAS_ON PROPERTY("hbase.quota.default.user.machine.read.num", "0")), NULL,
+                   "from 1");
+    require(load(
+        SITE(QUOTAS_ON PROPERTY("hbase.quota.default.user.machine.read.num", "7")),
+        DEFINE(
+            "hbase.quota.rate.limiter=org.apache.hadoop.hbase.quotas.FixedIntervalRateLimiter")));
+    assert_int_equal(settings.quotas.default_reads, 7);
+    assert_int_equal(settings.quotas.default_writes, -1);
+    assert_true(settings.quotas.refills_in_steps);
+}
+
 TEST(harmless_setting_is_listed_once_whatever_its_value)
 {
     require(load(SITE(PROPERTY("hbase.tmp.dir", "${java.io.tmpdir}")), DEFINE("hbase.tmp.dir=x")));
@@ -186,6 +206,7 @@ int main(void)
         cmocka_unit_test(bad_value_is_refused_with_its_key),
         cmocka_unit_test(root_directory_is_a_path_or_a_file_uri),
         cmocka_unit_test(guard_that_dorsal_lacks_is_refused_unless_it_is_off),
+        cmocka_unit_test(details_of_quotas_count_only_where_those_are_enabled),
         cmocka_unit_test(harmless_setting_is_listed_once_whatever_its_value),
         cmocka_unit_test(last_value_wins_unless_one_is_final_and_a_definition_beats_both),
         cmocka_unit_test(file_reads_the_same_however_it_was_saved),

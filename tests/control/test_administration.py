@@ -166,7 +166,7 @@ def test_switches_and_namespaces_outlast_a_kill(server: Dorsald) -> None:
 
 def test_no_client_can_create_a_table_that_would_stop_the_next_start(shared: Dorsald) -> None:
     for table in "acl", "labels", "quota":
-        with pytest.raises(RpcError, match=f"DoNotRetryIOException.*hbase:{table}.*not implem"):
+        with pytest.raises(RpcError, match=f"DoNotRetryIOException.*hbase:{table} is reserved"):
             ask(shared, "CreateTable", table_schema=schema(name(table, "hbase"), b"q"))
 
 

@@ -32,9 +32,10 @@ def relay(tmp_path_factory: pytest.TempPathFactory) -> tuple[Path, AssertionErro
     directory = tmp_path_factory.mktemp("hand-over")
     loadable = directory / "loadable"
     loadable.mkdir()
-    stock = StockHBase(directory, jvm_flags=jvm.SHORT_LIVED)
+    quotas = {"hbase.quota.enabled": "true"}
+    stock = StockHBase(directory, settings=quotas, jvm_flags=jvm.SHORT_LIVED)
     dorsal = Dorsald(directory, lcores=2, lookup_port=stock.lookup_port,
-                     settings={"dorsal.bulkload.directories": loadable})
+                     settings={**quotas, "dorsal.bulkload.directories": loadable})
     servers: dict[str, Server] = {"stock": stock, "dorsal": dorsal}
 
     def copy_as_if_killed(name: str) -> None:

@@ -16,14 +16,15 @@ LEASE_MS = 2000
 SETTINGS = {"hbase.client.scanner.timeout.period": LEASE_MS, "hbase.hstore.compaction.min": 5}
 BUDGET_BYTES = 64 << 20
 PROPERTIES = {"leaseMs": LEASE_MS}
-ON_STOCK = ["everyserver", "reads", "storefiles", "writes", "administration"]
+ON_STOCK = ["everyserver", "reads", "storefiles", "writes", "administration", "quotas"]
+QUOTAS = {"hbase.quota.enabled": "true"}
 ON_DORSAL = ["everyserver", "dorsalonly"]
 
 
 def test_stock_hbase(tmp_path: Path) -> None:
     # By default HBase looks for expired leases only every ten seconds, and for files that
     # compactions have replaced every two minutes.
-    settings = {**SETTINGS, "hbase.server.thread.wakefrequency": 200,
+    settings = {**SETTINGS, **QUOTAS, "hbase.server.thread.wakefrequency": 200,
                 "hbase.hfile.compaction.discharger.interval": 200}
     with StockHBase(tmp_path, settings=settings, jvm_flags=jvm.SHORT_LIVED) as server:
         run_packages(ON_STOCK, tmp_path, server, {**PROPERTIES, "loadable": tmp_path / "loadable"})
@@ -48,9 +49,9 @@ def test_dorsald_through_its_own_tcp(vdevs: Callable[[VethNetwork], list[str]],
 def test_dorsald_with_store_files(tmp_path: Path) -> None:
     loadable = tmp_path / "loadable"
     loadable.mkdir()
-    settings = {**SETTINGS, "dorsal.memory.budget": BUDGET_BYTES,
+    settings = {**SETTINGS, **QUOTAS, "dorsal.memory.budget": BUDGET_BYTES,
                 "dorsal.bulkload.directories": loadable}
     with Dorsald(tmp_path, lcores=3, settings=settings) as server:
         run_packages(["reads", "dorsalreads", "storefiles", "dorsalfiles", "writes",
-                      "administration"], tmp_path, server,
+                      "administration", "quotas"], tmp_path, server,
                      {**PROPERTIES, "loadable": loadable, "budgetBytes": BUDGET_BYTES})

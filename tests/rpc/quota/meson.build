@@ -1,1 +1,1 @@
-# The tests of rpc/quota.
+unit_tests += {'quota': [files('quota_test.c'), rpc_dep]}

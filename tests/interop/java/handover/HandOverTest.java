@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.NamespaceDescriptor;
 import org.apache.hadoop.hbase.TableName;
@@ -29,14 +30,21 @@ import org.apache.hadoop.hbase.client.TableState;
 import org.apache.hadoop.hbase.constraint.ConstraintProcessor;
 import org.apache.hadoop.hbase.io.compress.Compression;
 import org.apache.hadoop.hbase.io.encoding.DataBlockEncoding;
+import org.apache.hadoop.hbase.quotas.QuotaSettingsFactory;
+import org.apache.hadoop.hbase.quotas.RpcThrottlingException;
+import org.apache.hadoop.hbase.quotas.ThrottleType;
 import org.apache.hadoop.hbase.regionserver.BloomType;
+import org.apache.hadoop.hbase.shaded.protobuf.ProtobufUtil;
+import org.apache.hadoop.hbase.shaded.protobuf.generated.ClientProtos.GetRequest;
 import org.junit.Rule;
 import org.junit.Test;
 import org.junit.rules.Timeout;
 import support.Api;
+import support.Failures;
 import support.Server;
 import support.StoreFiles;
 import support.Tables;
+import support.Wire;
 
 /**
  * The servers take turns on one root directory. Each checks every cell that it inherits, and then
@@ -106,6 +114,26 @@ public class HandOverTest {
         Tables.drop(disabled.name);
         regions.remove(disabled.name);
         cloneInheritedSnapshot(from);
+        eventually(this::assertInheritedQuotaHolds);
+    }
+
+    /** No Get fits into one capacity unit. */
+    private void leaveQuota() {
+        eventually(() -> admin().setQuota(QuotaSettingsFactory.throttleUser("user" + turn,
+            ThrottleType.READ_CAPACITY_UNIT, 1, TimeUnit.DAYS)));
+    }
+
+    private void assertInheritedQuotaHolds() throws IOException {
+        byte[] row = {0};
+        GetRequest get = GetRequest.newBuilder().setRegion(Wire.region(coded.name, row))
+            .setGet(ProtobufUtil.toGet(new Get(row))).build();
+        try (Wire wire = Wire.to("ClientService", regionPort(row), "user" + turn)) {
+            Failures.assertFails(RpcThrottlingException.class, () -> wire.stub().get(null, get));
+        }
+    }
+
+    private int regionPort(byte[] row) throws IOException {
+        return Api.BLOCKING.shared().locate(coded.name, row).getPort();
     }
 
     /** The clone is handed over in its turn, with only its links to keep its files. */
@@ -145,6 +173,7 @@ public class HandOverTest {
         ModelTable reshaped = splitAndMergedTable();
         enabled.add(reshaped);
         leaveSnapshot(reshaped);
+        leaveQuota();
         disabled = new ModelTable(Tables.describe("disabled" + turn, plainFamily()));
         disabled.write(ALL_BYTES);
         regions.put(disabled.name, StoreFiles.regions(disabled.name));

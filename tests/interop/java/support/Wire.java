@@ -50,10 +50,14 @@ public final class Wire implements BlockingRpcChannel, Closeable {
     }
 
     public static Wire to(String service, int port) throws IOException {
+        return to(service, port, "interop");
+    }
+
+    public static Wire to(String service, int port, String user) throws IOException {
         Wire wire = new Wire(port);
         wire.write(PREAMBLE);
         wire.write(frame(ConnectionHeader.newBuilder().setServiceName(service)
-            .setUserInfo(UserInformation.newBuilder().setEffectiveUser("interop"))
+            .setUserInfo(UserInformation.newBuilder().setEffectiveUser(user))
             .setVersionInfo(ProtobufUtil.getVersionInfo()).build().toByteArray()));
         return wire;
     }

@@ -1,0 +1,186 @@
+#include "control/quota/quota_keeper.h"
+
+#include "base/log.h"
+#include "base/printable.h"
+#include "control/master/switches.h"
+#include "control/master/table_name.h"
+#include "control/quota/quota_cells.h"
+
+#define SECOND_MS 1000
+
+/* Under the change lock. */
+static bool publish(struct quota_keeper *keeper, struct error *error)
+{
+    struct arena arena = { 0 };
+    struct quota_cells cells;
+    const bool is_read = quota_table_read(keeper->master, &arena, &cells, error);
+    if (is_read)
+        quotas_publish(keeper->quotas, quota_cells_rules(&cells, &arena),
+                       switch_is_on(keeper->master, SWITCH_RPC_THROTTLE));
+    arena_release(&arena);
+    return is_read;
+}
+
+void quota_keeper_refresh(struct quota_keeper *keeper)
+{
+    if (keeper->quotas == NULL)
+        return;
+    struct error error;
+    master_begin_change(keeper->master);
+    if (!publish(keeper, &error))
+        log_error("cannot read the quotas, so they stay as they were: %s", error.message);
+    master_end_change(keeper->master);
+}
+
+void quota_keeper_start(struct quota_keeper *keeper)
+{
+    if (keeper->quotas == NULL)
+        return;
+    struct error error;
+    master_begin_change(keeper->master);
+    /* A server with a full disk must still start. The first quota that is set tries again. */
+    if (!quota_table_establish(keeper->master, &error))
+        log_warning("cannot create " QUOTA_TABLE_NAME " for now: %s", error.message);
+    master_end_change(keeper->master);
+}
+
+static bool store(struct quota_keeper *keeper, const struct quota_cells *cells,
+                  struct quota_key key, struct span value, struct error *error)
+{
+    if (cells->count == QUOTA_CELLS_MAX && quota_cells_find(cells, key) == NULL)
+        return error_set(error, ERROR_DO_NOT_RETRY, "Dorsal allows %d quotas", QUOTA_CELLS_MAX);
+    return quota_table_put(keeper->master, key, value, error);
+}
+
+static bool edit(struct quota_keeper *keeper, const Pb__SetQuotaRequest *request,
+                 struct arena *arena, struct error *error)
+{
+    struct quota_key key;
+    if (!quota_key_of_request(request, arena, &key, error))
+        return false;
+    if (request->remove_all)
+        return quota_table_delete(keeper->master, key, error);
+    struct quota_cells cells;
+    Pb__Quotas *quotas = quota_table_read(keeper->master, arena, &cells, error)
+                             ? quota_cells_unpack(&cells, key, arena, error)
+                             : NULL;
+    if (quotas == NULL || !quotas_apply_request(quotas, request, arena, error))
+        return false;
+    if (quotas->throttle != NULL || quotas->space != NULL || quotas->has_bypass_globals)
+        return store(keeper, &cells, key, protobuf_pack_with_magic(&quotas->base, arena), error);
+    /* Only a user's row has other columns to take along. */
+    return (request->user_name == NULL && quota_cells_find(&cells, key) == NULL) ||
+           quota_table_delete(keeper->master, key, error);
+}
+
+bool quota_keeper_set(struct quota_keeper *keeper, const Pb__SetQuotaRequest *request,
+                      struct error *error)
+{
+    struct arena arena = { 0 };
+    master_begin_change(keeper->master);
+    const bool is_set = edit(keeper, request, &arena, error) && publish(keeper, error);
+    master_end_change(keeper->master);
+    arena_release(&arena);
+    return is_set;
+}
+
+bool quota_keeper_switch_throttles(struct quota_keeper *keeper, bool is_on, struct error *error)
+{
+    master_begin_change(keeper->master);
+    const bool is_set =
+        switch_set(keeper->master, SWITCH_RPC_THROTTLE, is_on, error) && publish(keeper, error);
+    master_end_change(keeper->master);
+    return is_set;
+}
+
+static bool edit_exceed_mode(struct quota_keeper *keeper, bool is_on, bool *was_on,
+                             struct arena *arena, struct error *error)
+{
+    struct quota_cells cells;
+    if (!quota_table_read(keeper->master, arena, &cells, error))
+        return false;
+    *was_on = quota_cells_have_exceed_mode(&cells);
+    if (is_on == *was_on)
+        return true;
+    struct quota_key key = { SPAN_LITERAL(QUOTA_SERVER_ROW), SPAN_LITERAL(QUOTA_COLUMN) };
+    if (is_on) {
+        const Pb__Quotas *of_server = quota_cells_unpack(&cells, key, arena, error);
+        if (of_server == NULL || !quotas_check_can_lend(of_server, error))
+            return false;
+    }
+    const uint8_t java_boolean = is_on ? UINT8_MAX : 0;
+    key.row = SPAN_LITERAL(QUOTA_EXCEED_ROW);
+    return store(keeper, &cells, key, span_of(&java_boolean, 1), error);
+}
+
+bool quota_keeper_switch_exceed_mode(struct quota_keeper *keeper, bool is_on, bool *was_on,
+                                     struct error *error)
+{
+    struct arena arena = { 0 };
+    master_begin_change(keeper->master);
+    const bool is_set =
+        edit_exceed_mode(keeper, is_on, was_on, &arena, error) && publish(keeper, error);
+    master_end_change(keeper->master);
+    arena_release(&arena);
+    return is_set;
+}
+
+/* As in HBase, the quotas that users have there stay. */
+static void unthrottle_deleted(void *context, struct span name, bool is_namespace)
+{
+    struct arena arena = { 0 };
+    Pb__SetQuotaRequest request = PB__SET_QUOTA_REQUEST__INIT;
+    request.throttle = protobuf_new(&pb__throttle_request__descriptor, &arena);
+    if (is_namespace)
+        request.namespace_ = arena_format(&arena, "%.*s", (int)name.len, name.ptr);
+    else
+        request.table_name = table_name_message(name, &arena);
+    struct error error;
+    if (!quota_keeper_set(context, &request, &error))
+        log_warning("cannot remove the quota of %s: %s", printable(name).text, error.message);
+    arena_release(&arena);
+}
+
+static struct quota_options options_of(const struct quota_settings *settings, unsigned core_count)
+{
+    struct quota_options options = {
+        .core_count = core_count,
+        .refill_step_ms =
+            settings->refills_in_steps ? (uint32_t)MIN(settings->refill_step_ms, SECOND_MS) : 0,
+        .read_unit_bytes = settings->read_unit_bytes,
+        .write_unit_bytes = settings->write_unit_bytes,
+        .counts_only_results = settings->counts_only_results,
+    };
+    const int64_t per_second[THROTTLE_TYPES] = {
+        [THROTTLE_REQUEST_NUMBER] = settings->default_requests,
+        [THROTTLE_REQUEST_SIZE] = settings->default_request_bytes,
+        [THROTTLE_READ_NUMBER] = settings->default_reads,
+        [THROTTLE_READ_SIZE] = settings->default_read_bytes,
+        [THROTTLE_WRITE_NUMBER] = settings->default_writes,
+        [THROTTLE_WRITE_SIZE] = settings->default_write_bytes,
+        [THROTTLE_ATOMIC_REQUEST_NUMBER] = settings->default_atomic_requests,
+        [THROTTLE_ATOMIC_READ_SIZE] = settings->default_atomic_read_bytes,
+        [THROTTLE_ATOMIC_WRITE_SIZE] = settings->default_atomic_write_bytes,
+    };
+    for (enum throttle_type type = 0; type < THROTTLE_TYPES; type++)
+        options.default_user_rates[type] = (struct rate){ MAX(per_second[type], 0), SECOND_MS };
+    return options;
+}
+
+void quota_keeper_init(struct quota_keeper *keeper, struct master *master,
+                       const struct quota_settings *settings)
+{
+    *keeper = (struct quota_keeper){ .master = master };
+    if (!settings->is_enabled)
+        return;
+    const struct quota_options options = options_of(settings, master->options.owner_count);
+    keeper->quotas = quotas_create(&options);
+    if (settings->goes_with_table)
+        master->deletions = (struct deletion_listener){ unthrottle_deleted, keeper };
+    quota_keeper_refresh(keeper);
+}
+
+void quota_keeper_release(struct quota_keeper *keeper)
+{
+    quotas_destroy(keeper->quotas);
+}

@@ -1,0 +1,103 @@
+#include "control/quota/quota_table.h"
+
+#include "base/clock.h"
+#include "control/master/table_name.h"
+#include "control/master/table_plan.h"
+#include "regionstore/region_reader.h"
+#include "regionstore/region_write.h"
+
+static const struct table *find_table(const struct master *master)
+{
+    return table_set_find(&master->tables, SPAN_LITERAL(QUOTA_TABLE_NAME));
+}
+
+bool quota_table_establish(struct master *master, struct error *error)
+{
+    return find_table(master) != NULL ||
+           table_plan_create_system_table(master, catalog_quota_descriptor, error);
+}
+
+struct reading {
+    struct arena *arena;
+    struct buffer cells;
+};
+
+static bool keep_cell(void *context, const struct cell *cell, struct error *error)
+{
+    struct reading *reading = context;
+    if (!span_equal(cell->family, SPAN_LITERAL(QUOTA_FAMILY)))
+        return true;
+    if (buffer_length(&reading->cells) == QUOTA_CELLS_MAX * sizeof(struct quota_cell))
+        return error_set(error, ERROR_DO_NOT_RETRY,
+                         QUOTA_TABLE_NAME " has more than the %d quotas that Dorsal allows",
+                         QUOTA_CELLS_MAX);
+    const struct quota_cell kept = {
+        { arena_copy(reading->arena, cell->row), arena_copy(reading->arena, cell->qualifier) },
+        arena_copy(reading->arena, cell->value),
+    };
+    buffer_append(&reading->cells, span_of(&kept, sizeof kept));
+    return true;
+}
+
+bool quota_table_read(struct master *master, struct arena *arena, struct quota_cells *cells,
+                      struct error *error)
+{
+    const struct table *table = find_table(master);
+    struct reading reading = { .arena = arena };
+    bool is_read = true;
+    for (size_t i = 0; is_read && table != NULL && i < table->region_count; i++)
+        is_read = region_read(table->regions[i], &QUERY_EVERYTHING, clock_wall_ms(), keep_cell,
+                              &reading, error);
+    cells->count = buffer_length(&reading.cells) / sizeof(struct quota_cell);
+    cells->cells = ARENA_NEW(arena, struct quota_cell, cells->count);
+    span_put((uint8_t *)cells->cells, buffer_span(&reading.cells));
+    buffer_release(&reading.cells);
+    return is_read;
+}
+
+const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struct quota_key key)
+{
+    for (const struct quota_cell *cell = cells->cells; cell < cells->cells + cells->count; cell++)
+        if (span_equal(cell->key.row, key.row) && span_equal(cell->key.column, key.column))
+            return cell;
+    return NULL;
+}
+
+static bool write_cell(struct master *master, struct quota_key key, struct span value,
+                       enum cell_type type, struct error *error)
+{
+    if (!quota_table_establish(master, error))
+        return false;
+    const struct table *table = find_table(master);
+    if (!table->is_enabled)
+        return error_set(error, ERROR_TABLE_NOT_ENABLED, QUOTA_TABLE_NAME " is disabled.");
+    size_t at = 0;
+    while (at + 1 < table->region_count &&
+           !region_info_contains(&table->regions[at]->info, key.row))
+        at++;
+    struct cell cell = { .row = key.row,
+                         .family = SPAN_LITERAL(QUOTA_FAMILY),
+                         .qualifier = key.column,
+                         .value = value,
+                         .timestamp = TIMESTAMP_LATEST,
+                         .type = type };
+    const bool is_of_row = type != CELL_PUT && span_equal(key.column, SPAN_LITERAL(QUOTA_COLUMN));
+    struct mutation edit = { .row = key.row,
+                             .cells = &cell,
+                             .cell_count = is_of_row ? 0 : 1,
+                             .timestamp = TIMESTAMP_LATEST,
+                             .is_delete = type != CELL_PUT,
+                             .durability = DURABILITY_FSYNC_WAL };
+    return region_write_and_wait(table->regions[at], &edit, 1, error);
+}
+
+bool quota_table_put(struct master *master, struct quota_key key, struct span value,
+                     struct error *error)
+{
+    return write_cell(master, key, value, CELL_PUT, error);
+}
+
+bool quota_table_delete(struct master *master, struct quota_key key, struct error *error)
+{
+    return write_cell(master, key, SPAN_LITERAL(""), CELL_DELETE_COLUMN, error);
+}

@@ -1,0 +1,58 @@
+/*
+ * hbase:quota, as HBase keeps it. In the family q, a cell is "PBUF" and a Quotas:
+ *
+ *   row            column           whose
+ *   u.<user>       s                the user's
+ *   u.<user>       s.<table>        the user's on that table
+ *   u.<user>       s.<namespace>:   the user's in that namespace
+ *   t.<table>      s                the table's
+ *   n.<namespace>  s                the namespace's
+ *   r.all          s                each server's
+ *
+ * The row exceedThrottleQuota has a Java boolean in q:s. The family u is for space
+ * quotas. Clients may write to the table, so it may hold anything.
+ *
+ * For a worker that holds the master's change lock.
+ */
+#ifndef DORSAL_QUOTA_TABLE_H
+#define DORSAL_QUOTA_TABLE_H
+
+#include "base/proto/quota.pb-c.h"
+#include "control/master/master.h"
+
+#define QUOTA_CELLS_MAX 65536
+#define QUOTA_COLUMN "s"
+#define QUOTA_SERVER_ROW "r.all"
+#define QUOTA_EXCEED_ROW "exceedThrottleQuota"
+
+struct quota_key {
+    struct span row;
+    struct span column;
+};
+
+struct quota_cell {
+    struct quota_key key;
+    struct span value;
+};
+
+struct quota_cells {
+    struct quota_cell *cells;
+    size_t count;
+};
+
+/* Creates the table, unless it is there. */
+bool quota_table_establish(struct master *master, struct error *error);
+
+/* All of the family q, in the arena. A table that is not there has no cells. */
+bool quota_table_read(struct master *master, struct arena *arena, struct quota_cells *cells,
+                      struct error *error);
+
+/* NULL if there is none. */
+const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struct quota_key key);
+
+/* Both return once the edit is on the disk. As in HBase, the column s takes its row with it. */
+bool quota_table_put(struct master *master, struct quota_key key, struct span value,
+                     struct error *error);
+bool quota_table_delete(struct master *master, struct quota_key key, struct error *error);
+
+#endif
