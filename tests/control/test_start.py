@@ -119,14 +119,14 @@ def test_settings_come_from_the_file_and_the_command_line(tmp_path: Path) -> Non
     site = tmp_path / "hbase-site.xml"
     site.write_text("""<configuration>
         <property><name>dorsal.memory.budget</name><value>1g</value></property>
-        <property><name>hbase.regionserver.handler.count</name><value>9</value></property>
+        <property><name>hbase.regionserver.msginterval</name><value>9</value></property>
         </configuration>""")
     server = Dorsald(tmp_path, lcores=3, settings={"dorsal.memory.budget": "64m"})
     server.command += ["--conf", str(site)]
     with server:
         stats = server.telemetry()
         assert (stats["memory_budget_bytes"], stats["lcores"]) == (64 << 20, 3)
-        assert "WARN the setting hbase.regionserver.handler.count has no effect" in server.log()
+        assert "WARN the setting hbase.regionserver.msginterval has no effect" in server.log()
 
 
 def test_defaults_serve_from_the_working_directory_until_sigint(tmp_path: Path) -> None:
