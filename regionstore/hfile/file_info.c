@@ -45,6 +45,16 @@ static const char *const bloom_names[] = {
     [BLOOM_ROW_PREFIX] = "ROWPREFIX_FIXED_LENGTH",
 };
 
+const char *block_encoding_name(enum block_encoding encoding)
+{
+    return encoding_names[encoding];
+}
+
+const char *bloom_type_name(enum bloom_type type)
+{
+    return bloom_names[type];
+}
+
 struct map_reader {
     const Pb__FileInfoProto *map;
     struct arena *arena;

@@ -38,4 +38,7 @@ bool file_info_parse(struct span payload, struct arena *arena, struct file_info 
 
 void file_info_append(const struct file_info *info, struct buffer *out);
 
+const char *block_encoding_name(enum block_encoding encoding);
+const char *bloom_type_name(enum bloom_type type);
+
 #endif

@@ -65,6 +65,7 @@ static bool read_end(struct opening *opening, struct error *error)
     file->codec = opening->trailer.codec;
     file->layout.is_meta = file->info.is_meta = opening->trailer.is_meta;
     file->info.cell_count = opening->trailer.cell_count;
+    file->info.compression = block_codec_name(opening->trailer.codec);
 
     const size_t bytes = trailer_offset - root_offset;
     uint8_t *blocks = arena_alloc(&opening->scratch, bytes);
@@ -108,6 +109,8 @@ static void adopt_file_info(struct hfile *file, const struct file_info *info)
     file->info.earliest_put_timestamp = info->earliest_put_timestamp;
     file->info.was_made_for_bulk_load = info->was_made_for_bulk_load;
     file->info.origin = info->origin;
+    file->info.encoding = block_encoding_name(info->encoding);
+    file->info.bloom = bloom_type_name(info->bloom);
     file->layout.has_tags = info->has_tags;
     file->layout.has_sequence_ids = info->has_sequence_ids;
     file->encoding = info->encoding;

@@ -38,6 +38,10 @@ struct hfile_info {
     bool has_family_markers; /* Of either type. True also if the file does not say. */
     bool was_made_for_bulk_load;
     struct hfile_origin origin;
+    /* As a family's settings name them. */
+    const char *compression;
+    const char *encoding;
+    const char *bloom;
 };
 
 struct hfile;

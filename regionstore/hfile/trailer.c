@@ -45,6 +45,14 @@ static const struct {
     { HBASE_PACKAGE "MetaCellComparator", true },
 };
 
+const char *block_codec_name(enum block_codec codec)
+{
+    size_t number = 0;
+    while (!codecs[number].is_implemented || codecs[number].codec != codec)
+        number++;
+    return codecs[number].name;
+}
+
 static bool parse_codec(uint32_t number, struct trailer *trailer, struct error *error)
 {
     if (number >= COUNT_OF(codecs))

@@ -31,4 +31,6 @@ bool trailer_parse(const uint8_t bytes[TRAILER_BYTES], struct trailer *trailer,
                    struct error *error);
 void trailer_append(const struct trailer *trailer, struct buffer *out);
 
+const char *block_codec_name(enum block_codec codec);
+
 #endif
