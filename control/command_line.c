@@ -14,12 +14,13 @@ const char command_line_help[] =
     "                           publish this node in a ZooKeeper, and answer no lookups\n"
     "  --nic-address IP/PREFIX  serve on the EAL's ports, through Dorsal's own TCP\n"
     "  --gateway IP             the router for those ports\n"
+    "  --http HOST:PORT         where to serve the status page, /metrics, /jmx and /health\n"
     "  --conf FILE              read settings from an hbase-site.xml\n"
     "  -D key=value             a setting, which overrides the file\n"
     "  --help, --version\n"
     "\n"
     "Without EAL options it runs an lcore on each allowed CPU, and uses no devices\n"
-    "and no hugepages. Not implemented: --join, --http.\n";
+    "and no hugepages. Not implemented: --join.\n";
 
 enum flag {
     FLAG_DATA,
@@ -31,8 +32,8 @@ enum flag {
     FLAG_HELP,
     FLAG_VERSION,
     FLAG_ZOOKEEPER,
-    FLAG_JOIN, /* From here on they are not implemented. */
     FLAG_HTTP,
+    FLAG_JOIN, /* From here on they are not implemented. */
     FLAG_COUNT,
 };
 
@@ -49,8 +50,8 @@ static const struct option flags[FLAG_COUNT + 1] = {
     { "help", no_argument, NULL, FLAG_CODE + FLAG_HELP },
     { "version", no_argument, NULL, FLAG_CODE + FLAG_VERSION },
     { "zookeeper", required_argument, NULL, FLAG_CODE + FLAG_ZOOKEEPER },
+    { "http", required_argument, NULL, FLAG_CODE + FLAG_HTTP },
     { "join", optional_argument, NULL, FLAG_CODE + FLAG_JOIN },
-    { "http", optional_argument, NULL, FLAG_CODE + FLAG_HTTP },
 };
 
 struct words {
@@ -123,10 +124,14 @@ static bool read_addresses(const struct words *words, struct command_line *line,
     const char *listen = words->values[FLAG_LISTEN];
     const char *nic_address = words->values[FLAG_NIC_ADDRESS];
     const char *gateway = words->values[FLAG_GATEWAY];
+    const char *http = words->values[FLAG_HTTP];
     struct error cause;
     line->listen = (struct endpoint){ INADDR_LOOPBACK, (uint16_t)line->settings.port };
     if (listen != NULL && !endpoint_parse(listen, &line->listen, &cause))
         return error_set(error, ERROR_IO, "--listen: %s", cause.message);
+    line->serves_http = http != NULL;
+    if (line->serves_http && !endpoint_parse(http, &line->http, &cause))
+        return error_set(error, ERROR_IO, "--http: %s", cause.message);
     if (gateway != NULL && nic_address == NULL)
         return error_set(error, ERROR_IO, "--gateway needs --nic-address");
     line->uses_nic = nic_address != NULL;

@@ -23,6 +23,8 @@ struct command_line {
     bool uses_sockets;
     bool uses_nic;
     struct nic_options nic;
+    bool serves_http;
+    struct endpoint http;
 };
 
 /* It borrows from argv. Release it whether or not this succeeds. */

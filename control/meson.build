@@ -1,8 +1,11 @@
+subdir('stats')
+
 # All but the node itself needs no DPDK, so its tests start no EAL.
 control_libraries = [
   regionstore_dep,
   rpc_dep,
   network_dep,
+  stats_libraries,
   dependency('libpcre2-8'),
   meson.get_compiler('c').find_library('zookeeper_mt'),
 ]
@@ -66,4 +69,4 @@ control_dep = declare_dependency(
   dependencies: control_libraries,
 )
 
-dorsald_sources = files('listeners.c', 'main.c', 'node.c', 'stats.c')
+dorsald_sources = [files('listeners.c', 'main.c', 'node.c'), stats_sources]

@@ -15,7 +15,7 @@
 #include "control/master/upkeep.h"
 #include "control/quota/quota_keeper.h"
 #include "control/registry_service.h"
-#include "control/stats.h"
+#include "control/stats/stats.h"
 #include "control/zookeeper/publisher.h"
 #include "rpc/endpoint/registry.h"
 
@@ -232,13 +232,6 @@ static void create_servers(struct node *node)
     node->listeners.lookups = lookup_server_acceptor(node->lookups);
     if (node->publisher != NULL)
         publisher_mirror_tables(node->publisher, &node->master->table_states);
-
-    stats_offer(&(struct stats_sources){ .control = control,
-                                         .rpc = node->rpc,
-                                         .nic = node->listeners.nic,
-                                         .master = node->master,
-                                         .lcore_count = loop_group_size(node->loops),
-                                         .started_ns = node->started_ns });
 }
 
 /* All that can refuse the start without writing comes before the first write. */
@@ -247,7 +240,8 @@ static bool assemble(struct node *node, struct error *error)
     node->loops = loop_group_create(eal_lcore_count(), idle_spin_ns(node));
     node->endpoints = endpoint_registry_create(node->line->settings.endpoint_paths, error);
     if (node->endpoints == NULL ||
-        !listeners_open(&node->listeners, node->line, node->loops, error))
+        !listeners_open(&node->listeners, node->line, node->loops, error) ||
+        (node->line->serves_http && !stats_serve_http(node->line->http, error)))
         return false;
     choose_identity(node);
     if (node->publisher != NULL && !(zookeeper_session_open(node->zookeeper, error) &&
@@ -298,6 +292,12 @@ static void announce(struct task *task)
     log_info("Dorsal " DORSAL_VERSION " serves %s; lcores: %u, tables: %zu, memory budget: %zu MiB",
              node->root->path, loop_group_size(node->loops), node->master->tables.count - 1,
              (size_t)node->line->tuning.store.memory_budget_bytes / MIB);
+    stats_offer(&(struct stats_sources){ .control = worker_executor(node->control_thread),
+                                         .rpc = node->rpc,
+                                         .master = node->master,
+                                         .nic = node->listeners.nic,
+                                         .lcore_count = loop_group_size(node->loops),
+                                         .started_ns = node->started_ns });
     printf("dorsald ready on %s:%u\n", node->identity.host, node->identity.port);
     fflush(stdout);
     node->is_announced = true;
@@ -320,10 +320,10 @@ static void supervise(struct task *task)
     sigwait(&node->stop_signals, &signal_number);
     log_info("stopping on SIG%s", sigabbrev_np(signal_number));
     node->master->is_stopping = true;
+    stats_withdraw();
     rpc_server_drain(node->rpc);
     executor_call(service_executor(node, THREAD_RESHAPE), do_nothing, NULL);
     executor_call(worker_executor(node->master_thread), close_master, node->master);
-    stats_withdraw();
     loop_group_stop(node->loops);
 }
 
@@ -348,7 +348,7 @@ bool node_run(struct eal_arguments eal, const struct command_line *line, struct 
                          .started_ns = clock_monotonic_ns(),
                          .cpu_count = machine_cpu_count() };
     start_threads(&node);
-    stats_register();
+    stats_start();
     const bool has_eal = eal_start(eal, error);
     const bool is_assembled = has_eal && assemble(&node, error);
     if (is_assembled) {
@@ -360,6 +360,7 @@ bool node_run(struct eal_arguments eal, const struct command_line *line, struct 
         executor_post(worker_executor(node.supervisor), &node.supervision, supervise);
         eal_run(node.loops);
     }
+    stats_stop();
     stop_threads(&node);
     if (has_eal) {
         disassemble(&node);

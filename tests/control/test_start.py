@@ -53,7 +53,7 @@ def test_help_and_version_start_nothing(tmp_path: Path, flag: str, start: str) -
     (["--nic-address", "192.0.2.1/24"], "DPDK port"),
     (["--zookeeper", "localhost:1"], "--zookeeper and --lookup-port exclude each other"),
     (["--join"], "--join is not implemented"),
-    (["--http", "localhost:16030"], "--http is not implemented"),
+    (["--http", "16030"], "--http: "),
     (["--conf", "/nonexistent.xml"], "/nonexistent.xml"),
     (["-D", "dorsal.memory.budget=lots"], "dorsal.memory.budget=lots"),
     (["-D", "dorsal.bulkload.directories=/srv,here"], "absolute paths"),
