@@ -296,6 +296,7 @@ static void announce(struct task *task)
                                          .rpc = node->rpc,
                                          .master = node->master,
                                          .nic = node->listeners.nic,
+                                         .quotas = node->quota_keeper.quotas,
                                          .lcore_count = loop_group_size(node->loops),
                                          .started_ns = node->started_ns });
     printf("dorsald ready on %s:%u\n", node->identity.host, node->identity.port);
