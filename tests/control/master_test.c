@@ -1,6 +1,7 @@
 #include "control/master/schema_change.h"
 
 #include "base/clock.h"
+#include "base/proto/hand_over.pb-c.h"
 #include "base/proto/quota.pb-c.h"
 #include "control/master/master_data.h"
 #include "control/master/table_name.h"
