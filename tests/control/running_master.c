@@ -58,7 +58,9 @@ bool try_start(struct file_system *fs, unsigned core_count)
         .identity = &identity,
         .owners = owners,
         .owner_count = core_count,
-        .tuning = { store_settings_default(), SPLIT_POLICY_STEPPING, GIB, NULL },
+        .tuning = { .store = store_settings_default(),
+                    .split_policy = SPLIT_POLICY_STEPPING,
+                    .region_bytes_max = GIB },
     };
     options.tuning.store.memory_budget_bytes = 64 * MIB;
     options.tuning.store.cache_threads = 1;
