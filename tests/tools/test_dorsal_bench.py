@@ -1,5 +1,6 @@
 """dorsal-bench against real servers, and against ones that are dead or stalled."""
 
+import json
 import signal
 import socket
 import subprocess
@@ -151,6 +152,55 @@ def test_wait_says_when_the_server_answered(client: Client) -> None:
     assert before_ns < client.run("wait")["answered_monotonic_ns"] < time.monotonic_ns()
 
 
+ONCE = ("--duration=0.01", "--warm-up=0", "--rate=100", "--connections=1")
+
+
+@pytest.fixture(scope="module")
+def visited(client: Client) -> Table:
+    table = Table(client, "visited", 3000)
+    table.run("load", "--regions=2")
+    return table
+
+
+def test_filtered_range_scan_is_checked(visited: Table) -> None:
+    scan = ("scan", "--filter", "--scan-rows=2000", *ONCE)
+    assert visited.run(*scan)["rows"] == 2000
+    with pytest.raises(BenchmarkError, match="missing from a scan|foreign cell|were left|excludes"):
+        visited.run(*scan, "--salt=1")
+
+
+def test_sleeping_generator_makes_every_lookup_that_is_due(visited: Table) -> None:
+    # With one in flight and so little time between them, some find no free place when due.
+    assert visited.run("locate", *ONCE, "--sleep", "--rate=5000")["calls"] == 50
+
+
+@pytest.mark.parametrize("command", ["socket-get", "template"])
+def test_call_on_sockets_of_its_own_is_checked(visited: Table, command: str) -> None:
+    server = visited.client.server
+    arguments = (command, f"--zookeeper={server.host}:{server.lookup_port}", "--connections=2")
+    with pytest.raises(BenchmarkError, match="wrong value"):
+        visited.run(*arguments, "--salt=1")
+    assert visited.run(*arguments, "--warm-up=0", "--duration=0.5")["calls"] > 0
+
+
+def test_idle_connections_are_held_until_input_ends(visited: Table) -> None:
+    with visited.start("idle", "--connections=100") as run:
+        assert run.stdout is not None
+        assert json.loads(run.stdout.readline()) == {"idle_connections": 100}
+        assert run.poll() is None
+        visited.client.result(run)
+
+
+def test_wrong_echo_fails_the_run() -> None:
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        command = [built("dorsal-bench"), "echo", "--connections=1",
+                   f"--server={LOOPBACK}:{listener.getsockname()[1]}"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+            with listener.accept()[0] as peer:
+                peer.sendall(peer.recv(1024)[::-1])
+                assert "an echo differs" in run.communicate()[1]
+
+
 @pytest.fixture
 def stallable(tmp_path: Path) -> Iterator[Client]:
     with Dorsald(tmp_path) as server:
@@ -216,7 +266,12 @@ def test_closed_port_is_named(command: str) -> None:
     ("get --server=127.0.0.1", "is not HOST:PORT"),
     ("get --nic-address=192.0.2.2", "is not IP/PREFIX"),
     ("get --gateway=192.0.2.1", "--gateway needs --nic-address"),
-    ("load --rate=5", "--rate is for get, put, multi, increment and scan"),
+    ("load --rate=5", "--rate is for get, put, multi, increment, scan and locate"),
+    ("load --count-refusals", "--count-refusals is for get"),
+    ("get --filter", "--filter is for scan"),
+    ("limit-user", "--limit and the limit- commands need each other"),
+    ("socket-get --in-flight=2", "socket-get has one call in flight"),
+    ("echo --value-bytes=2000", "an echo holds at most 1 KiB"),
     ("multi --value-bytes=1000000", "over 1 GiB would be in flight"),
     ("--no-pci -- get", "EAL options need --nic-address"),
 ])

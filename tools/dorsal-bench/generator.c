@@ -1,9 +1,13 @@
 #include "tools/dorsal-bench/generator.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "base/clock.h"
-#include "tools/dorsal-bench/workload.h"
+#include "tools/dorsal-bench/visit.h"
 
 #define WATCHDOG_PERIOD_NS (100 * NS_PER_MS)
 #define IDLE UINT64_MAX
@@ -12,6 +16,7 @@
 struct slot {
     struct workload_call work;
     struct generator *generator;
+    struct visit *visit;       /* NULL if the call has a lasting connection. */
     uint64_t due_ns;           /* Or IDLE. */
     uint64_t waiting_since_ns; /* As due_ns, but renewed by each reply of a long scan. */
     bool awaits_retry;
@@ -27,6 +32,7 @@ struct generator {
 
     struct workload workload;
     struct client_connection **connections;
+    struct visit *visits;
     struct slot *slots;
     size_t slot_count;
     size_t busy_count;
@@ -38,6 +44,7 @@ struct generator {
     uint64_t paced_count; /* At a fixed rate, the calls started so far, */
     uint64_t next_due_ns; /* and when the next is due. */
     struct task pacer;
+    struct loop_watch alarm; /* Takes the pacer's place if the loop sleeps. */
     struct loop_timer watchdog;
     struct error last_refusal;
     struct measurement measurement;
@@ -54,6 +61,8 @@ static void finish(struct generator *generator, const struct error *failure)
     for (size_t i = 0; i < generator->options->connection_count; i++)
         if (generator->connections[i] != NULL)
             client_connection_close(generator->connections[i]);
+    for (size_t i = 0; generator->visits != NULL && i < generator->slot_count; i++)
+        visit_abandon(&generator->visits[i]);
     generator->done(generator->context, failure);
 }
 
@@ -61,14 +70,22 @@ static void send_call(struct generator *generator, struct slot *slot)
 {
     struct error error;
     slot->awaits_retry = false;
-    if (!workload_send(&generator->workload, &slot->work, &error))
+    if (slot->visit != NULL ? !visit_start(slot->visit, &error)
+                            : !workload_send(&generator->workload, &slot->work, &error))
         finish(generator, &error);
+}
+
+static bool is_in_window(const struct generator *generator, uint64_t time_ns)
+{
+    return time_ns >= generator->window_start_ns && time_ns < generator->window_end_ns;
 }
 
 static void start_call(struct generator *generator, struct slot *slot, uint64_t due_ns)
 {
     slot->due_ns = slot->waiting_since_ns = due_ns;
     generator->busy_count++;
+    generator->measurement.offered += is_in_window(
+        generator, is_paced(generator) ? loop_now_ns(generator->network->loop) : due_ns);
     workload_choose(&generator->workload, &slot->work);
     send_call(generator, slot);
 }
@@ -89,10 +106,10 @@ static void retry_or_fail(struct generator *generator, struct slot *slot,
 
 static void record(struct generator *generator, const struct slot *slot, uint64_t now_ns)
 {
-    const uint64_t counted_at_ns = is_paced(generator) ? slot->due_ns : now_ns;
-    if (counted_at_ns < generator->window_start_ns || counted_at_ns >= generator->window_end_ns)
-        return;
     struct measurement *measurement = &generator->measurement;
+    measurement->served += is_in_window(generator, now_ns);
+    if (!is_in_window(generator, is_paced(generator) ? slot->due_ns : now_ns))
+        return;
     measurement->rows += slot->work.row_count;
     measurement->elapsed_ns = MAX(measurement->elapsed_ns, now_ns - generator->window_start_ns);
     histogram_add(&measurement->latency_ns, now_ns - slot->due_ns);
@@ -102,37 +119,6 @@ static bool has_calls_left(const struct generator *generator, uint64_t now_ns)
 {
     return (is_paced(generator) ? generator->next_due_ns : now_ns) < generator->window_end_ns &&
            !workload_is_exhausted(&generator->workload);
-}
-
-static void answered(struct client_call *call, const struct client_reply *reply,
-                     const struct error *failure)
-{
-    struct slot *slot = CONTAINER_OF(call, struct slot, work.call);
-    struct generator *generator = slot->generator;
-    struct error error;
-    bool is_complete = false;
-    if (failure != NULL ||
-        !workload_check_reply(&generator->workload, &slot->work, reply, &is_complete, &error)) {
-        retry_or_fail(generator, slot, failure != NULL ? failure : &error);
-        return;
-    }
-    if (!is_complete) {
-        slot->waiting_since_ns = generator->network->received_ns;
-        return;
-    }
-    const uint64_t now_ns = generator->network->received_ns;
-    record(generator, slot, now_ns);
-    slot->due_ns = IDLE;
-    generator->busy_count--;
-
-    if (!has_calls_left(generator, now_ns)) {
-        if (generator->busy_count == 0)
-            finish(generator, workload_check_end(&generator->workload, &error) ? NULL : &error);
-    } else if (is_paced(generator)) {
-        STAILQ_INSERT_TAIL(&generator->idle_slots, slot, link);
-    } else {
-        start_call(generator, slot, now_ns);
-    }
 }
 
 static void start_idle_slot(struct generator *generator, uint64_t due_ns)
@@ -148,10 +134,8 @@ static bool can_start_call(const struct generator *generator, uint64_t now_ns)
            has_calls_left(generator, now_ns);
 }
 
-/* Runs on every turn, which also keeps the loop from yielding its CPU when a call is due. */
-static void pace(struct task *task)
+static void start_due_calls(struct generator *generator)
 {
-    struct generator *generator = CONTAINER_OF(task, struct generator, pacer);
     const uint64_t rate = generator->options->calls_per_second;
     const uint64_t now_ns = loop_now_ns(generator->network->loop);
     while (can_start_call(generator, now_ns) && generator->next_due_ns <= now_ns) {
@@ -160,8 +144,115 @@ static void pace(struct task *task)
         generator->next_due_ns = generator->start_ns + count / rate * NS_PER_SECOND +
                                  count % rate * NS_PER_SECOND / rate;
     }
+}
+
+/* Runs on every turn, which also keeps the loop from yielding its CPU when a call is due. */
+static void pace(struct task *task)
+{
+    struct generator *generator = CONTAINER_OF(task, struct generator, pacer);
+    start_due_calls(generator);
     if (!generator->is_done)
         executor_post(loop_executor(generator->network->loop), task, pace);
+}
+
+/* Setting the alarm also silences it. While no call can start it stays off. */
+static void set_alarm(const struct generator *generator)
+{
+    const uint64_t due_ns =
+        can_start_call(generator, generator->next_due_ns) ? generator->next_due_ns : 0;
+    const struct itimerspec when = { .it_value = { (time_t)(due_ns / NS_PER_SECOND),
+                                                   (long)(due_ns % NS_PER_SECOND) } };
+    timerfd_settime(generator->alarm.fd, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
+static void wake(struct loop_watch *watch, uint32_t epoll_events)
+{
+    (void)epoll_events;
+    struct generator *generator = CONTAINER_OF(watch, struct generator, alarm);
+    start_due_calls(generator);
+    set_alarm(generator);
+}
+
+static void start_pacing(struct generator *generator)
+{
+    if (!generator->options->sleeps) {
+        pace(&generator->pacer);
+        return;
+    }
+    generator->alarm.fd = timerfd_create(CLOCK_MONOTONIC, 0);
+    if (generator->alarm.fd < 0) {
+        struct error error;
+        error_format(&error, ERROR_IO, "cannot make a timer: %s", strerror(errno));
+        finish(generator, &error);
+        return;
+    }
+    loop_add_watch(generator->network->loop, &generator->alarm, EPOLLIN);
+    set_alarm(generator);
+}
+
+static void end_call(struct generator *generator, struct slot *slot, uint64_t now_ns)
+{
+    struct error error;
+    slot->due_ns = IDLE;
+    generator->busy_count--;
+    if (!has_calls_left(generator, now_ns)) {
+        if (generator->busy_count == 0)
+            finish(generator, workload_check_end(&generator->workload, &error) ? NULL : &error);
+    } else if (is_paced(generator)) {
+        const bool were_all_busy = STAILQ_EMPTY(&generator->idle_slots);
+        STAILQ_INSERT_TAIL(&generator->idle_slots, slot, link);
+        if (were_all_busy && generator->options->sleeps)
+            set_alarm(generator);
+    } else {
+        start_call(generator, slot, now_ns);
+    }
+}
+
+/* The message of an exception starts with its class. */
+static bool is_refusal(const struct error *failure)
+{
+    static const char *const classes[] = {
+        "org.apache.hadoop.hbase.quotas.RpcThrottlingException",
+        "org.apache.hadoop.hbase.quotas.ThrottlingException",
+        "org.apache.hadoop.hbase.CallQueueTooBigException",
+        "org.apache.hadoop.hbase.CallDroppedException",
+    };
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (strncmp(failure->message, classes[i], strlen(classes[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool check_reply(struct slot *slot, const struct client_reply *reply, bool *is_complete,
+                        struct error *error)
+{
+    if (slot->visit != NULL)
+        return visit_advance(slot->visit, reply, is_complete, error);
+    return workload_check_reply(&slot->generator->workload, &slot->work, reply, is_complete, error);
+}
+
+static void answered(struct client_call *call, const struct client_reply *reply,
+                     const struct error *failure)
+{
+    struct slot *slot = CONTAINER_OF(call, struct slot, work.call);
+    struct generator *generator = slot->generator;
+    const uint64_t now_ns = generator->network->received_ns;
+    struct error error;
+    bool is_complete = false;
+    if (failure == NULL && !check_reply(slot, reply, &is_complete, &error))
+        failure = &error;
+
+    if (failure == NULL && !is_complete) {
+        slot->waiting_since_ns = now_ns;
+    } else if (failure == NULL) {
+        record(generator, slot, now_ns);
+        end_call(generator, slot, now_ns);
+    } else if (generator->options->counts_refusals && is_refusal(failure)) {
+        generator->measurement.refused += is_in_window(generator, now_ns);
+        end_call(generator, slot, now_ns);
+    } else {
+        retry_or_fail(generator, slot, failure);
+    }
 }
 
 /* Calls age from when they were due, so this also ends a run that falls ever further behind. */
@@ -189,15 +280,11 @@ static bool connect_all(struct generator *generator, const struct client_region_
                         struct error *error)
 {
     const struct options *options = generator->options;
-    const char *address = table->regions[0].address;
-    for (size_t i = 1; i < table->region_count; i++)
-        if (strcmp(table->regions[i].address, address) != 0)
-            return error_set(error, ERROR_IO, "table %s is on several servers, %s and %s",
-                             options->table, address, table->regions[i].address);
+    const char *address =
+        options->command == COMMAND_LOCATE ? table->meta_address : table->regions[0].address;
     for (size_t i = 0; i < options->connection_count; i++) {
         generator->connections[i] =
-            client_connection_open(&generator->network->client, address, CLIENT_DATA_SERVICE,
-                                   (uint32_t)(options->timeout_ns / NS_PER_MS), error);
+            network_open_connection(generator->network, address, options, error);
         if (generator->connections[i] == NULL)
             return false;
     }
@@ -218,6 +305,18 @@ static void make_slots(struct generator *generator)
         slot->work.connection = generator->connections[i % options->connection_count];
         slot->due_ns = IDLE;
         STAILQ_INSERT_TAIL(&generator->idle_slots, slot, link);
+    }
+}
+
+static void make_visits(struct generator *generator)
+{
+    generator->visits = memory_alloc(generator->slot_count, sizeof *generator->visits);
+    for (size_t i = 0; i < generator->slot_count; i++) {
+        struct slot *slot = &generator->slots[i];
+        slot->visit = &generator->visits[i];
+        *slot->visit = (struct visit){ .network = generator->network,
+                                       .workload = &generator->workload,
+                                       .call = &slot->work };
     }
 }
 
@@ -244,23 +343,26 @@ struct generator *generator_start(const struct options *options, struct network 
     generator->network = network;
     generator->done = done;
     generator->context = context;
+    generator->alarm = (struct loop_watch){ .fd = -1, .ready = wake };
     generator->connections =
         memory_alloc(options->connection_count, sizeof *generator->connections);
     workload_init(&generator->workload, options, table);
 
     struct error error;
-    if (!connect_all(generator, table, &error)) {
+    if (!command_visits(options->command) && !connect_all(generator, table, &error)) {
         finish(generator, &error);
         return generator;
     }
     make_slots(generator);
+    if (command_visits(options->command))
+        make_visits(generator);
     open_window(generator);
     generator->watchdog.expired = watch_calls;
     generator->watchdog.period_ns = WATCHDOG_PERIOD_NS;
     loop_add_timer(network->loop, &generator->watchdog);
 
     if (is_paced(generator))
-        pace(&generator->pacer);
+        start_pacing(generator);
     else
         while (can_start_call(generator, generator->start_ns))
             start_idle_slot(generator, generator->start_ns);
@@ -275,6 +377,9 @@ const struct measurement *generator_measurement(const struct generator *generato
 void generator_destroy(struct generator *generator)
 {
     workload_release(&generator->workload);
+    if (generator->alarm.fd >= 0)
+        close(generator->alarm.fd);
+    free(generator->visits);
     free(generator->slots);
     free(generator->connections);
     free(generator);

@@ -10,6 +10,8 @@
  * A write that finds its region busy or closed is sent again within 100 ms, HBase's
  * shortest pause, and keeps its due time.
  *
+ * With --count-refusals a call that the server turns away is over, and is not timed.
+ *
  * Either way the run ends only when every call has been answered and checked.
  */
 #ifndef DORSAL_BENCH_GENERATOR_H
@@ -24,6 +26,10 @@ struct measurement {
     uint64_t rows;
     uint64_t retries;
     uint64_t elapsed_ns;
+    /* What happened within the window, whenever the calls were due. */
+    uint64_t offered;
+    uint64_t served;
+    uint64_t refused;
     struct histogram latency_ns; /* Of each call. */
 };
 

@@ -1,22 +1,35 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "dataplane/eal.h"
 #include "dataplane/nic/nic_transport.h"
 #include "dataplane/socket_transport.h"
+#include "tools/dorsal-bench/echo_server.h"
 #include "tools/dorsal-bench/run.h"
 
 #define EXIT_USAGE 2
 
-/* One loop that never sleeps, so that its own waking is in no latency. */
-static struct loop_group *create_loop(void)
+/* By default the one loop never sleeps, so that its own waking is in no latency. */
+static struct loop_group *create_loop(const struct options *options)
 {
-    return loop_group_create(1, LOOP_SPIN_FOREVER);
+    return loop_group_create(1, options->sleeps ? 0 : LOOP_SPIN_FOREVER);
+}
+
+static void allow_many_sockets(void)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 static bool run_on_sockets(const struct options *options, struct error *error)
 {
-    struct loop_group *loops = create_loop();
+    if (options->command == COMMAND_ECHO_SERVER)
+        return echo_server_run(options->server, error);
+    allow_many_sockets();
+    struct loop_group *loops = create_loop(options);
     struct transport *transport = socket_transport_create(loops);
     const bool has_succeeded = run_command(options, loops, transport, error);
     transport->destroy(transport);
@@ -29,7 +42,7 @@ static bool run_on_nic(const struct options *options, struct eal_arguments eal,
 {
     if (!eal_start(eal, error))
         return false;
-    struct loop_group *loops = create_loop();
+    struct loop_group *loops = create_loop(options);
     struct transport *transport = nic_transport_create(loops, nic, error);
     const bool has_succeeded = transport != NULL && run_command(options, loops, transport, error);
     if (transport != NULL)

@@ -4,13 +4,55 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "rpc/client/connection.h"
+#include "rpc/client/data_requests.h"
 
 struct link {
     struct network *network;
     struct client_connection *connection;
     struct stream *stream; /* NULL once it is lost. */
 };
+
+static bool resolve(struct network *network, const char *address, struct endpoint *endpoint,
+                    struct error *error)
+{
+    struct known_peer *known = network->known_peers;
+    for (size_t i = 0; i < NETWORK_KNOWN_PEERS && known[i].address != NULL; i++) {
+        if (strcmp(known[i].address, address) == 0) {
+            *endpoint = known[i].endpoint;
+            return true;
+        }
+    }
+    if (!endpoint_parse(address, endpoint, error))
+        return false;
+    free(known[NETWORK_KNOWN_PEERS - 1].address);
+    memmove(known + 1, known, (NETWORK_KNOWN_PEERS - 1) * sizeof *known);
+    known[0] = (struct known_peer){ memory_copy(span_of_text(address)), *endpoint };
+    return true;
+}
+
+struct stream *network_connect(struct network *network, const char *address,
+                               const struct stream_handler *handler, void *context,
+                               struct error *error)
+{
+    struct endpoint peer;
+    if (!resolve(network, address, &peer, error))
+        return NULL;
+    return network->transport->connect(network->transport, network->loop, peer, handler, context,
+                                       error);
+}
+
+struct client_connection *network_open_connection(struct network *network, const char *address,
+                                                  const struct options *options,
+                                                  struct error *error)
+{
+    return client_connection_open_as(&network->client, address, CLIENT_DATA_SERVICE, options->user,
+                                     (uint32_t)(options->timeout_ns / NS_PER_MS), error);
+}
+
+const char *network_loss_reason(int error_number)
+{
+    return error_number == 0 ? "the server closed the connection" : strerror(error_number);
+}
 
 static size_t received(void *context, struct span bytes)
 {
@@ -23,8 +65,7 @@ static void closed(void *context, int error_number)
 {
     struct link *link = context;
     link->stream = NULL;
-    client_connection_lose(link->connection, error_number == 0 ? "the server closed the connection"
-                                                               : strerror(error_number));
+    client_connection_lose(link->connection, network_loss_reason(error_number));
 }
 
 static void *open_link(struct client_transport *client, const char *address,
@@ -32,14 +73,10 @@ static void *open_link(struct client_transport *client, const char *address,
 {
     static const struct stream_handler handler = { .received = received, .closed = closed };
     struct network *network = CONTAINER_OF(client, struct network, client);
-    struct endpoint peer;
-    if (!endpoint_parse(address, &peer, error))
-        return NULL;
     struct link *link = memory_alloc(1, sizeof *link);
     link->network = network;
     link->connection = connection;
-    link->stream =
-        network->transport->connect(network->transport, network->loop, peer, &handler, link, error);
+    link->stream = network_connect(network, address, &handler, link, error);
     if (link->stream != NULL)
         return link;
     free(link);
@@ -77,7 +114,8 @@ static void run_scheduled(struct loop_timer *timer)
     }
 }
 
-void network_init(struct network *network, struct transport *transport, struct loop *loop)
+void network_init(struct network *network, struct transport *transport, struct loop *loop,
+                  uint64_t timer_period_ns)
 {
     *network = (struct network){
         .client = { .open = open_link,
@@ -86,7 +124,13 @@ void network_init(struct network *network, struct transport *transport, struct l
                     .schedule = schedule },
         .transport = transport,
         .loop = loop,
-        .timer = { .expired = run_scheduled, .period_ns = 100 * NS_PER_US },
+        .timer = { .expired = run_scheduled, .period_ns = timer_period_ns },
     };
     loop_add_timer(loop, &network->timer);
+}
+
+void network_release(struct network *network)
+{
+    for (size_t i = 0; i < NETWORK_KNOWN_PEERS; i++)
+        free(network->known_peers[i].address);
 }

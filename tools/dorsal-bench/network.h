@@ -4,13 +4,24 @@
 
 #include "dataplane/loop.h"
 #include "dataplane/transport.h"
-#include "rpc/client/transport.h"
+#include "rpc/client/connection.h"
+#include "tools/dorsal-bench/options.h"
+
+#define NETWORK_KNOWN_PEERS 4
+
+struct known_peer {
+    char *address;
+    struct endpoint endpoint;
+};
 
 struct network {
     struct client_transport client;
     struct transport *transport;
     struct loop *loop;
     uint64_t received_ns; /* When the bytes that are being handled had arrived. */
+
+    /* Otherwise a socket for each call would measure the resolver. The latest come first. */
+    struct known_peer known_peers[NETWORK_KNOWN_PEERS];
 
     /* A run waits for one thing at a time, so there is room for one scheduled task. */
     struct task *scheduled;
@@ -19,6 +30,21 @@ struct network {
 };
 
 /* Before the loop runs. The network must last as long as the loop. */
-void network_init(struct network *network, struct transport *transport, struct loop *loop);
+void network_init(struct network *network, struct transport *transport, struct loop *loop,
+                  uint64_t timer_period_ns);
+void network_release(struct network *network);
+
+/* A stream to HOST:PORT, as the transport's connect gives it. */
+struct stream *network_connect(struct network *network, const char *address,
+                               const struct stream_handler *handler, void *context,
+                               struct error *error);
+
+/* A connection for data calls, with the options' user and timeout. NULL on failure. */
+struct client_connection *network_open_connection(struct network *network, const char *address,
+                                                  const struct options *options,
+                                                  struct error *error);
+
+/* For what a stream's closed handler was given. */
+const char *network_loss_reason(int error_number);
 
 #endif

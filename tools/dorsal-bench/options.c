@@ -6,7 +6,9 @@
 
 #include "base/clock.h"
 #include "base/printable.h"
+#include "rpc/client/connection.h"
 #include "rpc/client/data_replies.h"
+#include "tools/dorsal-bench/echo_server.h"
 
 #define SECONDS_MAX 86400
 #define CALLS_IN_FLIGHT_MAX 1000000
@@ -33,9 +35,24 @@ const char options_help[] =
     "  compact    ask for a major compaction of the table, and settle\n"
     "  wait       retry until the server answers a scan of hbase:meta, and say when it did\n"
     "  wait-row   the same for a Get of the row that load wrote last\n"
+    "  locate     scans of hbase:meta for the regions of uniformly random rows\n"
+    "\n"
+    "Commands about connections. The first three keep --connections calls going:\n"
+    "  socket-get   Gets, each on a socket of its own\n"
+    "  template     range scans as Spring's HbaseTemplate makes them, each with its own\n"
+    "               ZooKeeper session, scan of hbase:meta and connection\n"
+    "  echo         a row's bytes to an echo server and back, each time on a new socket\n"
+    "  echo-server  be that server, on --server, until killed\n"
+    "  idle         open --connections, and hold them until standard input has a line or\n"
+    "               ends; each makes a Get before and after\n"
+    "\n"
+    "Commands that set a quota of --limit N requests a second:\n"
+    "  limit-user, limit-table, limit-server\n"
     "\n"
     "The server:\n"
     "  --server HOST:PORT       a master or RegionServer to ask first (127.0.0.1:16020)\n"
+    "  --zookeeper HOST:PORT    for template (127.0.0.1:2181)\n"
+    "  --user NAME              who makes the load, or is limited (" CLIENT_DEFAULT_USER ")\n"
     "  --nic-address IP/PREFIX  use the EAL's ports and Dorsal's TCP, not kernel sockets\n"
     "  --gateway IP             the router, with --nic-address\n"
     "  --timeout SECONDS        the longest wait for a reply, the set-up or settle (30)\n"
@@ -53,10 +70,15 @@ const char options_help[] =
     "  --in-flight N            the most calls in flight on each connection (1)\n"
     "  --batch N                Puts in each Multi (100)\n"
     "  --scan-rows N            rows in each range scan (29)\n"
+    "  --filter                 range scans have the filter of sift\n"
+    "  --count-refusals         a full queue, a dropped call or a throttle is counted, and\n"
+    "                           does not end the run; the call is not sent again\n"
+    "  --sleep                  sleep when there is nothing to do, to share a CPU; the\n"
+    "                           waking then counts in every latency\n"
     "  --rate N                 start N calls a second, and time each from when it was due;\n"
     "                           without it, every reply starts the next call\n"
-    "  --duration SECONDS       how long get, put, multi, increment and scan measure (10)\n"
-    "  --warm-up SECONDS        how long they run before that (1)\n"
+    "  --duration SECONDS       how long a load without an end of its own is measured (10)\n"
+    "  --warm-up SECONDS        how long it runs before that (1)\n"
     "  --seed N                 for the choice of rows (1)\n"
     "  --fill-cache             full-scan lets the server cache the blocks that it reads\n"
     "\n"
@@ -71,11 +93,28 @@ const char options_help[] =
     "      get --nic-address 192.0.2.2/24 --server 192.0.2.1:16020 --rate 5000\n";
 
 static const char *const command_names[] = {
-    [COMMAND_LOAD] = "load",           [COMMAND_GET] = "get",     [COMMAND_PUT] = "put",
-    [COMMAND_MULTI] = "multi",         [COMMAND_SCAN] = "scan",   [COMMAND_FULL_SCAN] = "full-scan",
-    [COMMAND_SIFT] = "sift",           [COMMAND_FLUSH] = "flush", [COMMAND_COMPACT] = "compact",
-    [COMMAND_SETTLE] = "settle",       [COMMAND_WAIT] = "wait",   [COMMAND_WAIT_ROW] = "wait-row",
+    [COMMAND_LOAD] = "load",
+    [COMMAND_GET] = "get",
+    [COMMAND_PUT] = "put",
+    [COMMAND_MULTI] = "multi",
+    [COMMAND_SCAN] = "scan",
+    [COMMAND_FULL_SCAN] = "full-scan",
+    [COMMAND_SIFT] = "sift",
+    [COMMAND_FLUSH] = "flush",
+    [COMMAND_COMPACT] = "compact",
+    [COMMAND_SETTLE] = "settle",
+    [COMMAND_WAIT] = "wait",
+    [COMMAND_WAIT_ROW] = "wait-row",
     [COMMAND_INCREMENT] = "increment",
+    [COMMAND_LOCATE] = "locate",
+    [COMMAND_SOCKET_GET] = "socket-get",
+    [COMMAND_TEMPLATE] = "template",
+    [COMMAND_ECHO] = "echo",
+    [COMMAND_ECHO_SERVER] = "echo-server",
+    [COMMAND_IDLE] = "idle",
+    [COMMAND_LIMIT_USER] = "limit-user",
+    [COMMAND_LIMIT_TABLE] = "limit-table",
+    [COMMAND_LIMIT_SERVER] = "limit-server",
 };
 
 /* One of the four pointers is set. */
@@ -103,6 +142,17 @@ bool command_writes(enum command command)
 {
     return command == COMMAND_LOAD || command == COMMAND_PUT || command == COMMAND_MULTI ||
            command == COMMAND_INCREMENT;
+}
+
+bool command_visits(enum command command)
+{
+    return command == COMMAND_SOCKET_GET || command == COMMAND_TEMPLATE || command == COMMAND_ECHO;
+}
+
+bool command_sets_quota(enum command command)
+{
+    return command == COMMAND_LIMIT_USER || command == COMMAND_LIMIT_TABLE ||
+           command == COMMAND_LIMIT_SERVER;
 }
 
 uint32_t options_puts_per_call(const struct options *options)
@@ -159,6 +209,8 @@ static bool parse_flags(int argc, char **argv, struct options *options, struct e
 {
     const struct flag flags[] = {
         { "server", .text = &options->server },
+        { "zookeeper", .text = &options->zookeeper },
+        { "user", .text = &options->user },
         { "nic-address", .text = &options->nic_address },
         { "gateway", .text = &options->gateway },
         { "timeout", .nanoseconds = &options->timeout_ns, .least = 10 },
@@ -173,10 +225,14 @@ static bool parse_flags(int argc, char **argv, struct options *options, struct e
         { "batch", .number = &options->batch_rows, .least = 1, .most = CLIENT_MULTI_PUTS_MAX },
         { "scan-rows", .number = &options->scan_rows, .least = 1, .most = UINT32_MAX },
         { "rate", .number = &options->calls_per_second, .least = 1, .most = 100000000 },
+        { "limit", .number = &options->limit, .least = 1, .most = UINT32_MAX },
         { "duration", .nanoseconds = &options->duration_ns, .least = 10 },
         { "warm-up", .nanoseconds = &options->warm_up_ns },
         { "seed", .number = &options->seed, .most = UINT32_MAX },
         { "fill-cache", .presence = &options->fills_cache },
+        { "filter", .presence = &options->filters },
+        { "count-refusals", .presence = &options->counts_refusals },
+        { "sleep", .presence = &options->sleeps },
         { "json", .presence = &options->wants_json },
         { "help", .presence = &options->wants_help },
     };
@@ -220,6 +276,28 @@ static bool parse_command(int count, char **words, struct options *options, stru
     return error_set(error, ERROR_IO, "unknown command '%s'; see --help", quoted(words[0]).text);
 }
 
+static bool check_for_command(const struct options *options, struct error *error)
+{
+    const enum command command = options->command;
+    const bool is_steady = command == COMMAND_GET || command == COMMAND_PUT ||
+                           command == COMMAND_MULTI || command == COMMAND_INCREMENT ||
+                           command == COMMAND_SCAN || command == COMMAND_LOCATE;
+    if (!is_steady && (options->calls_per_second != 0 || options->counts_refusals))
+        return error_set(error, ERROR_IO, "--%s is for get, put, multi, increment, scan and locate",
+                         options->counts_refusals ? "count-refusals" : "rate");
+    if (options->filters && command != COMMAND_SCAN)
+        return error_set(error, ERROR_IO, "--filter is for scan");
+    if (command_sets_quota(command) != (options->limit != 0))
+        return error_set(error, ERROR_IO, "--limit and the limit- commands need each other");
+    if ((command_visits(command) || command == COMMAND_IDLE) && options->in_flight != 1)
+        return error_set(error, ERROR_IO, "%s has one call in flight on each connection",
+                         command_name(command));
+    if (command == COMMAND_ECHO_SERVER && options->nic_address != NULL)
+        return error_set(error, ERROR_IO, "echo-server is for kernel sockets");
+    return command != COMMAND_ECHO || dataset_room_bytes(&options->dataset) <= ECHO_BYTES_MAX ||
+           error_set(error, ERROR_IO, "an echo holds at most 1 KiB; lower --value-bytes");
+}
+
 static bool check_together(const struct options *options, struct error *error)
 {
     const uint64_t calls = (uint64_t)options->connection_count * options->in_flight;
@@ -233,12 +311,10 @@ static bool check_together(const struct options *options, struct error *error)
                          "--batch or --value-bytes");
     if (options->gateway != NULL && options->nic_address == NULL)
         return error_set(error, ERROR_IO, "--gateway needs --nic-address");
+    if (!check_for_command(options, error))
+        return false;
     if (options->calls_per_second == 0)
         return true;
-    if (options->command != COMMAND_GET && options->command != COMMAND_PUT &&
-        options->command != COMMAND_MULTI && options->command != COMMAND_INCREMENT &&
-        options->command != COMMAND_SCAN)
-        return error_set(error, ERROR_IO, "--rate is for get, put, multi, increment and scan");
     return options->duration_ns >= NS_PER_SECOND / options->calls_per_second ||
            error_set(error, ERROR_IO, "--duration is too short for one call at that --rate");
 }
@@ -247,6 +323,8 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
 {
     *options = (struct options){
         .server = "127.0.0.1:16020",
+        .zookeeper = "127.0.0.1:2181",
+        .user = CLIENT_DEFAULT_USER,
         .table = "bench",
         .dataset = { .row_count = 1000000, .value_bytes = 100 },
         .region_count = 1,

@@ -18,11 +18,22 @@ enum command {
     COMMAND_SETTLE,
     COMMAND_WAIT,
     COMMAND_WAIT_ROW,
+    COMMAND_LOCATE,
+    COMMAND_SOCKET_GET,
+    COMMAND_TEMPLATE,
+    COMMAND_ECHO,
+    COMMAND_ECHO_SERVER,
+    COMMAND_IDLE,
+    COMMAND_LIMIT_USER,
+    COMMAND_LIMIT_TABLE,
+    COMMAND_LIMIT_SERVER,
 };
 
 struct options {
     enum command command;
     const char *server;
+    const char *zookeeper;
+    const char *user;
     const char *table;
     const char *nic_address; /* NULL for kernel sockets. */
     const char *gateway;
@@ -34,11 +45,15 @@ struct options {
     uint32_t batch_rows;
     uint32_t scan_rows;
     uint32_t calls_per_second; /* 0 for a closed loop. */
+    uint32_t limit;            /* Of a quota, in requests a second. */
     uint32_t seed;
     uint64_t duration_ns;
     uint64_t warm_up_ns;
     uint64_t timeout_ns;
     bool fills_cache;
+    bool filters;
+    bool counts_refusals;
+    bool sleeps;
     bool wants_json;
     bool wants_help; /* If so, the rest is not checked. */
 };
@@ -54,6 +69,11 @@ const char *command_name(enum command command);
 bool command_covers_table(enum command command);
 
 bool command_writes(enum command command);
+
+/* Whether each call opens sockets of its own: see visit.h. */
+bool command_visits(enum command command);
+
+bool command_sets_quota(enum command command);
 
 /* How many rows a call holds in memory: those of a Multi, and otherwise one. */
 uint32_t options_puts_per_call(const struct options *options);

@@ -26,12 +26,20 @@ void report_measurement(const struct options *options, const struct measurement 
     const uint64_t calls = measurement->latency_ns.count;
     const double call_rate = (double)calls / seconds;
     const double row_rate = (double)measurement->rows / seconds;
+    const double window_seconds = (double)options->duration_ns / NS_PER_SECOND;
+    const double offered_rate = (double)measurement->offered / window_seconds;
+    const double served_rate = (double)measurement->served / window_seconds;
+    const double refused_rate = (double)measurement->refused / window_seconds;
     if (options->wants_json) {
-        printf("{\"command\": \"%s\", \"seconds\": %.6f, \"calls\": %" PRIu64 ", \"rows\": %" PRIu64
-               ", \"retries\": %" PRIu64
-               ", \"calls_per_second\": %.1f, \"rows_per_second\": %.1f, \"latency_us\": {",
-               command, seconds, calls, measurement->rows, measurement->retries, call_rate,
-               row_rate);
+        printf(
+            "{\"command\": \"%s\", \"seconds\": %.6f, \"calls\": %" PRIu64 ", \"rows\": %" PRIu64
+            ", \"retries\": %" PRIu64 ", \"calls_per_second\": %.1f, \"rows_per_second\": %.1f, ",
+            command, seconds, calls, measurement->rows, measurement->retries, call_rate, row_rate);
+        if (options->counts_refusals)
+            printf("\"offered_per_second\": %.3f, \"served_per_second\": %.3f, "
+                   "\"refused_per_second\": %.3f, ",
+                   offered_rate, served_rate, refused_rate);
+        printf("\"latency_us\": {");
         print_quantiles(&measurement->latency_ns, "%s\"%s\": %.3f");
         printf("}}\n");
         return;
@@ -39,6 +47,9 @@ void report_measurement(const struct options *options, const struct measurement 
     printf("%s: %" PRIu64 " calls in %.2f s, every reply checked\n", command, calls, seconds);
     if (measurement->retries > 0)
         printf("  refused  %" PRIu64 " times, and sent again\n", measurement->retries);
+    if (options->counts_refusals)
+        printf("  offered  %.0f calls/s: %.0f served, %.0f refused\n", offered_rate, served_rate,
+               refused_rate);
     printf("  rate     %.0f calls/s, %.0f rows/s\n  latency  ", call_rate, row_rate);
     print_quantiles(&measurement->latency_ns, "%s%s %.1f us");
     printf("\n");
@@ -51,6 +62,10 @@ void report_wait(const struct options *options, uint64_t start_ns, uint64_t answ
     if (options->wants_json)
         printf("{\"command\": \"%s\", \"seconds\": %.6f, \"answered_monotonic_ns\": %" PRIu64 "}\n",
                command, seconds, answered_ns);
+    else if (command_sets_quota(options->command))
+        printf("%s: %u requests a second\n", command, options->limit);
+    else if (options->command == COMMAND_IDLE)
+        printf("%s: every connection was answered again\n", command);
     else
         printf("%s: %s was ready after %.3f s\n", command, options->server, seconds);
 }

@@ -3,12 +3,15 @@
 #include "base/clock.h"
 #include "rpc/client/region_upkeep.h"
 #include "tools/dorsal-bench/first_read.h"
+#include "tools/dorsal-bench/idlers.h"
 #include "tools/dorsal-bench/report.h"
 #include "tools/dorsal-bench/table_plan.h"
+#include "tools/dorsal-bench/throttle.h"
 
 /* The loop turns on for this long after the end, so that the server sees the connections close. */
 #define FAREWELL_NS (20 * NS_PER_MS)
 #define DEADLINE_CHECK_PERIOD_NS (5 * NS_PER_MS)
+#define SCHEDULE_CHECK_PERIOD_NS (100 * NS_PER_US) /* Unless that would end every sleep. */
 
 /* wait pauses for this share of the time so far, which bounds both its error and its load. */
 #define WAIT_PAUSE_DIVISOR 100
@@ -39,7 +42,9 @@ struct run {
     struct client_table_creation creation;
     struct client_region_upkeep upkeep;
     struct first_read first_read;
+    struct throttle_errand throttle;
     struct generator *generator;
+    struct idlers *idlers;
 };
 
 static void end_run(void *context, const struct error *failure)
@@ -105,6 +110,31 @@ static void settled(struct client_errand *errand, const struct error *failure)
     end_run(CONTAINER_OF(errand, struct run, upkeep.errand), failure);
 }
 
+static void throttled(struct client_errand *errand, const struct error *failure)
+{
+    end_run(CONTAINER_OF(errand, struct run, throttle.errand), failure);
+}
+
+static void start_load(struct run *run)
+{
+    const struct options *options = run->options;
+    const struct client_region *regions = run->lookup.regions;
+    for (size_t i = 1; i < run->lookup.region_count; i++) {
+        if (strcmp(regions[i].address, regions[0].address) != 0) {
+            struct error error;
+            error_format(&error, ERROR_IO, "table %s is on several servers, %s and %s",
+                         options->table, regions[0].address, regions[i].address);
+            end_run(run, &error);
+            return;
+        }
+    }
+    run->stage = STAGE_GENERATING;
+    if (options->command == COMMAND_IDLE)
+        run->idlers = idlers_start(options, &run->network, &run->lookup, end_run, run);
+    else
+        run->generator = generator_start(options, &run->network, &run->lookup, end_run, run);
+}
+
 static void start_command(struct run *run)
 {
     const struct options *options = run->options;
@@ -124,8 +154,7 @@ static void start_command(struct run *run)
         first_read_start(&run->first_read, &run->lookup, &options->dataset, first_read_ended);
         break;
     default:
-        run->stage = STAGE_GENERATING;
-        run->generator = generator_start(options, &run->network, &run->lookup, end_run, run);
+        start_load(run);
     }
 }
 
@@ -167,6 +196,18 @@ static void look_up(struct task *task)
     client_region_lookup_start(&run->lookup, &run->cluster, run->options->table, looked_up);
 }
 
+static void begin(struct task *task)
+{
+    struct run *run = CONTAINER_OF(task, struct run, lookup_task);
+    task->run = look_up;
+    if (run->options->command == COMMAND_ECHO)
+        start_load(run);
+    else if (command_sets_quota(run->options->command))
+        throttle_errand_start(&run->throttle, &run->cluster, run->options, throttled);
+    else
+        look_up(task);
+}
+
 static bool report(const struct run *run, struct error *error)
 {
     if (!run->has_succeeded) {
@@ -179,7 +220,7 @@ static bool report(const struct run *run, struct error *error)
         return true;
     }
     const struct measurement *measurement = generator_measurement(run->generator);
-    if (measurement->rows == 0)
+    if (measurement->rows == 0 && !run->options->counts_refusals)
         return error_set(error, ERROR_IO, "no reply came within the measured time");
     report_measurement(run->options, measurement);
     return true;
@@ -196,9 +237,10 @@ bool run_command(const struct options *options, struct loop_group *loops,
                      (uint32_t)(options->timeout_ns / NS_PER_MS) },
         .start_ns = clock_monotonic_ns(),
         .deadline_timer = { .expired = check_deadlines, .period_ns = DEADLINE_CHECK_PERIOD_NS },
-        .lookup_task = { .run = look_up },
+        .lookup_task = { .run = begin },
     };
-    network_init(&run.network, transport, loop);
+    network_init(&run.network, transport, loop,
+                 options->sleeps ? DEADLINE_CHECK_PERIOD_NS : SCHEDULE_CHECK_PERIOD_NS);
     loop_add_timer(loop, &run.deadline_timer);
     look_up_after(&run, 0);
     loop_run(loop);
@@ -206,10 +248,14 @@ bool run_command(const struct options *options, struct loop_group *loops,
     const bool has_succeeded = report(&run, error);
     if (run.generator != NULL)
         generator_destroy(run.generator);
+    if (run.idlers != NULL)
+        idlers_destroy(run.idlers);
+    client_errand_release(&run.throttle.errand);
     client_errand_release(&run.first_read.errand);
     client_errand_release(&run.upkeep.errand);
     client_errand_release(&run.creation.errand);
     client_errand_release(&run.lookup.errand);
     arena_release(&run.plan_arena);
+    network_release(&run.network);
     return has_succeeded;
 }

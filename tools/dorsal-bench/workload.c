@@ -4,12 +4,24 @@
 
 #include "base/clock.h"
 #include "rpc/client/data_replies.h"
+#include "tools/dorsal-bench/locate.h"
 
 #define COUNTER_QUALIFIER SPAN_LITERAL("count")
 
+static bool is_get(const struct options *options)
+{
+    return options->command == COMMAND_GET || options->command == COMMAND_SOCKET_GET ||
+           options->command == COMMAND_IDLE;
+}
+
+static bool is_range_scan(const struct options *options)
+{
+    return options->command == COMMAND_SCAN || options->command == COMMAND_TEMPLATE;
+}
+
 static bool is_scan(const struct options *options)
 {
-    return options->command == COMMAND_SCAN || options->command == COMMAND_FULL_SCAN ||
+    return is_range_scan(options) || options->command == COMMAND_FULL_SCAN ||
            options->command == COMMAND_SIFT;
 }
 
@@ -32,7 +44,7 @@ void workload_init(struct workload *workload, const struct options *options,
             .regions = table,
             .sorted_hashes = dataset_sorted_hashes(&options->dataset),
             .caches_blocks = options->command != COMMAND_FULL_SCAN || options->fills_cache,
-            .is_filtered = options->command == COMMAND_SIFT,
+            .is_filtered = options->command == COMMAND_SIFT || options->filters,
             .room = workload->room,
         };
 }
@@ -63,7 +75,7 @@ void workload_choose(struct workload *workload, struct workload_call *call)
     } else if (command_covers_table(options->command)) {
         const uint32_t part_count = options->connection_count * options->in_flight;
         call->scan.next_rank = cover(workload, call, (table_rows - 1) / part_count + 1);
-    } else if (options->command == COMMAND_SCAN) {
+    } else if (is_range_scan(options)) {
         call->row_count = MIN(options->scan_rows, table_rows);
         call->scan.next_rank = random_below(&workload->random, table_rows - call->row_count + 1);
     } else {
@@ -84,11 +96,14 @@ static void fill_hashes(struct workload *workload, const struct workload_call *c
                                                : random_below(&random, options->dataset.row_count));
 }
 
-static bool send_get(struct workload *workload, struct workload_call *call, struct error *error)
+/* A Get, or the lookup of its region. */
+static bool send_for_row(struct workload *workload, struct workload_call *call, struct error *error)
 {
     uint8_t key[DATASET_KEY_BYTES];
     call->hash = workload->hashes[0];
     const struct span row = dataset_key(call->hash, key);
+    if (workload->options->command == COMMAND_LOCATE)
+        return locate_start(workload->table, row, call->connection, &call->call, error);
     return client_start_get(call->connection, &call->call,
                             client_region_of(workload->table, row)->name, row, error);
 }
@@ -155,8 +170,8 @@ bool workload_send(struct workload *workload, struct workload_call *call, struct
     if (options->command == COMMAND_INCREMENT)
         return send_increment(workload, call, error);
     fill_hashes(workload, call);
-    if (options->command == COMMAND_GET)
-        return send_get(workload, call, error);
+    if (is_get(options) || options->command == COMMAND_LOCATE)
+        return send_for_row(workload, call, error);
     prepare_puts(workload, call->row_count);
     if (options->command == COMMAND_PUT)
         return client_start_put(call->connection, &call->call, workload->puts, error);
@@ -176,7 +191,9 @@ bool workload_check_reply(struct workload *workload, struct workload_call *call,
         return check_increment(workload, call, reply, error);
     if (options->command == COMMAND_PUT)
         return client_read_put(reply, error);
-    if (options->command != COMMAND_GET)
+    if (options->command == COMMAND_LOCATE)
+        return locate_check(workload->table, dataset_key(call->hash, workload->room), reply, error);
+    if (!is_get(options))
         return client_read_multi(reply, call->row_count, error);
     struct cell cell;
     size_t count;
