@@ -1,11 +1,14 @@
 """The judgements that tools/bench makes, and one small run of it."""
 
+import itertools
 import os
 import subprocess
 import sys
 
 import pytest
 
+from benchmark.cases.catalog import CASES
+from benchmark.cases.trial import alternate
 from benchmark.rows import ROWS, Quantity
 from benchmark.stock import has_levelled_off
 from benchmark.table import Outcome, render
@@ -49,15 +52,34 @@ def test_warm_up_goes_on_while_stock_improves(quantity: Quantity, figures: list[
     assert has_levelled_off(quantity, figures) == is_level
 
 
-def test_small_run_gives_dorsal_a_figure_in_every_row() -> None:
+def test_alternating_runs_share_a_steady_drift_equally() -> None:
+    clock = itertools.count()
+    assert alternate(4, clock.__next__, clock.__next__) == ([0, 3, 4, 7], [1, 2, 5, 6])
+
+
+def small_run(*arguments: str) -> list[list[str]]:
+    """The cells of the table's lines."""
     if len(os.sched_getaffinity(0)) < 2:
         raise Unavailable("the benchmark needs two CPUs")
     printed = subprocess.run([sys.executable, "-m", "benchmark", "--dorsal-only", "--runs=1",
                               "--table-rows=1000", "--large-rows=10000", "--wal-mib=1",
-                              "--seconds=0.1"], cwd=ROOT / "tools",
+                              "--seconds=0.1", *arguments], cwd=ROOT / "tools",
                              check=True, stdout=subprocess.PIPE, text=True).stdout
-    lines = [cells_of(line) for line in printed.splitlines()[2:] if line.startswith("|")]
-    assert [line[0] for line in lines] == [row.work.label for row in ROWS]
-    assert all(line[2][0].isdigit() for line in lines if line[-1] != "skipped")
     if "Skipped" in printed:
         raise Unavailable(printed[printed.index("Skipped"):].strip())
+    return [cells_of(line) for line in printed.splitlines()[2:] if line.startswith("|")]
+
+
+def test_small_run_gives_dorsal_a_figure_in_every_row() -> None:
+    lines = small_run(*ROW_NAMED)
+    assert [line[0] for line in lines] == [row.work.label for row in ROWS]
+    assert all(line[2][0].isdigit() for line in lines)
+
+
+def test_small_run_measures_every_case() -> None:
+    """Verdicts on speed mean nothing at this size, so only those on counts are checked."""
+    lines = small_run(*(case.name for case in CASES))
+    assert list(dict.fromkeys(line[0] for line in lines)) == [f"`{case.name}`" for case in CASES]
+    assert all(line[2] != "-" for line in lines)
+    counted = [line[-1] for line in lines if line[1].startswith(("Descriptors", "Clients that"))]
+    assert counted == ["met", "met"]

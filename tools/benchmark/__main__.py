@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 from benchmark import table
+from benchmark.cases.catalog import CASES
+from benchmark.cases.trial import Case, Trial, render_findings
 from benchmark.dorsal import Dorsal
 from benchmark.method import Budget, Plan, Subject
 from benchmark.rows import PEAK_OF_TENTH, PEAK_OF_WHOLE, ROWS, Row, Transport
@@ -37,7 +39,7 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def _row_name(text: str) -> str:
-    if all(row.name != text for row in ROWS):
+    if text not in [row.name for row in ROWS] + [case.name for case in CASES]:
         raise argparse.ArgumentTypeError(f"no row is called {text!r}; see --help")
     return text
 
@@ -46,9 +48,12 @@ def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/bench", formatter_class=argparse.RawDescriptionHelpFormatter,
         description="Runs Dorsal and stock HBase in turn on one core, with the load on another,\n"
-                    "and prints one Markdown table. Progress goes to standard error.",
-        epilog="rows:\n" + "\n".join(f"  {row.name:12} {row.work.label} ({row.transport.value})"
-                                     for row in ROWS))
+                    "and prints Markdown tables. Progress goes to standard error.",
+        epilog="\n".join([
+            "rows of speed:",
+            *(f"  {row.name:12} {row.work.label} ({row.transport.value})" for row in ROWS),
+            "", "rows of sharing, connections and clients:",
+            *(f"  {case.name:12} {case.label}" for case in CASES)]))
     parser.add_argument("rows", nargs="*", type=_row_name, metavar="ROW",
                         help="measure only these rows")
     parser.add_argument("--dorsal-only", action="store_true",
@@ -104,6 +109,16 @@ def _compare(plan: Plan, rows: Sequence[Row], with_stock: bool) -> bool:
     return not any(subject.has_failed for subject in subjects)
 
 
+def _try_cases(plan: Plan, cases: Sequence[Case], with_stock: bool) -> bool:
+    """Prints their table. False if any measurement failed."""
+    trials = [Trial(plan, case, with_stock) for case in cases]
+    for trial in trials:
+        trial.play()
+    remarks = "\n".join(f"- {note}" for trial in trials for note in trial.notes)
+    print("\n\n".join([render_findings(trials), table.describe_hardware(), remarks]).strip())
+    return not any(trial.has_failed for trial in trials)
+
+
 def _run(arguments: argparse.Namespace) -> None:
     cpus = sorted(os.sched_getaffinity(0))
     if len(cpus) < 2:
@@ -114,13 +129,18 @@ def _run(arguments: argparse.Namespace) -> None:
     os.sched_setaffinity(0, {load_cpu})
 
     rows = [row for row in ROWS if row.name in arguments.rows or not arguments.rows]
+    cases = [case for case in CASES if case.name in arguments.rows or not arguments.rows]
     # The system's temporary directory may be in memory, where a WAL would cost too little.
     with tempfile.TemporaryDirectory(prefix="bench-", dir=ROOT / "build") as scratch:
         plan = Plan(Path(scratch), server_cpu, load_cpu, arguments.table_rows,
                     arguments.large_rows, arguments.wal_mib,
                     Budget(arguments.cache_mib, arguments.memstore_mib), arguments.runs,
                     arguments.seconds, arguments.warm_up_limit, dict(arguments.settings))
-        if not _compare(plan, rows, with_stock=not arguments.dorsal_only):
+        with_stock = not arguments.dorsal_only
+        are_rows_whole = not rows or _compare(plan, rows, with_stock)
+        print(end="\n" if rows and cases else "", flush=True)
+        are_cases_whole = not cases or _try_cases(plan, cases, with_stock)
+        if not (are_rows_whole and are_cases_whole):
             sys.exit("tools/bench: some measurements failed")
 
 

@@ -38,8 +38,8 @@ class Client:
         return self.namespace.command(*command) if self.namespace else command
 
     def start(self, *arguments: str) -> "subprocess.Popen[str]":
-        return subprocess.Popen(self.command(*arguments), stdout=subprocess.PIPE,
-                                stderr=subprocess.PIPE, text=True)
+        return subprocess.Popen(self.command(*arguments), stdin=subprocess.PIPE,
+                                stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
     def result(self, process: "subprocess.Popen[str]") -> Any:
         """Waits for a run, which bounds its own time. Raises BenchmarkError if it failed."""

@@ -3,11 +3,11 @@
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator
 
-from benchmark import method, process
+from benchmark import process
 from benchmark.client import Client, memif_vdev
-from benchmark.method import MIB, SHARED_SETTINGS, Budget, Plan, Subject, Table
+from benchmark.method import MIB, SHARED_SETTINGS, Budget, Plan, Setup, Subject
 from benchmark.rows import Transport, Work
 from harness import veth
 from harness.dorsald import Dorsald
@@ -19,12 +19,14 @@ class Dorsal(Subject):
         self._transport = transport
 
     @contextmanager
-    def prepare(self, directory: Path, budget: Budget) -> Iterator[Client]:
+    def prepare(self, directory: Path, budget: Budget,
+                setup: Setup = Setup()) -> Iterator[Client]:
         """Raises Unavailable if the machine cannot provide the transport."""
         total_mib = budget.cache_mib + budget.memstore_mib
         settings = SHARED_SETTINGS | {
             "dorsal.memory.budget": total_mib * MIB,
-            "dorsal.memstore.fraction": budget.memstore_mib / total_mib} | self.plan.dorsal_settings
+            "dorsal.memstore.fraction": budget.memstore_mib / total_mib}
+        settings |= setup.settings | self.plan.dorsal_settings
         with ExitStack() as stack:
             vdevs = []
             memif_socket = network = None
@@ -36,10 +38,12 @@ class Dorsal(Subject):
                 network = stack.enter_context(veth.veth_network())
                 vdevs = network.af_xdp_vdevs()
             server = Dorsald(directory, cpus=[self.plan.server_cpu], settings=settings,
-                             namespace=network.server if network else None, vdevs=vdevs,
+                             lcores=setup.lcores, vdevs=vdevs,
+                             namespace=network.server if network else setup.namespace,
                              nic_address=veth.NIC_ADDRESS if vdevs else None)
+            server.command += setup.arguments
             stack.callback(server.kill)
-            yield Client(server, memif_socket, network.client if network else None)
+            yield Client(server, memif_socket, network.client if network else setup.namespace)
 
     @contextmanager
     def on_one_core(self, client: Client) -> Iterator[None]:
@@ -49,6 +53,6 @@ class Dorsal(Subject):
     def unleash(self, client: Client) -> None:
         """Dorsal never leaves its core."""
 
-    def warm_up(self, table: Table, work: Work) -> None:
+    def warm_up_by(self, client: Client, work: Work, run: Callable[[float], float]) -> None:
         """One run fills the block cache."""
-        method.run_once(self.plan, table, work, self.plan.run_s)
+        run(self.plan.run_s)

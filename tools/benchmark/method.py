@@ -2,25 +2,27 @@
 
 import itertools
 import statistics
+import subprocess
 import sys
 import time
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Iterator, Sequence
+from typing import Any, Callable, Iterator, Sequence
 
 from benchmark.client import BenchmarkError, Client
 from benchmark.rows import Quantity, Work
 from harness.server import ServerError
+from harness.veth import Namespace
 
 CONNECTIONS = 32
 VALUE_BYTES = 100
 MIB = 2**20
+RAMP_S = 0.2  # Covers the opening of the connections.
 # Both servers get these, and otherwise HBase's defaults for flushes and compactions.
 SHARED_SETTINGS: dict[str, object] = {"hbase.hregion.memstore.block.multiplier": 8}
 
-_RAMP_S = 0.2  # Covers the opening of the connections.
 _PATIENCE_S = 600  # For a start, a compaction, or a write that waits for one.
 _PROBE_HEAD_START_S = 0.1
 
@@ -48,6 +50,16 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class Setup:
+    """How one case's server differs from the usual."""
+
+    settings: dict[str, object] = field(default_factory=dict)
+    namespace: Namespace | None = None  # For both ends of kernel sockets.
+    lcores: int = 1  # Dorsal's. They share the one CPU.
+    arguments: tuple[str, ...] = ()  # For dorsald, or for the JVM.
+
+
+@dataclass(frozen=True)
 class Table:
     """A table of dorsal-bench's rows on a server."""
 
@@ -61,6 +73,9 @@ class Table:
 
     def run(self, *arguments: str) -> Any:
         return self.client.run(*self.arguments(), *arguments)
+
+    def start(self, *arguments: str) -> "subprocess.Popen[str]":
+        return self.client.start(*self.arguments(), *arguments)
 
     def run_to_end(self, *arguments: str) -> Any:
         return self.run(*arguments, f"--timeout={_PATIENCE_S}")
@@ -80,7 +95,8 @@ class Subject(ABC):
         self.has_failed = False
 
     @abstractmethod
-    def prepare(self, directory: Path, budget: Budget) -> AbstractContextManager[Client]:
+    def prepare(self, directory: Path, budget: Budget,
+                setup: Setup = Setup()) -> AbstractContextManager[Client]:
         """A server that will start on the one core, and is killed at the end of the block."""
 
     @abstractmethod
@@ -92,8 +108,12 @@ class Subject(ABC):
         """Lets a started server use whatever helps it while nothing is measured."""
 
     @abstractmethod
+    def warm_up_by(self, client: Client, work: Work, run: Callable[[float], float]) -> None:
+        """Brings the server to its full speed. run takes seconds, and returns their figure."""
+
     def warm_up(self, table: Table, work: Work) -> None:
-        """Brings the server to its full speed at a load that runs for a time."""
+        self.warm_up_by(table.client, work,
+                        lambda seconds: run_once(self.plan, table, work, seconds))
 
     def record(self, work: Work, figures: Sequence[float]) -> None:
         self.figures[work] = statistics.median(figures)
@@ -143,7 +163,7 @@ def load(table: Table, *arguments: str) -> float:
 
 def run_once(plan: Plan, table: Table, work: Work, seconds: float) -> float:
     # With a seed of its own, no run finds its rows in a cache that the last one filled.
-    result = table.run(*work.arguments, f"--duration={seconds}", f"--warm-up={_RAMP_S}",
+    result = table.run(*work.arguments, f"--duration={seconds}", f"--warm-up={RAMP_S}",
                        f"--seed={next(plan.seeds)}")
     if work.quantity is Quantity.P99:
         return float(result["latency_us"]["p99"])

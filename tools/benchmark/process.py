@@ -22,6 +22,14 @@ def peak_resident_mib(pid: int) -> float:
     return _status_mib(pid, "VmHWM")
 
 
+def reset_peak(pid: int) -> None:
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
+def descriptor_count(pid: int) -> int:
+    return len(os.listdir(f"/proc/{pid}/fd"))
+
+
 def pin(pid: int, cpus: set[int]) -> None:
     # taskset gives up if a thread ends under it, and misses one that starts behind it.
     for _ in range(3):

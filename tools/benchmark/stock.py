@@ -3,11 +3,11 @@
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 from benchmark import method, process
 from benchmark.client import Client
-from benchmark.method import SHARED_SETTINGS, Budget, Plan, Subject, Table
+from benchmark.method import SHARED_SETTINGS, Budget, Plan, Setup, Subject
 from benchmark.rows import Quantity, Work
 from harness.stock_hbase import StockHBase
 
@@ -38,16 +38,19 @@ class Stock(Subject):
         super().__init__(plan, "Stock HBase")
 
     @contextmanager
-    def prepare(self, directory: Path, budget: Budget) -> Iterator[Client]:
+    def prepare(self, directory: Path, budget: Budget,
+                setup: Setup = Setup()) -> Iterator[Client]:
         heap_mib = max(2 * (budget.cache_mib + budget.memstore_mib), _HEAP_MIB_MIN)
         usable_mib = heap_mib * _USABLE_HEAP_SHARE
-        settings = SHARED_SETTINGS | SETTINGS | {
+        settings = SHARED_SETTINGS | SETTINGS | setup.settings | {
             "hfile.block.cache.size": budget.cache_mib / usable_mib,
             "hbase.regionserver.global.memstore.size": budget.memstore_mib / usable_mib}
         server = StockHBase(directory, settings=settings, cpus=[self.plan.server_cpu],
-                            jvm_flags=(f"-Xms{heap_mib}m", f"-Xmx{heap_mib}m", *JVM_FLAGS))
+                            namespace=setup.namespace,
+                            jvm_flags=(f"-Xms{heap_mib}m", f"-Xmx{heap_mib}m", *JVM_FLAGS,
+                                       *setup.arguments))
         try:
-            yield Client(server)
+            yield Client(server, namespace=setup.namespace)
         finally:
             server.kill()
 
@@ -61,13 +64,13 @@ class Stock(Subject):
     def unleash(self, client: Client) -> None:
         process.pin(client.server.pid, {self.plan.server_cpu, self.plan.load_cpu})
 
-    def warm_up(self, table: Table, work: Work) -> None:
+    def warm_up_by(self, client: Client, work: Work, run: Callable[[float], float]) -> None:
         """The JIT compiler has both cores, and the pauses."""
         deadline = time.monotonic() + self.plan.warm_up_limit_s
         figures: list[float] = []
         while not has_levelled_off(work.quantity, figures) and time.monotonic() < deadline:
-            figures.append(method.run_once(self.plan, table, work, _WARM_UP_ROUND_S))
-            process.wait_until_idle(table.client.server.pid, _PAUSE_LIMIT_S)
+            figures.append(run(_WARM_UP_ROUND_S))
+            process.wait_until_idle(client.server.pid, _PAUSE_LIMIT_S)
         listed = ", ".join(f"{figure:,.0f}" for figure in figures)
         method.progress(f"  warming up for {work.label}: {listed}")
         if not has_levelled_off(work.quantity, figures):

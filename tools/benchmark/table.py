@@ -41,7 +41,11 @@ class Outcome:
 
 
 def render(outcomes: Iterable[Outcome]) -> str:
-    lines = [_HEADINGS, ("---",) * len(_HEADINGS), *map(_cells, outcomes)]
+    return markdown(_HEADINGS, map(_cells, outcomes))
+
+
+def markdown(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headings, ("---",) * len(headings), *rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 

@@ -1,0 +1,15 @@
+"""The cases, in the order in which they run."""
+
+from benchmark.cases import connections, flood, overload, quotas
+from benchmark.cases.trial import Case
+
+CASES = (
+    Case("flood", "One user's Gets while another floods the server", flood.play),
+    Case("overload", "Load at three times capacity", overload.play),
+    Case("quota", "Quotas of 10 and 100,000 requests a second", quotas.play_accuracy),
+    Case("overhead", "The cost of quotas and all statistics", quotas.play_overhead),
+    Case("socket-get", "A socket per Get", connections.play_socket_per_get),
+    Case("template", "A connection per query, as HbaseTemplate makes it",
+         connections.play_template),
+    Case("idle", "10,000 idle connections", connections.play_idle),
+)
