@@ -117,12 +117,12 @@ public class HandOverTest {
         eventually(this::assertInheritedQuotaHolds);
     }
 
-    /** No Get fits into one capacity unit. */
     private void leaveQuota() {
         eventually(() -> admin().setQuota(QuotaSettingsFactory.throttleUser("user" + turn,
-            ThrottleType.READ_CAPACITY_UNIT, 1, TimeUnit.DAYS)));
+            ThrottleType.READ_NUMBER, 1, TimeUnit.DAYS)));
     }
 
+    /** The first attempt uses the quota up. */
     private void assertInheritedQuotaHolds() throws IOException {
         byte[] row = {0};
         GetRequest get = GetRequest.newBuilder().setRegion(Wire.region(coded.name, row))
