@@ -33,6 +33,7 @@ struct client_connection {
     void *stream;
     char *address;
     uint32_t timeout_ms;
+    uint32_t priority;
 
     /* A call lies at its id modulo slot_count, a power of two. Ids skip the taken slots. */
     struct client_call **slots;
@@ -42,6 +43,7 @@ struct client_connection {
 
     bool is_completing; /* A call's done is on the stack, so closing must not free us yet. */
     bool is_closed;
+    bool has_abandoned_calls;
     bool has_failed;
     struct error failure;
 };
@@ -107,6 +109,11 @@ struct client_connection *client_connection_open_as(struct client_transport *tra
     return connection;
 }
 
+void client_connection_set_priority(struct client_connection *connection, uint32_t priority)
+{
+    connection->priority = priority;
+}
+
 void client_connection_close(struct client_connection *connection)
 {
     connection->transport->close(connection->stream);
@@ -145,7 +152,7 @@ static void enrol(struct client_connection *connection, struct client_call *call
 
 /* The fields that Java 2.6 sends, its empty trace and default priority included. */
 static uint8_t *put_header(uint8_t *out, uint32_t call_id, struct span method, size_t cell_bytes,
-                           uint32_t timeout_ms)
+                           const struct client_connection *connection)
 {
     out = wire_put_varint_field(out, HEADER_CALL_ID, call_id);
     out = wire_begin_bytes_field(out, HEADER_TRACE_INFO, 0);
@@ -156,8 +163,8 @@ static uint8_t *put_header(uint8_t *out, uint32_t call_id, struct span method, s
                                      wire_varint_field_bytes(CELL_BLOCK_META_LENGTH, cell_bytes));
         out = wire_put_varint_field(out, CELL_BLOCK_META_LENGTH, cell_bytes);
     }
-    out = wire_put_varint_field(out, HEADER_PRIORITY, 0);
-    return wire_put_varint_field(out, HEADER_TIMEOUT, timeout_ms);
+    out = wire_put_varint_field(out, HEADER_PRIORITY, connection->priority);
+    return wire_put_varint_field(out, HEADER_TIMEOUT, connection->timeout_ms);
 }
 
 /* With a name this short the header is under 128 bytes, so its length takes one. */
@@ -183,7 +190,7 @@ uint8_t *client_call_begin(struct client_connection *connection, struct client_c
     struct buffer *output = connection->transport->output(connection->stream);
     uint8_t *frame = buffer_reserve(output, PREFIX_BYTES_MAX + body_bytes);
     uint8_t *header = frame + sizeof(uint32_t) + 1;
-    uint8_t *header_end = put_header(header, call->id, method, cell_bytes, connection->timeout_ms);
+    uint8_t *header_end = put_header(header, call->id, method, cell_bytes, connection);
     header[-1] = (uint8_t)(header_end - header);
     uint8_t *body = put_varint(header_end, request_bytes);
     put_be32(frame, (uint32_t)((size_t)(body - frame) + body_bytes - sizeof(uint32_t)));
@@ -199,6 +206,23 @@ bool client_call_start(struct client_connection *connection, struct client_call 
     if (room != NULL)
         protobuf_c_message_pack(request, room);
     return room != NULL;
+}
+
+void client_connection_set_timeout(struct client_connection *connection, uint32_t timeout_ms)
+{
+    connection->timeout_ms = timeout_ms;
+}
+
+bool client_connection_has_failed(const struct client_connection *connection)
+{
+    return connection->has_failed;
+}
+
+void client_call_abandon(struct client_connection *connection, struct client_call *call)
+{
+    *slot_of(connection, call->id) = NULL;
+    connection->call_count--;
+    connection->has_abandoned_calls = true;
 }
 
 static void fail(struct client_connection *connection, const char *reason)
@@ -230,7 +254,8 @@ static void complete(struct client_connection *connection, struct span frame)
     struct client_call *call = *slot;
     if (call == NULL || call->id != reply.call_id) {
         const bool is_refusal = reply.has_exception && reply.call_id == CALL_ID_OF_CONNECTION;
-        fail(connection, is_refusal ? thrown.message : "a reply matches no call in flight");
+        if (is_refusal || !connection->has_abandoned_calls)
+            fail(connection, is_refusal ? thrown.message : "a reply matches no call in flight");
         return;
     }
     *slot = NULL;

@@ -38,6 +38,12 @@ struct client_connection *client_connection_open_as(struct client_transport *tra
                                                     const char *user, uint32_t timeout_ms,
                                                     struct error *error);
 
+/* What Java sends with calls for hbase:meta. Servers trust it, and queue such calls apart. */
+#define CLIENT_PRIORITY_OF_META 200
+
+/* For the calls that are started from now on. It is 0 at first. */
+void client_connection_set_priority(struct client_connection *connection, uint32_t priority);
+
 /* Frees the connection. The calls in flight are their owners' again, and are never done. */
 void client_connection_close(struct client_connection *connection);
 
@@ -52,6 +58,14 @@ bool client_call_start(struct client_connection *connection, struct client_call 
 uint8_t *client_call_begin(struct client_connection *connection, struct client_call *call,
                            struct span method, size_t request_bytes, size_t cell_bytes,
                            struct error *error);
+
+/* For the calls that start from now on. */
+void client_connection_set_timeout(struct client_connection *connection, uint32_t timeout_ms);
+
+bool client_connection_has_failed(const struct client_connection *connection);
+
+/* Takes back a call in flight. It is never done, and a late reply is ignored. */
+void client_call_abandon(struct client_connection *connection, struct client_call *call);
 
 /* For the transport. Returns how many bytes it consumed; offer the rest again, with more. */
 size_t client_connection_receive(struct client_connection *connection, struct span bytes);

@@ -1,5 +1,5 @@
 /*
- * libdorsal: a client for Dorsal, and for HBase 2.4 and later. docs/client.md is its manual.
+ * libdorsal: a client for Dorsal, and for HBase 2.6. docs/client.md is its manual.
  *
  * Errors     A function that can fail returns false or NULL, and fills in *error, which may be
  *            NULL. The library prints nothing and raises no signal.

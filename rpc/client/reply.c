@@ -10,7 +10,12 @@ enum {
 };
 enum {
     EXCEPTION_CLASS = 1,
-    EXCEPTION_TEXT = 2
+    EXCEPTION_TEXT = 2,
+    EXCEPTION_DO_NOT_RETRY = 5
+};
+enum {
+    PROCEDURE_EXCEPTION = 5,
+    FOREIGN_GENERIC_EXCEPTION = 2
 };
 enum {
     CELL_BLOCK_META_LENGTH = 1
@@ -26,7 +31,31 @@ bool client_exception_parse(struct span message, struct client_exception *except
             exception->java_class = field.bytes;
         else if (field.tag == WIRE_BYTES(EXCEPTION_TEXT))
             exception->text = field.bytes;
+        else if (field.tag == WIRE_VARINT(EXCEPTION_DO_NOT_RETRY))
+            exception->is_final = field.number != 0;
     }
+    return true;
+}
+
+static bool find_field(struct span message, unsigned number, struct span *found)
+{
+    for (struct wire_field field; wire_take_field(&message, &field);) {
+        if (field.tag == WIRE_BYTES(number)) {
+            *found = field.bytes;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool client_procedure_failed(struct span result, struct client_exception *exception)
+{
+    struct span thrown;
+    if (!find_field(result, PROCEDURE_EXCEPTION, &thrown))
+        return false;
+    if (!find_field(thrown, FOREIGN_GENERIC_EXCEPTION, &thrown) ||
+        !client_exception_parse(thrown, exception))
+        *exception = (struct client_exception){ 0 };
     return true;
 }
 

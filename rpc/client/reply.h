@@ -17,6 +17,7 @@
 struct client_exception {
     struct span java_class;
     struct span text;
+    bool is_final; /* The server says not to retry. Only a reply's header can. */
 };
 
 struct client_reply {
@@ -32,6 +33,12 @@ bool client_reply_parse(struct span frame, struct client_reply *reply);
 
 /* ExceptionResponse, NameBytesPair and GenericExceptionMessage number the two fields alike. */
 bool client_exception_parse(struct span message, struct client_exception *exception);
+
+/*
+ * Whether a GetProcedureResultResponse says that the procedure failed. The exception is empty if
+ * it gives no cause. Dorsal's master never sends one, so master.proto does not declare the field.
+ */
+bool client_procedure_failed(struct span result, struct client_exception *exception);
 
 /*
  * Sets the error to the class and the first line of the text. Its kind is ERROR_REGION_TOO_BUSY or

@@ -3,42 +3,22 @@
 #include "base/proto/master.pb-c.h"
 #include "base/proto/registry.pb-c.h"
 #include "base/protobuf.h"
-#include "base/wire.h"
 
 #define MASTER_SERVICE "MasterService"
 #define POLL_PERIOD_MS 100
-
-enum {
-    RESULT_EXCEPTION = 5,
-    FOREIGN_GENERIC_EXCEPTION = 2
-};
 
 static struct client_table_creation *creation_of(struct client_errand *errand)
 {
     return CONTAINER_OF(errand, struct client_table_creation, errand);
 }
 
-static bool find_field(struct span message, unsigned number, struct span *found)
-{
-    for (struct wire_field field; wire_take_field(&message, &field);) {
-        if (field.tag == WIRE_BYTES(number)) {
-            *found = field.bytes;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Dorsal's master never sends a procedure's exception, so master.proto does not declare it. */
 static void end_with_outcome(struct client_errand *errand, const ProtobufCMessage *result)
 {
-    struct span thrown;
     struct client_exception exception;
     struct error error;
-    if (!find_field(protobuf_pack(result, &errand->arena), RESULT_EXCEPTION, &thrown)) {
+    if (!client_procedure_failed(protobuf_pack(result, &errand->arena), &exception)) {
         errand->done(errand, NULL);
-    } else if (find_field(thrown, FOREIGN_GENERIC_EXCEPTION, &thrown) &&
-               client_exception_parse(thrown, &exception)) {
+    } else if (exception.java_class.len > 0) {
         client_exception_describe(&exception, &error);
         errand->done(errand, &error);
     } else {

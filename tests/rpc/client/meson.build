@@ -7,3 +7,13 @@ unit_tests += {
 }
 
 fuzz_targets += {'client_reply': [files('reply_fuzz.c'), [client_dep]]}
+
+unit_tests += {'filter_language': [[files('filter_language_test.c')], [client_dep]]}
+
+# libdorsal's side of tests/interop/test_filter_language.py.
+executable(
+  'filter_language_peer',
+  'filter_language_peer.c',
+  implicit_include_directories: false,
+  dependencies: client_dep,
+)

@@ -1,0 +1,52 @@
+/*
+ * Lanes divide a table's keys, and queue the records that wait to be sent. Every row has one lane,
+ * and a lane is divided only while none of its records is in flight, so each row keeps its order
+ * when regions split or move. They belong to the event loop.
+ */
+#ifndef DORSAL_CLIENT_LANES_H
+#define DORSAL_CLIENT_LANES_H
+
+#include "rpc/client/data/shipment.h"
+
+struct client_lane {
+    struct span start_key;            /* It ends where the next lane starts. */
+    struct client_location *location; /* It covers the whole lane. NULL if it is not known. */
+    struct buffer queue;
+    uint32_t runs_in_flight;
+    uint64_t resume_ns; /* Nothing is sent or looked up before. */
+    struct client_backoff backoff;
+    uint32_t barren_attempts; /* In a row, in which every record failed. */
+    struct client_waiter waiter;
+    struct client_pipeline *pipeline;
+};
+
+struct client_lanes {
+    struct client_lane **all; /* In key order. */
+    size_t count;
+};
+
+/* One lane for every key. */
+void client_lanes_init(struct client_lanes *lanes, struct client_pipeline *pipeline);
+void client_lanes_release(struct client_lanes *lanes);
+
+/* Queues a copy of each record, with that deadline unless it is 0. */
+void client_lanes_add(struct client_lanes *lanes, struct span records, uint64_t deadline_ns);
+
+/*
+ * Drops the lane's location, and divides the lane among the cached regions that its records need.
+ * The new lanes follow it. Those of regions that the cache lacks have no location.
+ */
+void client_lanes_divide(struct client_lanes *lanes, struct client_lane *lane,
+                         const struct client_region_cache *cache);
+
+/*
+ * Moves records from the queue to the run, within those limits, but at least one. Where a server
+ * might apply a row's records out of order, the later ones stay behind.
+ */
+void client_lane_take(struct client_lane *lane, struct client_run *run, size_t count_max,
+                      size_t bytes_max);
+
+/* Puts the records at the front of the queue, and leaves their buffer empty. */
+void client_lane_take_back(struct client_lane *lane, struct buffer *records);
+
+#endif
