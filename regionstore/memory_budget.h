@@ -9,6 +9,7 @@
 struct memory_budget {
     size_t limit_bytes;
     _Atomic size_t used_bytes;
+    struct spare_pages *spares; /* They stay within what is not used. NULL to keep none. */
 };
 
 static inline size_t memory_budget_used(const struct memory_budget *budget)

@@ -28,6 +28,7 @@ regionstore_dep = declare_dependency(
     'memstore/row.c',
     'memstore/row_table.c',
     'memstore/row_tree.c',
+    'memstore/spare_pages.c',
     'mutation.c',
     'name_messages.c',
     'nonce_table.c',

@@ -7,6 +7,7 @@
 #include "base/worker.h"
 #include "regionstore/cache/block_cache.h"
 #include "regionstore/memstore/memstore.h"
+#include "regionstore/memstore/spare_pages.h"
 #include "regionstore/nonce_table.h"
 #include "regionstore/upkeep/compactor.h"
 #include "regionstore/upkeep/flusher.h"
@@ -46,6 +47,7 @@ static void share_memory(struct store *store)
     const struct store_settings *settings = &store->options.settings;
     const size_t total_bytes = (size_t)settings->memory_budget_bytes;
     store->budget.limit_bytes = (size_t)((double)total_bytes * settings->memstore_fraction);
+    store->budget.spares = spare_pages_create();
     store->meta_budget.limit_bytes = SIZE_MAX;
     store->empty_memstore_bytes = measure_empty_memstore();
     store->cache = block_cache_create(total_bytes - store->budget.limit_bytes,
@@ -225,6 +227,7 @@ void store_destroy(struct store *store)
     for (unsigned i = 0; i <= store->options.owner_count; i++)
         if (store->groups[i].wal != NULL)
             wal_close(store->groups[i].wal);
+    spare_pages_destroy(store->budget.spares);
     block_cache_destroy(store->cache);
     nonce_table_destroy(store->nonces);
     former_wals_release(&store->former);

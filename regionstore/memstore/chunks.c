@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "regionstore/memstore/spare_pages.h"
+
 #define CHUNK_BYTES_MIN (4 * KIB)
 
 struct chunk {
@@ -14,15 +16,29 @@ static bool fills_huge_pages(size_t bytes)
     return bytes % HUGE_PAGE_BYTES == 0;
 }
 
+static size_t unused_bytes(const struct memory_budget *budget)
+{
+    const size_t used_bytes = memory_budget_used(budget);
+    return budget->limit_bytes - MIN(used_bytes, budget->limit_bytes);
+}
+
 void *budgeted_alloc(struct memory_budget *budget, size_t bytes)
 {
     memory_budget_charge(budget, bytes);
+    if (budget->spares != NULL) {
+        void *page = bytes == HUGE_PAGE_BYTES ? spare_pages_take(budget->spares) : NULL;
+        if (page != NULL)
+            return page;
+        spare_pages_limit(budget->spares, unused_bytes(budget));
+    }
     return fills_huge_pages(bytes) ? memory_map_huge_pages(bytes) : memory_alloc(1, bytes);
 }
 
 void budgeted_free(struct memory_budget *budget, void *memory, size_t bytes)
 {
-    if (fills_huge_pages(bytes))
+    if (bytes == HUGE_PAGE_BYTES && budget->spares != NULL && !memory_budget_is_spent(budget))
+        spare_pages_give(budget->spares, memory);
+    else if (fills_huge_pages(bytes))
         memory_unmap(memory, bytes);
     else
         free(memory);

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/worker.h"
 #include "regionstore/files/archive.h"
+#include "regionstore/memstore/spare_pages.h"
 #include "regionstore/upkeep/compactor.h"
 #include "regionstore/upkeep/flusher.h"
 #include "regionstore/wal/wal.h"
@@ -15,6 +16,7 @@
 /* With less free than this many reserves, the archives keep nothing that they need not. */
 #define TIGHT_RESERVES 4
 #define COMPLAINT_PERIOD_NS (10 * NS_PER_SECOND)
+#define SPARE_PAGE_LIFE_MS 10000
 
 /* Every chore is tried again at the next tick, and a lasting fault must not flood the log. */
 static void complain_unless(bool is_well, struct store *store, const struct error *error)
@@ -158,6 +160,8 @@ static void tick(void *context)
         clean(store, settings->old_wal_ttl_ms, settings->archive_ttl_ms);
     if (has_period_passed(&store->next_compaction_check_ns, settings->compaction_check_ms))
         consider_compactions(store);
+    if (has_period_passed(&store->next_shedding_ns, SPARE_PAGE_LIFE_MS))
+        spare_pages_shed_unused(store->budget.spares);
 }
 
 void housekeeper_start(struct store *store)

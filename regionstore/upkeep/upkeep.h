@@ -76,6 +76,7 @@ struct store {
 
     /* The housekeeper's. */
     uint64_t next_cleaning_ns;
+    uint64_t next_shedding_ns;
     uint64_t next_compaction_check_ns;
     uint64_t next_complaint_ns;
 };

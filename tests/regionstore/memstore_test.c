@@ -5,6 +5,7 @@
 
 #include "base/rcu.h"
 #include "regionstore/memstore/memstore.h"
+#include "regionstore/memstore/spare_pages.h"
 #include "regionstore/row_key.h"
 
 #define KEY_BYTES_MAX 24
@@ -211,6 +212,33 @@ TEST(a_reader_misses_no_row_while_the_writer_splits_and_grows)
     destroy(race.memstore);
 }
 
+TEST(huge_pages_are_used_again_zeroed_and_kept_only_within_the_budget_and_for_a_while)
+{
+    struct memory_budget small = { .limit_bytes = 4 * HUGE_PAGE_BYTES,
+                                   .spares = spare_pages_create() };
+    uint8_t *pages[3];
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        pages[i] = memset(budgeted_alloc(&small, HUGE_PAGE_BYTES), 0xff, HUGE_PAGE_BYTES);
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        budgeted_free(&small, pages[i], HUGE_PAGE_BYTES);
+    assert_int_equal(spare_pages_bytes(small.spares), 3 * HUGE_PAGE_BYTES);
+
+    void *other = budgeted_alloc(&small, HUGE_PAGE_BYTES + 1);
+    assert_int_equal(spare_pages_bytes(small.spares), 2 * HUGE_PAGE_BYTES);
+    budgeted_free(&small, other, HUGE_PAGE_BYTES + 1);
+
+    spare_pages_shed_unused(small.spares);
+    uint8_t *again = budgeted_alloc(&small, HUGE_PAGE_BYTES);
+    assert_ptr_equal(again, pages[1]);
+    assert_true(again[0] == 0 && memcmp(again, again + 1, HUGE_PAGE_BYTES - 1) == 0);
+    budgeted_free(&small, again, HUGE_PAGE_BYTES);
+    spare_pages_shed_unused(small.spares);
+    assert_int_equal(spare_pages_bytes(small.spares), HUGE_PAGE_BYTES);
+    spare_pages_shed_unused(small.spares);
+    assert_int_equal(spare_pages_bytes(small.spares), 0);
+    spare_pages_destroy(small.spares);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -219,6 +247,8 @@ int main(void)
         cmocka_unit_test(meta_rows_sort_by_table_then_start_key_then_id),
         cmocka_unit_test(a_wide_row_keeps_its_cells_in_order_and_finds_each),
         cmocka_unit_test(a_reader_misses_no_row_while_the_writer_splits_and_grows),
+        cmocka_unit_test(
+            huge_pages_are_used_again_zeroed_and_kept_only_within_the_budget_and_for_a_while),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
