@@ -1,6 +1,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -13,11 +15,14 @@
 
 #define UNUSED __attribute__((unused))
 #define MS_PER_SECOND ((int64_t)(NS_PER_SECOND / NS_PER_MS))
+#define WRITE_BACK_BYTES ((off_t)(2 * MIB))
 
 struct posix_file {
     struct file file;
     int fd;
     char *path;
+    _Atomic off_t appended_bytes;
+    _Atomic off_t synced_bytes;
 };
 
 static enum error_kind kind_of_errno(void)
@@ -37,19 +42,31 @@ static struct posix_file *posix_file_of(struct file *file)
 
 static bool append(struct file *file, struct span bytes, struct error *error)
 {
-    const struct posix_file *posix = posix_file_of(file);
+    struct posix_file *posix = posix_file_of(file);
     while (bytes.len > 0) {
         const ssize_t written = TEMP_FAILURE_RETRY(write(posix->fd, bytes.ptr, bytes.len));
         if (written < 0)
             return fail_with_errno(error, "write", posix->path);
         bytes = span_after(bytes, (size_t)written);
+        posix->appended_bytes += written;
     }
     return true;
 }
 
+/*
+ * Handing many pages to the disk takes milliseconds of CPU, perhaps an lcore's. So a large
+ * sync starts their write-back in pieces, and gives way after each.
+ */
 static bool sync_data(struct file *file, struct error *error)
 {
-    const struct posix_file *posix = posix_file_of(file);
+    struct posix_file *posix = posix_file_of(file);
+    const off_t end = posix->appended_bytes;
+    for (off_t offset = atomic_exchange(&posix->synced_bytes, end); offset + WRITE_BACK_BYTES < end;
+         offset += WRITE_BACK_BYTES) {
+        if (sync_file_range(posix->fd, offset, WRITE_BACK_BYTES, SYNC_FILE_RANGE_WRITE) != 0)
+            return fail_with_errno(error, "sync", posix->path);
+        sched_yield();
+    }
     return fdatasync(posix->fd) == 0 || fail_with_errno(error, "sync", posix->path);
 }
 
@@ -91,7 +108,9 @@ static struct file *open_with(const char *path, int flags, const char *action, s
         return NULL;
     }
     struct posix_file *posix = memory_alloc(1, sizeof *posix);
-    *posix = (struct posix_file){ { &operations }, fd, memory_copy(span_of_text(path)) };
+    *posix = (struct posix_file){ .file = { &operations },
+                                  .fd = fd,
+                                  .path = memory_copy(span_of_text(path)) };
     return &posix->file;
 }
 

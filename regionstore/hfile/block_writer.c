@@ -2,7 +2,8 @@
 
 #include "regionstore/hfile/block_codec.h"
 
-#define APPEND_BYTES MIB
+/* A thread cannot give way inside a write, and it may share its CPU with an lcore. */
+#define APPEND_BYTES (256 * KIB)
 
 /* One huge write-back at the end would hold up the WAL's syncs on the same disk. */
 #define SYNC_INTERVAL_BYTES (32 * MIB)
