@@ -8,13 +8,16 @@
 #include "regionstore/wal/wal.h"
 #include "regionstore/write_slice.h"
 
-#define CELLS_PER_SLICE 1024
-#define BYTES_PER_SLICE MIB
+#define CELLS_PER_SLICE 256
+#define BYTES_PER_SLICE (256 * KIB)
 
 /* What a write may do before other calls get a turn, in stored cells looked at. */
 #define EFFORT_PER_TURN 4096
 #define EFFORT_PER_CELL_WRITTEN (EFFORT_PER_TURN / CELLS_PER_SLICE)
 #define BYTES_WRITTEN_PER_EFFORT (BYTES_PER_SLICE / EFFORT_PER_TURN)
+
+/* What it may do before it waits for the WAL to catch up. */
+#define EFFORT_PER_COMMIT (4 * EFFORT_PER_TURN)
 
 static void pass_gate(struct task *task);
 
@@ -31,6 +34,16 @@ static void retain_region(struct region_write *write)
     write->retains_region = true;
 }
 
+static void ask_for_another_turn(struct region_write *write)
+{
+    retain_region(write);
+    write->task.run = pass_gate;
+    if (write->give_way != NULL)
+        write->give_way(write, &write->task);
+    else
+        executor_post(write->region->owner, &write->task, pass_gate);
+}
+
 /* Once what it has applied has committed, the write finishes or asks for another turn. */
 static void end_turn(struct region_write *write)
 {
@@ -38,8 +51,8 @@ static void end_turn(struct region_write *write)
     if (write->awaits_commits)
         return;
     if (write->applied_count < write->mutation_count) {
-        retain_region(write);
-        executor_post(write->region->owner, &write->task, pass_gate);
+        write->effort_since_commit = 0;
+        ask_for_another_turn(write);
         return;
     }
     if (write->retains_region)
@@ -318,7 +331,12 @@ void region_write_proceed(struct region_write *write)
         if (!advance_slice(write, &effort))
             return;
     } while (write->applied_count < write->mutation_count && effort > 0);
-    end_turn(write);
+    write->effort_since_commit += EFFORT_PER_TURN - effort;
+    if (write->applied_count < write->mutation_count &&
+        write->effort_since_commit < EFFORT_PER_COMMIT)
+        ask_for_another_turn(write);
+    else
+        end_turn(write);
 }
 
 static void pass_gate(struct task *task)

@@ -27,6 +27,8 @@ struct region_write {
     struct arena *arena;
     /* On the owner, when the outcomes may be told; possibly before region_write returns. */
     void (*finished)(struct region_write *write);
+    /* On the owner, between slices: has the task run after other work. NULL just posts it. */
+    void (*give_way)(struct region_write *write, struct task *task);
     /* Once results take more than this, the remaining mutations are refused. 0 for no limit. */
     size_t result_bytes_max;
     const atomic_bool *is_client_behind; /* Likewise while this is set. NULL for never. */
@@ -56,6 +58,7 @@ struct region_write {
     size_t result_bytes;
     struct prior_reads *reads; /* Of that slice, or NULL. */
     uint64_t held_since_ns;
+    int64_t effort_since_commit;
     struct write_commit commit;
     struct task task;
 };

@@ -56,6 +56,7 @@ rpc_dep = declare_dependency(
     'scheduling/policy.c',
     'scheduling/priority.c',
     'scheduling/reply_room.c',
+    'scheduling/step.c',
     'server.c',
     'service_call.c',
     quota_sources,

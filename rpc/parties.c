@@ -11,10 +11,10 @@ void parties_init(struct rpc_core *core)
     TAILQ_INIT(&core->clients.idle);
 }
 
-static void free_user(struct rpc_core *core, struct user *user)
+static void free_user(struct user *user)
 {
     for (enum queue_kind kind = 0; kind < QUEUE_KINDS; kind++)
-        call_queue_forget_lane(&core->scheduler.queues[kind], &user->lanes[kind]);
+        lane_forget(&user->lanes[kind]);
     free(user);
 }
 
@@ -28,7 +28,7 @@ static void forget_idle(struct rpc_core *core, struct roster *roster, size_t kep
         LIST_REMOVE(party, bucket_link);
         free((void *)party->name.ptr);
         if (roster == &core->users)
-            free_user(core, CONTAINER_OF(party, struct user, party));
+            free_user(CONTAINER_OF(party, struct user, party));
         else
             free(party);
         party = next;

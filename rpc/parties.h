@@ -18,7 +18,7 @@ struct rpc_core;
 struct party {
     struct usage usage;
     struct span name; /* With a NUL after it. It never changes, so any thread may read it. */
-    uint32_t address; /* 0 for a user. */
+    uint32_t address; /* 0 for a user. Likewise. */
     int64_t open_connections;
     uint64_t references;
     LIST_ENTRY(party) link;
@@ -48,7 +48,7 @@ struct roster {
 void parties_init(struct rpc_core *core);
 void parties_destroy(struct rpc_core *core);
 
-/* Only this frees records, so one that is released lasts until input is next read. */
+/* Only this frees records, the longest idle first, so one just released lasts for the turn. */
 struct parties parties_retain(struct rpc_core *core, struct span user_name, uint32_t address);
 void parties_release(struct rpc_core *core, struct parties parties);
 

@@ -3,6 +3,7 @@
 #include "rpc/scheduling/burst.h"
 #include "rpc/scheduling/parking.h"
 #include "rpc/scheduling/reply_room.h"
+#include "rpc/scheduling/step.h"
 
 /*
  * After this long, the loop gets to send replies and read input before the queues go on.
@@ -15,7 +16,7 @@
 void scheduler_init(struct scheduler *scheduler, const struct scheduler_settings *settings)
 {
     scheduler->is_fair = settings->is_fair;
-    TAILQ_INIT(&scheduler->turns);
+    rota_init(&scheduler->turns);
     uint32_t most_handlers = 1;
     for (enum queue_kind kind = 0; kind < QUEUE_KINDS; kind++) {
         call_queue_init(&scheduler->queues[kind], settings, kind);
@@ -37,6 +38,15 @@ static void schedule(struct rpc_core *core)
         scheduler->is_scheduled = true;
         executor_post(core->executor, &scheduler->task, run_queues);
     }
+}
+
+static void schedule_for(struct rpc_core *core, const struct lane *lane)
+{
+    struct scheduler *scheduler = &core->scheduler;
+    if (lane != scheduler->last_lane && scheduler->last_lane != NULL)
+        scheduler->contested_until_ns = loop_now_ns(core->loop) + CONTEST_MEMORY_NS;
+    scheduler->last_lane = lane;
+    schedule(core);
 }
 
 static bool takes_fast_path(struct scheduler *scheduler, struct call *call)
@@ -78,15 +88,10 @@ void scheduler_admit(struct call *call, struct placement placement)
 {
     struct rpc_core *core = call->connection->core;
     struct scheduler *scheduler = &core->scheduler;
-    struct lane *lanes =
-        scheduler->is_fair ? call->connection->user->lanes : scheduler->common_lanes;
     call->queue = &scheduler->queues[placement.queue];
-    call->lane = &lanes[placement.queue];
+    call->lane = scheduler_lane(scheduler, call->connection->user, placement.queue);
     call->is_light = call->type->prepare != NULL && call->frame_bytes <= LIGHT_FRAME_BYTES_MAX;
-    if (call->lane != scheduler->last_lane && scheduler->last_lane != NULL)
-        scheduler->contested_until_ns = call->ticket.received_ns + CONTEST_MEMORY_NS;
-    scheduler->last_lane = call->lane;
-    schedule(core);
+    schedule_for(core, call->lane);
     if (takes_fast_path(scheduler, call))
         return;
     struct ticket *refused =
@@ -98,13 +103,18 @@ void scheduler_admit(struct call *call, struct placement placement)
         shed(CONTAINER_OF(refused, struct call, ticket));
 }
 
+void scheduler_queue_ticket(struct rpc_core *core, struct call_queue *queue, struct lane *lane,
+                            struct ticket *ticket)
+{
+    call_queue_rejoin(queue, lane, ticket, loop_now_ns(core->loop));
+    rota_join(&core->scheduler.turns, &queue->turn);
+    core->scheduler.queued_count++;
+    schedule_for(core, lane);
+}
+
 void scheduler_requeue(struct call *call)
 {
-    struct rpc_core *core = call->connection->core;
-    call_queue_rejoin(call->queue, call->lane, &call->ticket, loop_now_ns(core->loop));
-    rota_join(&core->scheduler.turns, &call->queue->turn);
-    core->scheduler.queued_count++;
-    schedule(core);
+    scheduler_queue_ticket(call->connection->core, call->queue, call->lane, &call->ticket);
 }
 
 void scheduler_rejoin(struct call *call)
@@ -168,15 +178,42 @@ static uint32_t fill_burst(struct scheduler *scheduler, struct burst *burst, uin
         struct call_queue *queue =
             CONTAINER_OF(rota_next(&scheduler->turns, has_calls), struct call_queue, turn);
         bool is_dropped;
-        struct call *call =
-            CONTAINER_OF(call_queue_take(queue, now_ns, &is_dropped), struct call, ticket);
+        struct ticket *ticket = call_queue_take(queue, now_ns, &is_dropped);
         scheduler->queued_count--;
-        if (is_dropped)
-            call_refuse(call, &dropped);
+        if (ticket->is_step)
+            burst->step = CONTAINER_OF(ticket, struct step, ticket);
+        else if (is_dropped)
+            call_refuse(CONTAINER_OF(ticket, struct call, ticket), &dropped);
         else
-            burst->calls[burst->count++] = call;
+            burst->calls[burst->count++] = CONTAINER_OF(ticket, struct call, ticket);
     }
     return count;
+}
+
+/* Whether it has light calls, and then a slice of long work. */
+static bool has_trailing_slice(const struct burst *burst)
+{
+    if (burst->step != NULL)
+        return burst->count > 0;
+    return burst->count > 1 && !burst->calls[burst->count - 1]->is_light &&
+           burst->calls[burst->count - 1]->resume != NULL;
+}
+
+/* Empties the burst, but perhaps for its trailing slice. Returns the time at the end. */
+static uint64_t run_burst(struct rpc_core *core, struct burst *burst, bool leaves_slice,
+                          uint64_t now_ns)
+{
+    const uint32_t left_count = leaves_slice && burst->step == NULL;
+    const uint32_t count = burst->count - left_count;
+    now_ns = count > 0 ? burst_run(core, burst->calls, count, now_ns) : clock_monotonic_ns();
+    burst->count = left_count;
+    if (left_count > 0)
+        burst->calls[0] = burst->calls[count];
+    if (burst->step != NULL && !leaves_slice) {
+        now_ns = step_run(core, burst->step, now_ns);
+        burst->step = NULL;
+    }
+    return now_ns;
 }
 
 static void run_queues(struct task *task)
@@ -184,17 +221,20 @@ static void run_queues(struct task *task)
     struct rpc_core *core = CONTAINER_OF(task, struct rpc_core, scheduler.task);
     struct scheduler *scheduler = &core->scheduler;
     uint64_t now_ns = clock_monotonic_ns();
-    const uint64_t stop_ns =
-        now_ns + (now_ns < scheduler->contested_until_ns ? CONTESTED_RUN_NS_MAX : RUN_NS_MAX);
+    const bool is_contested = now_ns < scheduler->contested_until_ns;
+    const uint64_t stop_ns = now_ns + (is_contested ? CONTESTED_RUN_NS_MAX : RUN_NS_MAX);
     /* No more than are queued now, so that input is read between the slices of a lone call. */
     uint32_t due_count = scheduler->queued_count;
     struct burst *burst = &scheduler->next_burst;
     do {
         due_count -= fill_burst(scheduler, burst, due_count, now_ns);
-        now_ns = burst->count > 0 ? burst_run(core, burst, now_ns) : clock_monotonic_ns();
-        burst->count = 0;
+        /* The light calls' replies leave first, and the slice begins the next turn. */
+        const bool ends_turn = is_contested && has_trailing_slice(burst);
+        now_ns = run_burst(core, burst, ends_turn, now_ns);
+        if (ends_turn)
+            break;
     } while (due_count > 0 && now_ns < stop_ns);
     scheduler->is_scheduled = false;
-    if (scheduler->queued_count > 0)
+    if (scheduler->queued_count > 0 || burst_is_closed(burst))
         schedule(core);
 }

@@ -19,6 +19,12 @@
 /* Before the loops run. The settings outlive the scheduler, which is zeroed beforehand. */
 void scheduler_init(struct scheduler *scheduler, const struct scheduler_settings *settings);
 
+static inline struct lane *scheduler_lane(struct scheduler *scheduler, struct user *user,
+                                          enum queue_kind kind)
+{
+    return scheduler->is_fair ? &user->lanes[kind] : &scheduler->common_lanes[kind];
+}
+
 /* Takes a new call. If its queue is full, it or another is refused. */
 void scheduler_admit(struct call *call, struct placement placement);
 
@@ -27,6 +33,10 @@ void scheduler_requeue(struct call *call);
 
 /* The same for one that has paused, and may have built part of its reply. */
 void scheduler_rejoin(struct call *call);
+
+/* For step.h: queues a ticket on any core, from that core. */
+void scheduler_queue_ticket(struct rpc_core *core, struct call_queue *queue, struct lane *lane,
+                            struct ticket *ticket);
 
 /* Any lcore that has the call. It rejoins its queue, and then resumes on the executor. */
 void scheduler_yield(struct call *call, struct executor *executor,

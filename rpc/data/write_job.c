@@ -4,6 +4,9 @@
 #include "rpc/data/client_service.h"
 #include "rpc/metering/meter.h"
 
+/* A longer write waits for its user's turn on the owner, as it would have on its own core. */
+#define UNSCHEDULED_MUTATIONS_MAX 16
+
 static void arrive_home(struct task *task)
 {
     struct write_job *job = CONTAINER_OF(task, struct write_job, trip);
@@ -26,6 +29,23 @@ static void go_home(struct region_write *write)
 
 static void find_and_write(struct task *task);
 
+static void give_way(struct region_write *write, struct task *task)
+{
+    struct write_job *job = CONTAINER_OF(write, struct write_job, write);
+    step_queue(&job->step, job->call, task);
+}
+
+/* Atomic writes keep the order in which they were sent. */
+static void arrive_at_owner(struct task *task)
+{
+    struct write_job *job = CONTAINER_OF(task, struct write_job, trip);
+    task->run = find_and_write;
+    if (job->write.mutation_count > UNSCHEDULED_MUTATIONS_MAX && !job->write.is_atomic)
+        give_way(&job->write, task);
+    else
+        find_and_write(task);
+}
+
 static void write_or_travel(struct write_job *job, struct region *region)
 {
     struct loop *loop = loop_current();
@@ -39,7 +59,7 @@ static void write_or_travel(struct write_job *job, struct region *region)
             meter_row(owner, region, job->write.mutations[i].row, ROW_WRITTEN);
         region_write(region, &job->write, loop_wall_ms(loop));
     } else {
-        executor_post(region->owner, &job->trip, find_and_write);
+        executor_post(region->owner, &job->trip, arrive_at_owner);
     }
 }
 
@@ -60,6 +80,7 @@ void write_job_start(struct write_job *job, struct region *region)
 {
     job->write.arena = job->arena;
     job->write.finished = go_home;
+    job->write.give_way = give_way;
     for (size_t i = 0; i < job->write.condition_count; i++)
         job->write.conditions[i].row_bytes_max = call_server(job->call)->limits.row_bytes_max;
     if (region != NULL)

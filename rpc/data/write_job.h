@@ -8,7 +8,7 @@
 
 #include "base/proto/hbase.pb-c.h"
 #include "regionstore/region_write.h"
-#include "rpc/call.h"
+#include "rpc/scheduling/step.h"
 
 struct write_job {
     /* The caller sets these, and those of write that say what to do. */
@@ -19,6 +19,7 @@ struct write_job {
 
     struct region_write write;
     struct task trip;
+    struct step step;
 };
 
 /* On the call's core. region is the one that region_name gave in this turn, or NULL. */

@@ -4,6 +4,7 @@
 #include "regionstore/memstore/memstore.h"
 #include "rpc/metering/meter.h"
 #include "rpc/scheduler.h"
+#include "rpc/scheduling/payer.h"
 #include "rpc/scheduling/reply_room.h"
 
 static void resume_elsewhere(struct task *task)
@@ -87,13 +88,6 @@ static void prepare_all(struct call *const *calls, uint32_t count)
     prefetch_from_files(calls, count);
 }
 
-/* Who pays for a call. It outlasts the call, and its connection, by at least the burst. */
-struct payer {
-    struct parties parties;
-    struct call_queue *queue;
-    struct lane *lane;
-};
-
 static struct payer payer_of(const struct call *call)
 {
     return (struct payer){ connection_parties(call->connection), call->queue, call->lane };
@@ -105,44 +99,34 @@ static bool is_paid_by(const struct call *call, const struct payer *payer)
            call->connection->client_party == payer->parties.client;
 }
 
-static void charge(struct rpc_core *core, const struct payer *payer, uint64_t cpu_ns)
+static bool has_one_payer(struct call *const *calls, uint32_t count)
 {
-    /* Time that no other call wanted is not held against anyone. */
-    if (core->scheduler.queued_count > 0) {
-        rota_charge(&payer->queue->turn, cpu_ns);
-        rota_charge(&payer->lane->turn, cpu_ns);
-    }
-    payer->queue->counts[QUEUE_COUNT_CPU_NS] += cpu_ns;
-    meter_add(core, payer->parties, USAGE_CPU_NS, cpu_ns);
-}
-
-static bool has_one_payer(const struct burst *burst)
-{
-    const struct payer first = payer_of(burst->calls[0]);
-    for (uint32_t i = 1; i < burst->count; i++)
-        if (!is_paid_by(burst->calls[i], &first))
+    const struct payer first = payer_of(calls[0]);
+    for (uint32_t i = 1; i < count; i++)
+        if (!is_paid_by(calls[i], &first))
             return false;
     return true;
 }
 
-uint64_t burst_run(struct rpc_core *core, const struct burst *burst, uint64_t now_ns)
+uint64_t burst_run(struct rpc_core *core, struct call *const *calls, uint32_t count,
+                   uint64_t now_ns)
 {
-    prepare_all(burst->calls, burst->count);
+    prepare_all(calls, count);
     uint64_t preparing_ns_each = 0;
-    if (!has_one_payer(burst)) {
+    if (!has_one_payer(calls, count)) {
         const uint64_t prepared_ns = clock_monotonic_ns();
-        preparing_ns_each = (prepared_ns - now_ns) / burst->count;
+        preparing_ns_each = (prepared_ns - now_ns) / count;
         now_ns = prepared_ns;
     }
-    for (uint32_t i = 0; i < burst->count;) {
-        const struct payer payer = payer_of(burst->calls[i]);
+    for (uint32_t i = 0; i < count;) {
+        const struct payer payer = payer_of(calls[i]);
         const uint32_t first = i;
         do
-            run_call(core, burst->calls[i++], now_ns);
-        while (i < burst->count && is_paid_by(burst->calls[i], &payer));
+            run_call(core, calls[i++], now_ns);
+        while (i < count && is_paid_by(calls[i], &payer));
         const uint64_t started_ns = now_ns;
         now_ns = clock_monotonic_ns();
-        charge(core, &payer, now_ns - started_ns + (i - first) * preparing_ns_each);
+        payer_charge(core, &payer, now_ns - started_ns + (i - first) * preparing_ns_each);
     }
     return now_ns;
 }

@@ -12,11 +12,12 @@
 
 static inline bool burst_is_closed(const struct burst *burst)
 {
-    return burst->count == BURST_CALLS_MAX ||
+    return burst->count == BURST_CALLS_MAX || burst->step != NULL ||
            (burst->count > 0 && !burst->calls[burst->count - 1]->is_light);
 }
 
 /* On the calls' core. It is given the time, and returns the time at its end. */
-uint64_t burst_run(struct rpc_core *core, const struct burst *burst, uint64_t now_ns);
+uint64_t burst_run(struct rpc_core *core, struct call *const *calls, uint32_t count,
+                   uint64_t now_ns);
 
 #endif

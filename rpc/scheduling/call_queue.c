@@ -7,7 +7,7 @@ void call_queue_init(struct call_queue *queue, const struct scheduler_settings *
 {
     queue->policy = queue_policy_of(settings, kind);
     queue->settings = settings;
-    TAILQ_INIT(&queue->lanes);
+    rota_init(&queue->lanes);
     STAILQ_INIT(&queue->lanes_awaiting_load);
 }
 
@@ -18,9 +18,9 @@ void lane_init(struct lane *lane)
         TAILQ_INIT(&lane->lists[list]);
 }
 
-void call_queue_forget_lane(struct call_queue *queue, struct lane *lane)
+void lane_forget(struct lane *lane)
 {
-    rota_leave(&queue->lanes, &lane->turn);
+    rota_leave(&lane->turn);
 }
 
 static void remove_new(struct call_queue *queue, struct lane *lane, enum lane_list list,
@@ -31,13 +31,19 @@ static void remove_new(struct call_queue *queue, struct lane *lane, enum lane_li
     queue->lanes_with_new_calls -= --lane->length == 0;
 }
 
-static struct ticket *evict_from_longest_lane(struct call_queue *queue)
+static struct lane *longest_of(struct lane *longest, const struct rota_list *lanes)
 {
-    struct lane *longest = CONTAINER_OF(TAILQ_FIRST(&queue->lanes), struct lane, turn);
     struct rota_member *each;
-    TAILQ_FOREACH (each, &queue->lanes, link)
+    TAILQ_FOREACH (each, lanes, link)
         if (CONTAINER_OF(each, struct lane, turn)->length > longest->length)
             longest = CONTAINER_OF(each, struct lane, turn);
+    return longest;
+}
+
+static struct ticket *evict_in_favour_of(struct call_queue *queue, struct lane *lane)
+{
+    struct lane *longest =
+        longest_of(longest_of(lane, &queue->lanes.newcomers), &queue->lanes.regulars);
     const enum lane_list list = TAILQ_EMPTY(&longest->lists[LIST_NEW]) ? LIST_DELAYED : LIST_NEW;
     struct ticket *newest = TAILQ_LAST(&longest->lists[list], ticket_list);
     remove_new(queue, longest, list, newest);
@@ -72,7 +78,7 @@ struct ticket *call_queue_admit(struct call_queue *queue, struct lane *lane, str
         const uint32_t sharer_count = queue->lanes_with_new_calls + (lane->length == 0);
         if (lane->length >= queue->policy.length_max / sharer_count)
             return ticket;
-        evicted = evict_from_longest_lane(queue);
+        evicted = evict_in_favour_of(queue, lane);
     }
     const uint64_t delay_ns = delay_ns_of(queue, scanner_calls);
     ticket->due_ns = ticket->received_ns + delay_ns;

@@ -17,6 +17,7 @@ struct ticket {
     TAILQ_ENTRY(ticket) link;
     uint64_t received_ns; /* The caller's to set. */
     uint64_t due_ns;
+    bool is_step; /* The caller's too: see step.h. */
 };
 
 TAILQ_HEAD(ticket_list, ticket);
@@ -63,7 +64,7 @@ void call_queue_init(struct call_queue *queue, const struct scheduler_settings *
 void lane_init(struct lane *lane);
 
 /* Before an empty lane is freed. */
-void call_queue_forget_lane(struct call_queue *queue, struct lane *lane);
+void lane_forget(struct lane *lane);
 
 /*
  * Adds a new call; scanner_calls is how many its scanner has had, or 0. If the queue is

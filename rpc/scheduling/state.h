@@ -6,9 +6,10 @@
 
 #define BURST_CALLS_MAX 32
 
-/* Calls that run one after another: light ones, and perhaps one other at the end. */
+/* Calls that run one after another: light ones, and perhaps one other, or a step, at the end. */
 struct burst {
     uint32_t count;
+    struct step *step;
     struct call *calls[BURST_CALLS_MAX];
 };
 
@@ -20,7 +21,7 @@ struct scheduler {
     struct rota turns;            /* Of the queues. */
     const struct lane *last_lane; /* Only compared. */
     uint64_t contested_until_ns;
-    struct burst next_burst; /* Between turns, the calls on the fast path. */
+    struct burst next_burst; /* Between turns, the fast path, or a slice put off. */
     struct call_queue queues[QUEUE_KINDS];
     struct lane common_lanes[QUEUE_KINDS]; /* Everybody's, unless it is fair. */
 };

@@ -74,6 +74,23 @@ TEST(debt_is_not_shed_by_leaving_and_coming_back)
     assert_in_range(others_turns, 9, 11);
 }
 
+TEST(newcomer_goes_first_but_cannot_starve_a_regular_by_coming_again)
+{
+    open_queue(ORDER_FIFO, 100);
+    admit(0, 0, 0, 0);
+    admit(0, 1, 0, 0);
+    assert_int_equal(take(0), 0);
+    rota_charge(&lanes[0].turn, QUANTUM_NS);
+    admit(0, 0, 0, 0);
+    assert_int_equal(take(0), 1);
+    admit(1, 2, 0, 0);
+    admit(2, 3, 0, 0);
+    assert_int_equal(take(0), 2);
+    assert_int_equal(take(0), 3);
+    admit(1, 2, 0, 0);
+    assert_int_equal(take(0), 0);
+}
+
 static bool always(const struct rota_member *member)
 {
     (void)member;
@@ -82,7 +99,8 @@ static bool always(const struct rota_member *member)
 
 TEST(members_of_a_rota_get_time_by_their_quanta)
 {
-    struct rota rota = TAILQ_HEAD_INITIALIZER(rota);
+    struct rota rota;
+    rota_init(&rota);
     struct rota_member members[] = { { .quantum_ns = 30000 }, { .quantum_ns = 3000 } };
     rota_join(&rota, &members[0]);
     rota_join(&rota, &members[1]);
@@ -225,6 +243,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lanes_get_equal_time_whatever_their_calls_cost),
         cmocka_unit_test(debt_is_not_shed_by_leaving_and_coming_back),
+        cmocka_unit_test(newcomer_goes_first_but_cannot_starve_a_regular_by_coming_again),
         cmocka_unit_test(members_of_a_rota_get_time_by_their_quanta),
         cmocka_unit_test(full_queue_makes_room_for_a_lane_below_its_share),
         cmocka_unit_test(deadline_puts_a_scan_off_by_the_root_of_its_calls_up_to_the_cap),
