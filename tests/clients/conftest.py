@@ -18,6 +18,7 @@ from harness.zookeeper import ZooKeeper
 IS_ON_STOCK = os.environ.get("DORSAL_SERVER") == "stock"
 # Spinning lcores would take the CPUs from the clients.
 SETTINGS = {"dorsal.idle.spin.us": 0, "dorsal.memory.budget": "512m"}
+QUOTAS = {"hbase.quota.enabled": "true"}
 
 
 def codec_jars() -> list[Path]:
@@ -41,8 +42,8 @@ def site(namespace: Namespace | None, tmp_path_factory: pytest.TempPathFactory) 
     directory = tmp_path_factory.mktemp("server")
     loadable = {"dorsal.bulkload.directories": tmp_path_factory.getbasetemp()}
     with (StockHBase(directory, jvm_flags=jvm.SHORT_LIVED, more_jars=codec_jars(),
-                     namespace=namespace) if IS_ON_STOCK else
-          Dorsald(directory, lcores=2, settings={**SETTINGS, **loadable},
+                     settings=QUOTAS, namespace=namespace) if IS_ON_STOCK else
+          Dorsald(directory, lcores=2, settings={**SETTINGS, **QUOTAS, **loadable},
                   namespace=namespace)) as server:
         yield Site(server, namespace)
 

@@ -88,6 +88,17 @@ SCRIPT = [
     ("zk_dump", r"Active master address:\s+\S+,\d+,\d+.*Region servers:\s+\S+,\d+,\d+"),
     ("list_security_capabilities", "SIMPLE_AUTHENTICATION"),
 
+    ("set_quota TYPE => THROTTLE, USER => 'etl', THROTTLE_TYPE => WRITE, LIMIT => '10M/sec'", ""),
+    ("set_quota TYPE => THROTTLE, TABLE => 'shop:t', LIMIT => '5000req/sec'", ""),
+    ("set_quota USER => 'ops', GLOBAL_BYPASS => true", ""),
+    ("set_quota TYPE => THROTTLE, REGIONSERVER => 'all', LIMIT => '900000req/sec'", ""),
+    ("list_quotas", r"all.*900000req.*shop:t.*5000req.*etl.*WRITE_SIZE.*ops.*^4 row"),
+    ("enable_exceed_throttle_quota; disable_exceed_throttle_quota", "false.*true"),
+    ("disable_rpc_throttle; enable_rpc_throttle", "true.*false"),
+    ("set_quota TYPE => THROTTLE, REGIONSERVER => 'all', LIMIT => NONE", ""),
+    ("set_quota TYPE => THROTTLE, USER => 'etl', LIMIT => NONE", ""),
+    ("list_quotas", "^2 row"),
+
     (failing("drop_namespace 'shop'"), "refused: .*shop"),
     ("disable 'shop:t'; drop 'shop:t'; disable 'shop:copy'; drop 'shop:copy'", ""),
     ("exists 'shop:t'", "does not exist"),
