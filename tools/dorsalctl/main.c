@@ -2,11 +2,24 @@
 #include <locale.h>
 
 #include "tools/dorsalctl/cli/help.h"
+#include "tools/dorsalctl/cluster/commands.h"
+#include "tools/dorsalctl/cluster/session.h"
 #include "tools/dorsalctl/files/commands.h"
+#include "tools/dorsalctl/transfer/commands.h"
 
 #define COMMANDS(...) ((const struct command *const[]){ __VA_ARGS__, NULL })
 
 static const struct command_group groups[] = {
+    { "Rows", COMMANDS(&put_command, &get_command, &scan_command, &count_command, &delete_command,
+                       &incr_command, &append_command, &import_command, &export_command) },
+    { "Tables", COMMANDS(&create_command, &list_command, &describe_command, &alter_command,
+                         &disable_command, &enable_command, &truncate_command, &drop_command) },
+    { "Regions", COMMANDS(&regions_command, &flush_command, &compact_command, &split_command) },
+    { "Namespaces",
+      COMMANDS(&create_namespace_command, &list_namespaces_command, &drop_namespace_command) },
+    { "Snapshots", COMMANDS(&snapshot_command, &list_snapshots_command, &clone_snapshot_command,
+                            &restore_snapshot_command, &delete_snapshot_command) },
+    { "Quotas", COMMANDS(&set_quota_command, &list_quotas_command, &remove_quota_command) },
     { "Files, with no server", COMMANDS(&hfile_command, &wal_command) },
     { 0 },
 };
@@ -22,7 +35,7 @@ static enum outcome obey(struct invocation *call)
     } else if (wants_help) {
         help_print_command(stdout, call->command);
     } else {
-        return call->command->run(call);
+        return call->command->run != NULL ? call->command->run(call) : session_run(call);
     }
     return OUTCOME_OK;
 }

@@ -4,10 +4,32 @@ dorsalctl_sources = files(
   'cli/grid.c',
   'cli/help.c',
   'cli/output.c',
+  'cluster/namespaces.c',
+  'cluster/quotas.c',
+  'cluster/reads.c',
+  'cluster/regions.c',
+  'cluster/schemas.c',
+  'cluster/selection.c',
+  'cluster/session.c',
+  'cluster/snapshots.c',
+  'cluster/tables.c',
+  'cluster/writes.c',
   'files/hfile_command.c',
   'files/stored_cells.c',
   'files/wal_command.c',
   'main.c',
+  'transfer/export.c',
+  'transfer/header.c',
+  'transfer/import.c',
+  'transfer/progress.c',
+  'transfer/record_reader.c',
+  'transfer/replacement.c',
 )
 
-dorsalctl_libraries = [regionstore_dep, dependency('jansson')]
+dorsalctl_libraries = [
+  client_dep,
+  regionstore_dep,
+  dependency('jansson'),
+  meson.get_compiler('c').find_library('csv', has_headers: 'csv.h'),
+  meson.get_compiler('c').find_library('unistring', has_headers: 'unistr.h'),
+]

@@ -46,6 +46,16 @@ const char *flag_value(const struct invocation *call, const char *name)
     return NULL;
 }
 
+const char **flag_values(struct invocation *call, const char *name, size_t *count)
+{
+    const char **values = ARENA_NEW(&call->arena, const char *, call->flag_count);
+    *count = 0;
+    for (size_t i = 0; i < call->flag_count; i++)
+        if (strcmp(call->flags[i].name, name) == 0)
+            values[(*count)++] = call->flags[i].value;
+    return values;
+}
+
 bool read_number(const char *what, const char *text, int64_t least, int64_t most, int64_t *number)
 {
     char *end;

@@ -44,6 +44,8 @@ struct invocation {
     struct arena arena; /* Lasts until the command has returned. */
 };
 
+struct session;
+
 struct command {
     const char *name;
     /* As in "TABLE ROW [COLUMN...]". How many are needed and allowed is read from this. */
@@ -52,7 +54,9 @@ struct command {
     const char *details;      /* Whole lines, or NULL. */
     const struct flag *flags; /* NULL if it has none of its own. */
     const char *examples;     /* Whole lines, each without the leading "dorsalctl ". */
+    /* It has one of the two. The second is for commands that call a cluster. */
     enum outcome (*run)(struct invocation *call);
+    enum outcome (*run_in_session)(struct session *session);
 };
 
 struct command_group {
@@ -73,6 +77,9 @@ static inline bool flag_is_set(const struct invocation *call, const char *name)
 {
     return flag_value(call, name) != NULL;
 }
+
+/* Every value of a flag that may repeat, in the call's arena. */
+const char **flag_values(struct invocation *call, const char *name, size_t *count);
 
 /*
  * These two complain and return false unless the text is a whole number in the range.

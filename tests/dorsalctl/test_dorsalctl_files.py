@@ -1,0 +1,74 @@
+"""hfile and wal, on what a server wrote."""
+
+import time
+from pathlib import Path
+
+from dorsalctl_runner import DAMAGED, FAILED, Dorsalctl
+from harness.dorsald import Dorsald
+from harness.server import Server
+
+
+def damaged_copy(path: Path, text: bytes, copy: Path) -> Path:
+    data = path.read_bytes()
+    assert text in data
+    copy.write_bytes(data.replace(text, text.upper(), 1))
+    return copy
+
+
+def test_hfiles(ctl: Dorsalctl, table: str, cluster: Server, tmp_path: Path) -> None:
+    def files() -> set[Path]:
+        return set(cluster.data_dir.glob(f"data/default/{table}/*/f/*"))
+
+    ctl("put", table, "a\\x00", "f:q", "first", "--timestamp", "5")
+    ctl("delete", table, "b", "f:q", "--timestamp", "6")
+    ctl("flush", table)
+    [flushed] = files()
+    *cells, summary = ctl.json("hfile", flushed)
+    assert [(cell["row"], cell["timestamp"], cell["type"], cell["value"]) for cell in cells] == [
+        ("a\\x00", 5, "Put", "first"), ("b", 6, "DeleteColumn", "")]
+    assert summary.items() >= {"rows": 2, "cells": 2, "family": "f", "sound": True}.items()
+    assert "Put" not in ctl("hfile", flushed, "--verify")
+    assert "a\\x00  f:q" in ctl("hfile", flushed)
+
+    bad = damaged_copy(flushed, b"first", tmp_path / "bad")
+    assert "checksum" in ctl.error(DAMAGED, "hfile", bad)
+    assert [each["sound"] for each in ctl.json("hfile", "--verify", bad, flushed,
+                                               status=DAMAGED)] == [False, True]
+    bad.write_bytes(flushed.read_bytes()[:-100])
+    ctl.error(DAMAGED, "hfile", bad)
+    assert "No such file" in ctl.error(FAILED, "hfile", tmp_path / "absent")
+
+    ctl("compact", table, "--major")
+    deadline = time.monotonic() + 60
+    while files() <= {flushed} and time.monotonic() < deadline:
+        time.sleep(0.02)
+    [compacted] = files() - {flushed}
+    [summary] = ctl.json("hfile", "--verify", compacted)
+    assert summary.items() >= {"cells": 1, "major_compaction": True}.items()
+
+
+def test_wals(tmp_path: Path) -> None:
+    with Dorsald(tmp_path) as server:
+        ctl = Dorsalctl("--bootstrap", f"{server.host}:{server.port}")
+        ctl("create", "logged", "f")
+        for value in ("first", "second", "third"):
+            ctl("put", "logged", "r", "f:q", value)
+        [live] = [path for path in server.data_dir.glob("WALs/*/*")
+                  if b"second" in path.read_bytes()]
+        wal = tmp_path / "wal"
+        wal.write_bytes(live.read_bytes())
+
+    def values(*words: str | Path, status: int = 0) -> list[str]:
+        *entries, summary = ctl.json("wal", *words, status=status)
+        assert summary["sound"] == (status == 0)
+        return [entry["cells"][0]["value"] for entry in entries if entry["table"] == "logged"]
+
+    assert values(wal) == ["first", "second", "third"]
+    assert "second" in ctl("wal", wal) and "second" not in ctl("wal", wal, "--verify")
+    bad = damaged_copy(wal, b"second", tmp_path / "bad")
+    assert values(bad, status=DAMAGED) == ["first"]
+    assert "fails its checksum; --skip-damage" in ctl.error(DAMAGED, "wal", bad)
+    assert values(bad, "--skip-damage", status=DAMAGED) == ["first", "third"]
+    bad.write_bytes(wal.read_bytes()[:-2])
+    assert values(bad, status=DAMAGED) == ["first", "second"]
+    assert "cut short" in ctl.error(DAMAGED, "wal", bad)

@@ -1,0 +1,149 @@
+"""import and export."""
+
+import csv
+import random
+import re
+import resource
+import signal
+from pathlib import Path
+
+import pytest
+
+from dorsalctl_runner import FAILED, LEFT_OUT, NOT_FOUND, Dorsalctl, escaped
+
+CLEAN = 'id,f:a,g:b\nr1, x ,"two\nlines"\nr2,,"say ""é"""\n'
+CLEAN_CELLS = {("r1", "f:a"): " x ", ("r1", "g:b"): "two\\x0Alines", ("r2", "g:b"): 'say "é"'}
+
+
+def lines_named(messages: str) -> list[int]:
+    return [int(number) for number in re.findall(r", line (\d+)", messages)]
+
+
+def test_files_as_people_save_them(ctl: Dorsalctl, table: str, tmp_path: Path) -> None:
+    texts = [
+        CLEAN, "\ufeff" + CLEAN, CLEAN.rstrip("\n"), CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"), "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace("\n", "\r\n").replace("two\r", "two"),
+        CLEAN.replace("\n", "\r").replace("two\r", "two\n"),
+        "\n,,\n" + CLEAN.replace("r2", "\n,,\n \nr2") + "\n",
+        CLEAN.replace("id,f:a,g:b", '"key: name, first", f:a , g:b,'),
+        CLEAN.replace(",", ";").replace("id", "name, first"),
+        CLEAN.replace("r2,,", '"r2","",') + "r3,,\n"]
+    for text in texts:
+        (tmp_path / "in").write_bytes(text.encode())
+        ctl("import", table, tmp_path / "in")
+        assert ctl.cells(table) == CLEAN_CELLS, text
+        ctl("delete", table, "r1")
+        ctl("delete", table, "r2")
+
+
+def test_bad_lines_are_numbered_and_the_rest_is_imported(ctl: Dorsalctl, table: str,
+                                                         tmp_path: Path) -> None:
+    lines = [b"row,f:a,f:b", b'2,"two', b'lines",x', b"4,short", b"5,a,b,long", b",no,key", b"",
+             b'8,"a"b,c', b'9,5" pipe,x', b'10,"open,x', b"11,a,b", b'12,"a",b', b"13,caf\xe9,x",
+             b"k" * 32768 + b",a,b", b'15,"open,x', b"16,a,b"]
+    (tmp_path / "in").write_bytes(b"\r\n".join(lines))
+    done = ctl.run("import", table, tmp_path / "in", status=LEFT_OUT)
+    assert lines_named(done.stderr) == [4, 5, 6, 8, 10, 13, 14, 15]
+    assert "8 rows were left out" in done.stderr and "Imported 5 rows" in done.stdout
+    assert ctl.rows(table) == ["11", "12", "16", "2", "9"]
+    assert ctl.cells(table)["9", "f:a"] == '5" pipe'
+
+
+def test_a_row_that_the_server_refuses_is_numbered(ctl: Dorsalctl, table: str) -> None:
+    text = f'row,f:a\n2,"two\nlines"\n\n5,a\n6,{"x" * (11 << 20)}\n7,a\n'
+    done = ctl.run("import", table, "-", input=text, status=LEFT_OUT)
+    assert lines_named(done.stderr) == [6]
+    assert ctl.rows(table) == ["2", "5", "7"]
+
+
+def test_a_bad_header_imports_nothing(ctl: Dorsalctl, table: str, tmp_path: Path) -> None:
+    for data, status, cause in [
+            (b"", FAILED, "empty"),
+            (b"row,f:a,name\nr,1,2\n", FAILED, "column 3 is 'name'"),
+            (b"row,f:a,f:a\nr,1,2\n", FAILED, "f:a twice"),
+            (b"row,f:a,h:b\nr,1,2\n", NOT_FOUND, "has only: f, g"),
+            (b"A title\nrow,f:a\nr,1\n", FAILED, "line 1: the header names no columns"),
+            (CLEAN.encode("utf-16"), FAILED, "UTF-16")]:
+        (tmp_path / "in").write_bytes(data)
+        assert cause in ctl.error(status, "import", table, tmp_path / "in")
+    assert ctl.cells(table) == {}
+    ctl("disable", table)
+    done = ctl.run("import", table, "-", input=CLEAN, status=FAILED)
+    assert "from line 2 on" in done.stderr and "Imported 0 rows" in done.stdout
+
+
+@pytest.mark.parametrize("extension", ["csv", "TSV"])
+def test_an_export_imports_back(ctl: Dorsalctl, extension: str, tmp_path: Path) -> None:
+    rng = random.Random(1)
+    pieces = [b",", b";", b"\t", b'"', b"\n", b"\r", b" ", b"\\", b"x", b"\\x41", b":", b"a",
+              b"\0", b"\xff", "é".encode(), "\ufeff".encode(), b"sep="]
+
+    def text(least: int) -> bytes:
+        return b"".join(rng.choices(pieces, k=rng.randint(least, 4)))
+
+    families = [" a,b;c", "f"]
+    columns = sorted({f"{escaped(rng.choice(families).encode())}:{escaped(text(0))}"
+                      for _ in range(40)})
+    keys = sorted({text(1) for _ in range(1500)})
+    seed = [",".join(["row", *columns])]
+    for key in keys:
+        seed.append(",".join([escaped(key), *(rng.choice(["", escaped(text(0)) or "\\x"])
+                                              for _ in columns)]))
+    source, copy = f"source_{extension}", f"copy_{extension}"
+    ctl("create", source, *families, "--split", "a")
+    ctl("create", copy, *families)
+    ctl.run("import", source, "-", input="\n".join(seed))
+    ctl("put", source, "\\xFF" * 9, "f:only in the last row", "")
+    cells = ctl.cells(source)
+    assert len({row for row, _ in cells}) == len(keys) + 1
+
+    path = tmp_path / f"out.{extension}"
+    assert ctl.json("export", source, path) == [
+        {"rows": len(keys) + 1, "columns": len(columns) + 1, "left_out": 0}]
+    with path.open(encoding="utf-8", newline="") as file:
+        records = list(csv.reader(file, delimiter="," if extension == "csv" else "\t"))
+    assert [len(record) for record in records] == [len(columns) + 2] * (len(keys) + 2)
+    ctl("import", copy, path)
+    assert ctl.cells(copy) == cells
+
+
+def test_an_export_is_plain_where_it_can_be(ctl: Dorsalctl, table: str) -> None:
+    assert ctl("export", table, "-") == "row\n"
+    assert "Imported 0 rows" in ctl.run("import", table, "-", input="row\n").stdout
+    ctl("put", table, "a", "g:x", "C:\\dir é")
+    ctl("put", table, "b\\x00", "f:y", "1,2", "g:x", "")
+    assert ctl("export", table, "-") == 'row,f:y,g:x\na,,C:\\dir é\nb\\x00,"1,2",\\x\n'
+    assert ctl("export", table, "-", "--stop", "b") == "row,g:x\na,C:\\dir é\n"
+    ctl("alter", table, "g:VERSIONS=2")
+    assert "only the newest" in ctl.run("export", table, "-").stderr
+
+
+def test_a_failed_export_keeps_the_old_file(ctl: Dorsalctl, table: str, tmp_path: Path) -> None:
+    def fill_the_disk() -> None:
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    old = tmp_path / "old.csv"
+    old.write_text("kept")
+    old.chmod(0o640)
+    # The first is too large for the scratch file, and the second only as a header.
+    ctl("put", table, "a", "f:q", "v" * 2000)
+    ctl("put", table, "b", "f:" + "q" * 2000, "v")
+    for row in "ab":
+        assert "File too large" in ctl.run("export", table, old, "--prefix", row, status=FAILED,
+                                           preexec_fn=fill_the_disk).stderr
+    ctl.error(FAILED, "export", table, old, "--filter", "RowFilter(=, 'regexstring:(')")
+    assert old.read_text() == "kept" and list(tmp_path.iterdir()) == [old]
+
+    (tmp_path / "link.csv").symlink_to(old)
+    ctl("export", table, tmp_path / "link.csv")
+    assert old.read_text().startswith("row,f:q,") and old.stat().st_mode & 0o777 == 0o640
+
+
+def test_only_a_terminal_gets_a_progress_bar(ctl: Dorsalctl, table: str, tmp_path: Path) -> None:
+    path = tmp_path / "file.csv"
+    path.write_text(CLEAN, encoding="utf-8")
+    for command in ("import", "export"):
+        assert b"#####] 100%  2 rows" in ctl.on_terminal(command, table, path)
+        assert ctl.run(command, table, path).stderr == ""

@@ -1,0 +1,54 @@
+/*
+ * A command's use of a cluster, through libdorsal. A command reads its words
+ * first and connects afterwards, so that a typing mistake needs no server.
+ *
+ *     if (!session_connect(session) || !dorsal_x(session->connection, &session->error))
+ *         return session_fail(session);
+ */
+#ifndef DORSAL_CTL_SESSION_H
+#define DORSAL_CTL_SESSION_H
+
+#include "rpc/client/dorsal.h"
+#include "tools/dorsalctl/cli/output.h"
+
+struct session {
+    struct invocation *call;
+    const char **arguments; /* The call's. */
+    struct dorsal_options options;
+    struct dorsal *connection;  /* After session_connect. */
+    struct dorsal_table *table; /* After session_open_table. */
+    struct dorsal_error error;
+    bool has_found_no_server;
+};
+
+/* Runs the call's command, and closes what it opened. */
+enum outcome session_run(struct invocation *call);
+
+/* Fails within a moment if no server is there. */
+bool session_connect(struct session *session);
+
+/* Connects too. The table is the one that the first argument names. */
+bool session_open_table(struct session *session);
+
+/* Reports session->error, with what to do about it. */
+enum outcome session_fail(const struct session *session);
+
+/* The end of a command with no other output: a line for people, or {"ok":true}. */
+#define session_done(session, ...) (say((session)->call, __VA_ARGS__), session_confirm(session))
+enum outcome session_confirm(const struct session *session);
+
+/* The end of one that lists names, which this frees. NULL means that the listing failed. */
+enum outcome session_list(const struct session *session, const char *key,
+                          struct dorsal_names *names);
+
+static inline struct span span_of_bytes(struct dorsal_bytes bytes)
+{
+    return span_of(bytes.data, bytes.size);
+}
+
+static inline struct dorsal_bytes bytes_of_span(struct span span)
+{
+    return (struct dorsal_bytes){ span.ptr, span.len };
+}
+
+#endif
