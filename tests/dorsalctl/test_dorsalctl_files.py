@@ -26,7 +26,8 @@ def test_hfiles(ctl: Dorsalctl, table: str, cluster: Server, tmp_path: Path) -> 
     *cells, summary = ctl.json("hfile", flushed)
     assert [(cell["row"], cell["timestamp"], cell["type"], cell["value"]) for cell in cells] == [
         ("a\\x00", 5, "Put", "first"), ("b", 6, "DeleteColumn", "")]
-    assert summary.items() >= {"rows": 2, "cells": 2, "family": "f", "sound": True}.items()
+    assert summary.items() >= {"rows": 2, "cells": 2, "family": "f", "sound": True,
+                               "compression": "NONE", "bloom_filter": "ROW"}.items()
     assert "Put" not in ctl("hfile", flushed, "--verify")
     assert "a\\x00  f:q" in ctl("hfile", flushed)
 

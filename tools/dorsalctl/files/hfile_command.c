@@ -121,13 +121,14 @@ static json_t *summarize(const struct inspection *pass, bool is_sound)
 {
     const struct hfile_info *info = hfile_info(pass->file);
     return json_pack(
-        "{so sI so sI sI sI so so sI sI sI ss sb sb sb}", "file", json_of_text(info->path), "bytes",
-        (json_int_t)info->bytes, "family", json_of_bytes(info->family), "rows",
+        "{so sI so sI sI sI so so sI sI sI ss ss ss ss sb sb sb}", "file", json_of_text(info->path),
+        "bytes", (json_int_t)info->bytes, "family", json_of_bytes(info->family), "rows",
         (json_int_t)pass->row_count, "cells", (json_int_t)pass->cell_count, "data_blocks",
         (json_int_t)pass->block_count, "first_row", json_of_bytes(info->first_row), "last_row",
         json_of_bytes(info->last_row), "min_timestamp", (json_int_t)info->min_timestamp,
         "max_timestamp", (json_int_t)info->max_timestamp, "max_sequence_id",
         (json_int_t)info->origin.max_sequence_id, "created", time_text(info->created_ms).text,
+        "compression", info->compression, "encoding", info->encoding, "bloom_filter", info->bloom,
         "major_compaction", info->origin.is_from_major_compaction, "bulk_load",
         info->was_made_for_bulk_load, "sound", is_sound);
 }
