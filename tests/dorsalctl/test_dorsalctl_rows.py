@@ -75,7 +75,7 @@ def test_counters_and_appends(ctl: Dorsalctl, table: str) -> None:
     assert ctl.json("incr", table, "r", "f:n", "-5") == [{"value": -4}]
     assert ctl("append", table, "r", "f:t", "a") == "a\n"
     assert ctl.json("append", table, "r", "f:t", "\\x00") == [{"value": "a\\x00"}]
-    assert "64 bits" in ctl.error(FAILED, "incr", table, "r", "f:t")
+    assert "not a long" in ctl.error(FAILED, "incr", table, "r", "f:t")
 
 
 def test_what_is_missing_is_named(ctl: Dorsalctl, table: str) -> None:

@@ -62,33 +62,47 @@ bool session_open_table(struct session *session)
 
 static const char *advice(const struct session *session)
 {
+    /* The first that fits. A clue is in the exception's class, or in libdorsal's own message. */
     static const struct {
-        const char *exception;
+        enum dorsal_error_kind kind;
+        const char *clue;
         const char *advice;
     } remedies[] = {
-        { "TableNotFoundException", "'dorsalctl list' shows the tables" },
-        { "NoSuchColumnFamilyException", "'dorsalctl describe TABLE' shows the families" },
-        { "NamespaceNotFoundException", "'dorsalctl create-namespace NAME' makes one" },
-        { "SnapshotDoesNotExistException", "'dorsalctl list-snapshots' shows the snapshots" },
-        { "TableNotEnabledException", "run 'dorsalctl enable TABLE' first" },
-        { "TableNotDisabledException", "run 'dorsalctl disable TABLE' first" },
-        { "RpcThrottlingException", "'dorsalctl list-quotas' shows the limits" },
+        { DORSAL_ERROR_NOT_FOUND, "family", "'dorsalctl describe TABLE' shows the families" },
+        { DORSAL_ERROR_NOT_FOUND, "namespace", "'dorsalctl create-namespace NAME' makes one" },
+        { DORSAL_ERROR_NOT_FOUND, "snapshot", "'dorsalctl list-snapshots' shows the snapshots" },
+        { DORSAL_ERROR_NOT_FOUND, "table", "'dorsalctl list' shows the tables" },
+        { DORSAL_ERROR_TABLE_STATE, "NotDisabled", "run 'dorsalctl disable TABLE' first" },
+        { DORSAL_ERROR_TABLE_STATE, "must be disabled", "run 'dorsalctl disable TABLE' first" },
+        { DORSAL_ERROR_TABLE_STATE, "", "run 'dorsalctl enable TABLE' first" },
+        { DORSAL_ERROR_THROTTLED, "", "'dorsalctl list-quotas' shows the limits" },
+        { DORSAL_ERROR_UNAVAILABLE, "", "--timeout allows more time" },
     };
+    const struct dorsal_error *error = &session->error;
+    const char *text = error->exception[0] != '\0' ? error->exception : error->message;
     if (session->has_found_no_server)
         return session->options.zookeeper == NULL && session->options.bootstrap == NULL
                    ? "start dorsald, or name a cluster with --bootstrap or --zookeeper"
                    : "check the address: --bootstrap takes a server's port, such as 16020, and "
                      "--zookeeper takes ZooKeeper's, such as 2181";
     for (size_t i = 0; i < COUNT_OF(remedies); i++)
-        if (strstr(session->error.exception, remedies[i].exception) != NULL)
+        if (error->kind == remedies[i].kind && strcasestr(text, remedies[i].clue) != NULL)
             return remedies[i].advice;
-    return session->error.kind == DORSAL_ERROR_UNAVAILABLE ? "--timeout allows more time" : NULL;
+    return NULL;
+}
+
+const char *session_error_text(const struct dorsal_error *error)
+{
+    const char *dot = strrchr(error->exception, '.');
+    const bool starts_with_class = dot != NULL && span_starts_with(span_of_text(error->message),
+                                                                   span_of_text(error->exception));
+    return error->message + (starts_with_class ? dot + 1 - error->exception : 0);
 }
 
 enum outcome session_fail(const struct session *session)
 {
     complain("%s%s", session->has_found_no_server ? "no server answers: " : "",
-             session->error.message);
+             session_error_text(&session->error));
     if (advice(session) != NULL)
         fprintf(stderr, "hint: %s\n", advice(session));
     if (session->has_found_no_server)

@@ -145,7 +145,7 @@ static enum outcome inspect_hfile(const struct invocation *call, const char *pat
         is_sound = read_cells(call, &pass);
         print_record(call, summarize(&pass, is_sound));
         hfile_close(file);
-    } else if (pass.error.kind == ERROR_DO_NOT_RETRY) {
+    } else if (strstr(pass.error.message, "is not implemented") != NULL) {
         return fail(OUTCOME_FAILED, "%s", pass.error.message);
     } else {
         print_record(call, json_pack("{so sI sb}", "file", json_of_text(path), "bytes",

@@ -78,7 +78,7 @@ static void report_failures(struct import *import, struct dorsal_failures *failu
         import->failed_count++;
         if (is_fault_of_row(failure->error))
             leave_out(import, &(struct record){ .first_line = line, .last_line = line },
-                      failure->error->message);
+                      session_error_text(failure->error));
         else
             stop_at(import, line, failure->error);
     }
