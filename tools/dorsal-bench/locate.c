@@ -31,6 +31,7 @@ bool locate_start(const struct client_region_lookup *table, struct span row,
     request.scan = &scan;
     request.has_number_of_rows = request.has_close_scanner = request.close_scanner = true;
     request.number_of_rows = 1;
+    client_connection_set_priority(connection, CLIENT_PRIORITY_OF_META);
     const bool has_started = client_call_start(connection, call, "Scan", &request.base, error);
     arena_release(&arena);
     return has_started;

@@ -4,6 +4,7 @@
 
 #include "rpc/client/region_lookup.h"
 
+/* It gives the connection meta's priority. */
 bool locate_start(const struct client_region_lookup *table, struct span row,
                   struct client_connection *connection, struct client_call *call,
                   struct error *error);

@@ -6,6 +6,7 @@
 #include "dataplane/nic/nic_transport.h"
 #include "dataplane/socket_transport.h"
 #include "tools/dorsal-bench/echo_server.h"
+#include "tools/dorsal-bench/library_commands.h"
 #include "tools/dorsal-bench/run.h"
 
 #define EXIT_USAGE 2
@@ -28,6 +29,8 @@ static bool run_on_sockets(const struct options *options, struct error *error)
 {
     if (options->command == COMMAND_ECHO_SERVER)
         return echo_server_run(options->server, error);
+    if (command_uses_library(options->command))
+        return library_command_run(options, error);
     allow_many_sockets();
     struct loop_group *loops = create_loop(options);
     struct transport *transport = socket_transport_create(loops);

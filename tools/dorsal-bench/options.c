@@ -22,6 +22,7 @@ const char options_help[] =
     "\n"
     "Commands:\n"
     "  load       create the table unless it exists, and write each row once, in Multis\n"
+    "  buffered   write each row once through libdorsal's mutator, and say what CPU it took\n"
     "  get        Gets of uniformly random rows\n"
     "  put        Puts to uniformly random rows\n"
     "  multi      Multis of such Puts\n"
@@ -107,6 +108,7 @@ static const char *const command_names[] = {
     [COMMAND_WAIT_ROW] = "wait-row",
     [COMMAND_INCREMENT] = "increment",
     [COMMAND_LOCATE] = "locate",
+    [COMMAND_BUFFERED] = "buffered",
     [COMMAND_SOCKET_GET] = "socket-get",
     [COMMAND_TEMPLATE] = "template",
     [COMMAND_ECHO] = "echo",
@@ -153,6 +155,11 @@ bool command_sets_quota(enum command command)
 {
     return command == COMMAND_LIMIT_USER || command == COMMAND_LIMIT_TABLE ||
            command == COMMAND_LIMIT_SERVER;
+}
+
+bool command_uses_library(enum command command)
+{
+    return command == COMMAND_BUFFERED || command_sets_quota(command);
 }
 
 uint32_t options_puts_per_call(const struct options *options)
@@ -292,8 +299,9 @@ static bool check_for_command(const struct options *options, struct error *error
     if ((command_visits(command) || command == COMMAND_IDLE) && options->in_flight != 1)
         return error_set(error, ERROR_IO, "%s has one call in flight on each connection",
                          command_name(command));
-    if (command == COMMAND_ECHO_SERVER && options->nic_address != NULL)
-        return error_set(error, ERROR_IO, "echo-server is for kernel sockets");
+    if ((command == COMMAND_ECHO_SERVER || command_uses_library(command)) &&
+        options->nic_address != NULL)
+        return error_set(error, ERROR_IO, "%s is for kernel sockets", command_name(command));
     return command != COMMAND_ECHO || dataset_room_bytes(&options->dataset) <= ECHO_BYTES_MAX ||
            error_set(error, ERROR_IO, "an echo holds at most 1 KiB; lower --value-bytes");
 }

@@ -19,6 +19,7 @@ enum command {
     COMMAND_WAIT,
     COMMAND_WAIT_ROW,
     COMMAND_LOCATE,
+    COMMAND_BUFFERED,
     COMMAND_SOCKET_GET,
     COMMAND_TEMPLATE,
     COMMAND_ECHO,
@@ -74,6 +75,9 @@ bool command_writes(enum command command);
 bool command_visits(enum command command);
 
 bool command_sets_quota(enum command command);
+
+/* Whether it goes through libdorsal, and not the generator. */
+bool command_uses_library(enum command command);
 
 /* How many rows a call holds in memory: those of a Multi, and otherwise one. */
 uint32_t options_puts_per_call(const struct options *options);

@@ -55,6 +55,15 @@ void report_measurement(const struct options *options, const struct measurement 
     printf("\n");
 }
 
+void report_buffered_load(const struct options *options, uint64_t elapsed_ns, uint64_t cpu_ns)
+{
+    printf(options->wants_json
+               ? "{\"command\": \"%s\", \"rows\": %u, \"seconds\": %.6f, \"cpu_seconds\": %.6f}\n"
+               : "%s: %u rows in %.2f s, which took %.3f s of this process's CPU\n",
+           command_name(options->command), options->dataset.row_count,
+           (double)elapsed_ns / NS_PER_SECOND, (double)cpu_ns / NS_PER_SECOND);
+}
+
 void report_wait(const struct options *options, uint64_t start_ns, uint64_t answered_ns)
 {
     const double seconds = (double)(answered_ns - start_ns) / NS_PER_SECOND;

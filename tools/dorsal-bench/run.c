@@ -6,7 +6,6 @@
 #include "tools/dorsal-bench/idlers.h"
 #include "tools/dorsal-bench/report.h"
 #include "tools/dorsal-bench/table_plan.h"
-#include "tools/dorsal-bench/throttle.h"
 
 /* The loop turns on for this long after the end, so that the server sees the connections close. */
 #define FAREWELL_NS (20 * NS_PER_MS)
@@ -42,7 +41,6 @@ struct run {
     struct client_table_creation creation;
     struct client_region_upkeep upkeep;
     struct first_read first_read;
-    struct throttle_errand throttle;
     struct generator *generator;
     struct idlers *idlers;
 };
@@ -108,11 +106,6 @@ static void first_read_ended(struct client_errand *errand, const struct error *f
 static void settled(struct client_errand *errand, const struct error *failure)
 {
     end_run(CONTAINER_OF(errand, struct run, upkeep.errand), failure);
-}
-
-static void throttled(struct client_errand *errand, const struct error *failure)
-{
-    end_run(CONTAINER_OF(errand, struct run, throttle.errand), failure);
 }
 
 static void start_load(struct run *run)
@@ -202,8 +195,6 @@ static void begin(struct task *task)
     task->run = look_up;
     if (run->options->command == COMMAND_ECHO)
         start_load(run);
-    else if (command_sets_quota(run->options->command))
-        throttle_errand_start(&run->throttle, &run->cluster, run->options, throttled);
     else
         look_up(task);
 }
@@ -250,7 +241,6 @@ bool run_command(const struct options *options, struct loop_group *loops,
         generator_destroy(run.generator);
     if (run.idlers != NULL)
         idlers_destroy(run.idlers);
-    client_errand_release(&run.throttle.errand);
     client_errand_release(&run.first_read.errand);
     client_errand_release(&run.upkeep.errand);
     client_errand_release(&run.creation.errand);

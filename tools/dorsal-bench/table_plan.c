@@ -2,7 +2,7 @@
 
 #include "base/protobuf.h"
 
-Pb__TableName *table_plan_name(const char *text, struct arena *arena)
+static Pb__TableName *table_name(const char *text, struct arena *arena)
 {
     Pb__TableName *name = protobuf_new(&pb__table_name__descriptor, arena);
     const char *colon = strchr(text, ':');
@@ -26,7 +26,7 @@ static Pb__TableSchema *table_schema(const struct options *options, struct arena
     family->name = binary_of_span(DATASET_FAMILY);
 
     Pb__TableSchema *schema = protobuf_new(&pb__table_schema__descriptor, arena);
-    schema->table_name = table_plan_name(options->table, arena);
+    schema->table_name = table_name(options->table, arena);
     schema->n_column_families = 1;
     schema->column_families = ARENA_NEW(arena, Pb__ColumnFamilySchema *, 1);
     schema->column_families[0] = family;

@@ -8,7 +8,4 @@
 /* The plan points into the arena and the options. */
 struct client_table_plan table_plan(const struct options *options, struct arena *arena);
 
-/* From NAME or NAMESPACE:NAME, which it borrows. */
-Pb__TableName *table_plan_name(const char *text, struct arena *arena);
-
 #endif

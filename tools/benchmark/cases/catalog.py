@@ -1,6 +1,6 @@
 """The cases, in the order in which they run."""
 
-from benchmark.cases import connections, flood, overload, quotas
+from benchmark.cases import connections, flood, mutator, overload, quotas
 from benchmark.cases.trial import Case
 
 CASES = (
@@ -12,4 +12,5 @@ CASES = (
     Case("template", "A connection per query, as HbaseTemplate makes it",
          connections.play_template),
     Case("idle", "10,000 idle connections", connections.play_idle),
+    Case("mutator", "Buffered Puts by libdorsal and by the Java client", mutator.play),
 )

@@ -54,6 +54,7 @@ class _Flood:
 
     def warm_up(self, seconds: float) -> float:
         """At 1,000 a second, a JVM would take minutes to compile what a Get runs."""
+        self.read.run(*_READER, "--in-flight=16", *self.trial.timing(seconds / 2))
         with self.running(seconds, []):
             return float(self.read.run(*_READER, "--in-flight=16",
                                        *self.trial.timing(seconds))["rows_per_second"])

@@ -1,0 +1,93 @@
+#include "tools/dorsal-bench/library_commands.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "rpc/client/dorsal.h"
+#include "tools/dorsal-bench/report.h"
+
+static struct dorsal_bytes bytes_of(struct span span)
+{
+    return (struct dorsal_bytes){ span.ptr, span.len };
+}
+
+static bool add_rows(struct dorsal_mutator *mutator, const struct dataset *dataset,
+                     struct dorsal_error *failure)
+{
+    uint8_t *room = memory_alloc(1, dataset_room_bytes(dataset));
+    bool is_added = true;
+    for (uint32_t i = 0; i < dataset->row_count && is_added; i++) {
+        const struct cell made = dataset_cell(dataset, dataset_hash(i), room);
+        const struct dorsal_cell cell = { .family = bytes_of(made.family),
+                                          .qualifier = bytes_of(made.qualifier),
+                                          .value = bytes_of(made.value) };
+        const struct dorsal_mutation put = {
+            .kind = DORSAL_PUT, .row = bytes_of(made.row), .cells = &cell, .cell_count = 1
+        };
+        is_added = dorsal_mutator_add(mutator, &put, failure);
+    }
+    free(room);
+    return is_added;
+}
+
+static bool write_rows(struct dorsal_table *table, const struct dataset *dataset,
+                       struct dorsal_error *failure)
+{
+    struct dorsal_mutator *mutator = dorsal_mutator_open(table, NULL, failure);
+    if (mutator == NULL)
+        return false;
+    const bool are_added = add_rows(mutator, dataset, failure);
+    return dorsal_mutator_close(mutator, NULL, are_added ? failure : NULL) && are_added;
+}
+
+/* The CPU time is that of all threads, from before the first socket is opened. */
+static bool load_buffered(struct dorsal *connection, const struct options *options,
+                          struct dorsal_error *failure)
+{
+    const uint64_t start_ns = clock_monotonic_ns();
+    const uint64_t start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    struct dorsal_table *table = dorsal_table_open(connection, options->table, failure);
+    const bool is_written = table != NULL && write_rows(table, &options->dataset, failure);
+    dorsal_table_close(table);
+    if (is_written)
+        report_buffered_load(options, clock_monotonic_ns() - start_ns,
+                             clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns);
+    return is_written;
+}
+
+static bool set_quota(struct dorsal *connection, const struct options *options,
+                      struct dorsal_error *failure)
+{
+    const struct dorsal_throttle throttle = {
+        .subject = { .user = options->command == COMMAND_LIMIT_USER ? options->user : NULL,
+                     .table = options->command == COMMAND_LIMIT_TABLE ? options->table : NULL,
+                     .is_region_server = options->command == COMMAND_LIMIT_SERVER },
+        .type = DORSAL_THROTTLE_REQUEST_NUMBER,
+        .limit = options->limit,
+        .period = DORSAL_PER_SECOND,
+    };
+    const uint64_t start_ns = clock_monotonic_ns();
+    if (!dorsal_set_throttle(connection, &throttle, failure))
+        return false;
+    report_wait(options, start_ns, clock_monotonic_ns());
+    return true;
+}
+
+bool library_command_run(const struct options *options, struct error *error)
+{
+    const struct dorsal_options settings = {
+        .bootstrap = options->server,
+        .user = options->user,
+        .operation_timeout_ms = (uint32_t)(options->timeout_ns / NS_PER_MS),
+        .linger_ms = DORSAL_NONE,
+    };
+    struct dorsal_error failure;
+    struct dorsal *connection = dorsal_connect(&settings, &failure);
+    const bool has_succeeded =
+        connection != NULL &&
+        (options->command == COMMAND_BUFFERED ? load_buffered(connection, options, &failure)
+                                              : set_quota(connection, options, &failure));
+    dorsal_close(connection);
+    return has_succeeded || error_set(error, ERROR_IO, "%.500s", failure.message);
+}
