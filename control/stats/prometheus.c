@@ -153,19 +153,35 @@ static void write_heading(FILE *out, const char *prefix, const char *name, const
     fprintf(out, "# TYPE dorsal_%s%s %s\n", prefix, name, type);
 }
 
-static void write_labels(FILE *out, const json_t *entry, const char *const *labels)
+/* As {name="value",...}, or empty. */
+static const char *labels_of(const json_t *entry, const char *const *labels, struct arena *arena)
 {
+    const char *text = "";
     for (size_t i = 0; labels[i] != NULL; i++) {
-        const json_t *value = json_object_get(entry, labels[i]);
-        fprintf(out, "%s%s=", i == 0 ? "{" : ",", labels[i]);
+        const json_t *field = json_object_get(entry, labels[i]);
         /* In printable ASCII, JSON escapes just what Prometheus does: " and \. */
-        if (json_is_string(value))
-            json_dumpf(value, out, JSON_ENCODE_ANY);
-        else
-            fprintf(out, "\"%" PRIu64 "\"", field_number(entry, labels[i]));
+        char *value = json_dumps(field, JSON_ENCODE_ANY);
+        const char *quote = json_is_string(field) ? "" : "\"";
+        text = arena_format(arena, "%s%s%s=%s%s%s%s", text, i == 0 ? "{" : ",", labels[i], quote,
+                            value, quote, labels[i + 1] == NULL ? "}" : "");
+        free(value);
     }
-    if (labels[0] != NULL)
-        fputc('}', out);
+    return text;
+}
+
+/* A new object of the entries that get series, by their labels. Names that were cut may repeat. */
+static json_t *pick_entries(const struct family *family, json_t *section, struct arena *arena)
+{
+    json_t *picked = json_object();
+    if (json_is_object(section))
+        json_object_set(picked, "", section);
+    for (size_t i = 0; i < MIN(json_array_size(section), ENTRIES_MAX); i++) {
+        json_t *entry = json_array_get(section, i);
+        const char *labels = labels_of(entry, family->labels, arena);
+        if (json_object_get(picked, labels) == NULL)
+            json_object_set(picked, labels, entry);
+    }
+    return picked;
 }
 
 static void write_seconds(FILE *out, uint64_t ns)
@@ -173,50 +189,44 @@ static void write_seconds(FILE *out, uint64_t ns)
     fprintf(out, "%" PRIu64 ".%09" PRIu64, ns / NS_PER_SECOND, ns % NS_PER_SECOND);
 }
 
-static void write_sample(FILE *out, const struct family *family, const struct metric *metric,
-                         const json_t *entry)
+static void write_metric(FILE *out, const char *prefix, const struct metric *metric, json_t *picked)
 {
-    fprintf(out, "dorsal_%s%s", family->prefix, metric->name);
-    write_labels(out, entry, family->labels);
-    fputc(' ', out);
-    if (strstr(metric->name, "_seconds") != NULL)
-        write_seconds(out, field_number(entry, metric->field));
-    else
-        fprintf(out, "%" PRIu64, field_number(entry, metric->field));
-    fputc('\n', out);
-}
-
-static void write_family(FILE *out, const struct family *family, const json_t *section)
-{
-    const bool is_list = json_is_array(section);
-    const size_t count = is_list ? MIN(json_array_size(section), ENTRIES_MAX) : 1;
-    for (const struct metric *metric = family->metrics; count > 0 && metric->name; metric++) {
-        write_heading(out, family->prefix, metric->name,
-                      strstr(metric->name, "_total") != NULL ? "counter" : "gauge", metric->help);
-        for (size_t i = 0; i < count; i++)
-            write_sample(out, family, metric, is_list ? json_array_get(section, i) : section);
+    write_heading(out, prefix, metric->name,
+                  strstr(metric->name, "_total") != NULL ? "counter" : "gauge", metric->help);
+    for (void *at = json_object_iter(picked); at != NULL; at = json_object_iter_next(picked, at)) {
+        const uint64_t value = field_number(json_object_iter_value(at), metric->field);
+        fprintf(out, "dorsal_%s%s%s ", prefix, metric->name, json_object_iter_key(at));
+        if (strstr(metric->name, "_seconds") != NULL)
+            write_seconds(out, value);
+        else
+            fprintf(out, "%" PRIu64, value);
+        fputc('\n', out);
     }
 }
 
-static void write_omissions(FILE *out, const struct snapshot *snapshot)
+static void write_families(FILE *out, const struct snapshot *snapshot, struct arena *arena)
 {
-    write_heading(out, "", "entries_omitted", "gauge",
-                  "Entries of a long list that have no series");
+    size_t omitted[COUNT_OF(families)];
     for (size_t i = 0; i < COUNT_OF(families); i++) {
-        const enum section section = families[i].section;
-        const size_t count = json_array_size(snapshot->sections[section]);
-        if (SECTIONS[section].is_list)
-            fprintf(out, "dorsal_entries_omitted{list=\"%s\"} %zu\n", SECTIONS[section].name,
-                    count - MIN(count, ENTRIES_MAX));
+        json_t *section = snapshot->sections[families[i].section];
+        json_t *picked = pick_entries(&families[i], section, arena);
+        const size_t count = json_object_size(picked);
+        for (const struct metric *metric = families[i].metrics; count > 0 && metric->name; metric++)
+            write_metric(out, families[i].prefix, metric, picked);
+        omitted[i] = json_is_array(section) ? json_array_size(section) - count : 0;
+        json_decref(picked);
     }
+    write_heading(out, "", "entries_omitted", "gauge", "Entries of a list that have no series");
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (SECTIONS[families[i].section].is_list)
+            fprintf(out, "dorsal_entries_omitted{list=\"%s\"} %zu\n",
+                    SECTIONS[families[i].section].name, omitted[i]);
 }
 
-static void write_identity(FILE *out, const json_t *server)
+static void write_identity(FILE *out, const json_t *server, struct arena *arena)
 {
     write_heading(out, "", "info", "gauge", "Always 1");
-    fputs("dorsal_info", out);
-    write_labels(out, server, LABELS("version", "cluster_id"));
-    fputs(" 1\n", out);
+    fprintf(out, "dorsal_info%s 1\n", labels_of(server, LABELS("version", "cluster_id"), arena));
     write_heading(out, "", "start_time_seconds", "gauge", "When the server started, since 1970");
     fputs("dorsal_start_time_seconds ", out);
     write_seconds(out, field_number(server, "started_at_ms") * NS_PER_MS);
@@ -272,10 +282,10 @@ static void write_latencies(FILE *out, const struct rpc_report *report)
 
 void prometheus_write(FILE *out, const struct snapshot *snapshot)
 {
-    write_identity(out, snapshot->sections[SECTION_SERVER]);
-    for (size_t i = 0; i < COUNT_OF(families); i++)
-        write_family(out, &families[i], snapshot->sections[families[i].section]);
-    write_omissions(out, snapshot);
+    struct arena arena = { 0 };
+    write_identity(out, snapshot->sections[SECTION_SERVER], &arena);
+    write_families(out, snapshot, &arena);
     write_network_counters(out, snapshot->sections[SECTION_TCP]);
     write_latencies(out, snapshot->calls);
+    arena_release(&arena);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "control/stats/call_sections.h"
 #include "dataplane/nic/nic_transport.h"
+#include "rpc/quota/quota_report.h"
 
 static void add_node_counters(json_t *object, const struct stats_sources *sources)
 {
@@ -70,6 +71,20 @@ static void add_port(void *ports, const struct port_report *port)
     field_set_number(entry, "buffer_shortages", port->buffer_shortages);
 }
 
+static void add_quota(void *quotas, const struct quota_report *quota)
+{
+    json_t *entry = list_add_entry(quotas);
+    field_set_name(entry, "user", quota->user);
+    field_set_name(entry, "namespace", quota->namespace_name);
+    field_set_name(entry, "table", quota->table);
+    field_set_text(entry, "type", quota->type);
+    field_set_text(entry, "unit", quota->unit);
+    field_set_number(entry, "limit", (uint64_t)MAX(quota->limit, 0));
+    field_set_number(entry, "available", (uint64_t)MAX(quota->available, 0));
+    field_set_number(entry, "admitted", quota->admitted);
+    field_set_number(entry, "refused", quota->refused);
+}
+
 struct snapshot *snapshot_take(const struct stats_sources *sources, struct table_meter *meter)
 {
     struct snapshot *snapshot = memory_alloc(1, sizeof *snapshot);
@@ -85,6 +100,7 @@ struct snapshot *snapshot_take(const struct stats_sources *sources, struct table
     call_sections_fill(snapshot);
     table_meter_describe(meter, sources->master, sections[SECTION_TABLES],
                          sections[SECTION_REGIONS]);
+    quotas_report(sources->quotas, add_quota, sections[SECTION_QUOTAS]);
     if (sources->nic != NULL) {
         nic_transport_read_counters(sources->nic, field_set_number, sections[SECTION_TCP]);
         nic_transport_read_ports(sources->nic, add_port, sections[SECTION_PORTS]);
