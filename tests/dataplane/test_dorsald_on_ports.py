@@ -15,7 +15,7 @@ from harness.dorsald import Dorsald
 from harness.veth import NIC_ADDRESS, Namespace, VethNetwork, veth_network
 from support.rpc_connection import Connection
 from support.rpc_table import Table, columns, connect, create_table
-from support.stats import wait_for_stats
+from support.stats import read_list, wait_for_stats
 
 CLONE_NEWNET = 0x40000000
 LARGEST_VALUE_BYTES = 10 * 2**20 - 100  # The rest of the cell counts towards the limit too.
@@ -60,6 +60,12 @@ def test_a_cell_of_ten_mib_goes_in_and_comes_back(link: Link) -> None:
         put_and_get(connection, link.table, 1, LARGEST_VALUE_BYTES)
     assert link.network.dropped_frames() > 500
     assert link.server.telemetry()["tcp_retransmits"] > 100
+    assert link.server.telemetry("/dorsal/tcp")["tcp_retransmits"] > 100
+    ports = read_list(link.server, "ports")
+    assert all(port["port"].startswith("net_af_") and port["is_up"] for port in ports)
+    assert sum(port["queues"] for port in ports) == 2
+    for direction in ("received_bytes", "sent_bytes"):
+        assert sum(port[direction] for port in ports) > LARGEST_VALUE_BYTES
 
 
 def test_a_thousand_connections_are_open_and_served_at_once(link: Link) -> None:
