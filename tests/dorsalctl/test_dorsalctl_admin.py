@@ -7,7 +7,7 @@ def test_a_table_from_creation_to_drop(ctl: Dorsalctl) -> None:
     ctl("create-namespace", "shop")
     assert {"namespace": "shop"} in ctl.json("list-namespaces")
     ctl("create", "shop:orders", "f:VERSIONS=3,compression=GZ", "g", "--split", "\\x80")
-    ctl.error(FAILED, "create", "shop:orders", "f")
+    assert "exists already" in ctl.error(FAILED, "create", "shop:orders", "f")
     assert ctl("list", "shop") == "shop:orders\n"
 
     ctl("alter", "shop:orders", "f:TTL=600", "h", "--drop-family", "g",
@@ -45,6 +45,7 @@ def test_a_split_keeps_the_rows(ctl: Dorsalctl, table: str) -> None:
 
 def test_snapshots(ctl: Dorsalctl, table: str) -> None:
     ctl("put", table, "before", "f:q", "v")
+    ctl.error(NOT_FOUND, "snapshot", "absent", "monday")
     ctl("snapshot", table, "monday")
     ctl("put", table, "after", "f:q", "v")
     assert [(each["snapshot"], each["table"]) for each in ctl.json("list-snapshots")] == [

@@ -31,7 +31,8 @@ def test_files_as_people_save_them(ctl: Dorsalctl, table: str, tmp_path: Path) -
         CLEAN.replace("r2,,", '"r2","",') + "r3,,\n"]
     for text in texts:
         (tmp_path / "in").write_bytes(text.encode())
-        ctl("import", table, tmp_path / "in")
+        notes = ctl.run("import", table, tmp_path / "in").stderr
+        assert ("values keep theirs" in notes) == (" f:a " in text)
         assert ctl.cells(table) == CLEAN_CELLS, text
         ctl("delete", table, "r1")
         ctl("delete", table, "r2")

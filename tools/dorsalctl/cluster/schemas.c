@@ -238,7 +238,8 @@ static enum outcome describe(struct session *session)
         say(call, "Table %s (%s)", schema->name, is_enabled ? "enabled" : "disabled");
         print_settings(schema->settings, schema->setting_count);
         for (size_t i = 0; i < schema->family_count; i++) {
-            say(call, "Family %s", schema->families[i].name);
+            say(call, "Family %s%s", schema->families[i].name,
+                schema->families[i].setting_count == 0 ? " (default settings)" : "");
             print_settings(schema->families[i].settings, schema->families[i].setting_count);
         }
     }

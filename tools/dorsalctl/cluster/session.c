@@ -75,11 +75,14 @@ static const char *advice(const struct session *session)
         { DORSAL_ERROR_TABLE_STATE, "NotDisabled", "run 'dorsalctl disable TABLE' first" },
         { DORSAL_ERROR_TABLE_STATE, "must be disabled", "run 'dorsalctl disable TABLE' first" },
         { DORSAL_ERROR_TABLE_STATE, "", "run 'dorsalctl enable TABLE' first" },
+        { DORSAL_ERROR_REFUSED, "quota support disabled",
+          "start the server with hbase.quota.enabled=true" },
         { DORSAL_ERROR_THROTTLED, "", "'dorsalctl list-quotas' shows the limits" },
         { DORSAL_ERROR_UNAVAILABLE, "", "--timeout allows more time" },
     };
     const struct dorsal_error *error = &session->error;
-    const char *text = error->exception[0] != '\0' ? error->exception : error->message;
+    const bool class_tells = error->exception[0] != '\0' && error->kind != DORSAL_ERROR_REFUSED;
+    const char *text = class_tells ? error->exception : error->message;
     if (session->has_found_no_server)
         return session->options.zookeeper == NULL && session->options.bootstrap == NULL
                    ? "start dorsald, or name a cluster with --bootstrap or --zookeeper"
@@ -91,18 +94,36 @@ static const char *advice(const struct session *session)
     return NULL;
 }
 
-const char *session_error_text(const struct dorsal_error *error)
+const char *session_error_text(const struct dorsal_error *error, struct arena *arena)
 {
+    /* HBase's message for these is often no more than a name. */
+    static const struct {
+        const char *exception;
+        const char *meaning;
+    } meanings[] = {
+        { "DoNotRetryIOException", "" },
+        { "NamespaceExistException", "the namespace exists already: " },
+        { "NamespaceNotFoundException", "there is no such namespace: " },
+        { "TableExistsException", "the table exists already: " },
+        { "TableNotDisabledException", "the table is enabled: " },
+        { "TableNotEnabledException", "the table is disabled: " },
+        { "TableNotFoundException", "there is no such table: " },
+    };
     const char *dot = strrchr(error->exception, '.');
-    const bool starts_with_class = dot != NULL && span_starts_with(span_of_text(error->message),
-                                                                   span_of_text(error->exception));
-    return error->message + (starts_with_class ? dot + 1 - error->exception : 0);
+    const char *prefix = arena_format(arena, "%s: ", error->exception);
+    if (dot == NULL || strncmp(error->message, prefix, strlen(prefix)) != 0)
+        return error->message;
+    const char *rest = error->message + strlen(prefix);
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (strcmp(dot + 1, meanings[i].exception) == 0)
+            return arena_format(arena, "%s%s", meanings[i].meaning, rest);
+    return arena_format(arena, "%s: %s", dot + 1, rest);
 }
 
 enum outcome session_fail(const struct session *session)
 {
     complain("%s%s", session->has_found_no_server ? "no server answers: " : "",
-             session_error_text(&session->error));
+             session_error_text(&session->error, &session->call->arena));
     if (advice(session) != NULL)
         fprintf(stderr, "hint: %s\n", advice(session));
     if (session->has_found_no_server)

@@ -30,8 +30,8 @@ bool session_connect(struct session *session);
 /* Connects too. The table is the one that the first argument names. */
 bool session_open_table(struct session *session);
 
-/* Its message, without the Java package. */
-const char *session_error_text(const struct dorsal_error *error);
+/* Its message, with Java's class shortened or put into words. */
+const char *session_error_text(const struct dorsal_error *error, struct arena *arena);
 
 /* Reports session->error, with what to do about it. */
 enum outcome session_fail(const struct session *session);

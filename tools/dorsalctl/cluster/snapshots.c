@@ -6,7 +6,10 @@ static enum outcome take(struct session *session)
 {
     const char *table = session->arguments[0];
     const char *name = session->arguments[1];
+    /* Only to find the table: a snapshot of a missing one fails as any snapshot does. */
+    bool is_enabled;
     if (!session_connect(session) ||
+        !dorsal_is_table_enabled(session->connection, table, &is_enabled, &session->error) ||
         !dorsal_create_snapshot(session->connection, name, table, &session->error))
         return session_fail(session);
     return session_done(session, "Took snapshot %s of %s.", name, table);

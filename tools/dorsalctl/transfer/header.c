@@ -63,6 +63,7 @@ enum outcome header_read(const char *path, const struct record *record,
         return fail(OUTCOME_FAILED, "%s: the header has over %d columns", place,
                     HEADER_COLUMNS_MAX);
     *header = (struct header){ ARENA_NEW(arena, struct dorsal_column, record->field_count), 1 };
+    bool is_padded = false;
     for (size_t i = 1; i < record->field_count; i++) {
         const struct span name = arena_copy(arena, trimmed(record->fields[i]));
         if (name.len == 0)
@@ -78,6 +79,7 @@ enum outcome header_read(const char *path, const struct record *record,
                         "%s: the header names the family '%s', but %s has only: %s", place,
                         printable(span_of_bytes(column.family)).text, table->name,
                         family_names(table, arena));
+        is_padded |= name.len < record->fields[i].len;
         header->columns[i] = column;
         header->field_count = i + 1;
     }
@@ -85,6 +87,10 @@ enum outcome header_read(const char *path, const struct record *record,
     if (repeated != NULL)
         return fail(OUTCOME_FAILED, "%s: the header names %s twice", place,
                     header_field_of(repeated, arena));
+    if (is_padded)
+        complain("note: %s has spaces around its names. They are dropped there, but keys and "
+                 "values keep theirs",
+                 place);
     return OUTCOME_OK;
 }
 

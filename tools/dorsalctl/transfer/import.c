@@ -75,12 +75,14 @@ static void report_failures(struct import *import, struct dorsal_failures *failu
     for (size_t i = 0; failures != NULL && i < failures->count; i++) {
         const struct dorsal_failure *failure = &failures->items[i];
         const uint64_t line = line_of(import, failure->sequence);
+        struct arena arena = { 0 };
         import->failed_count++;
         if (is_fault_of_row(failure->error))
             leave_out(import, &(struct record){ .first_line = line, .last_line = line },
-                      session_error_text(failure->error));
+                      session_error_text(failure->error, &arena));
         else
             stop_at(import, line, failure->error);
+        arena_release(&arena);
     }
     dorsal_free(failures);
 }
