@@ -51,6 +51,12 @@ def test_bad_lines_are_numbered_and_the_rest_is_imported(ctl: Dorsalctl, table: 
     assert ctl.cells(table)["9", "f:a"] == '5" pipe'
 
 
+def test_lines_are_read_again_only_once(ctl: Dorsalctl, table: str) -> None:
+    """Each of these opens a quote that no later one closes."""
+    done = ctl.run("import", table, "-", input="row,f:a\n" + 'a","b\n' * 1000, status=LEFT_OUT)
+    assert "line 3 (to 1001)" in done.stderr and "on 1000 lines were left out" in done.stderr
+
+
 def test_a_row_that_the_server_refuses_is_numbered(ctl: Dorsalctl, table: str) -> None:
     text = f'row,f:a\n2,"two\nlines"\n\n5,a\n6,{"x" * (11 << 20)}\n7,a\n'
     done = ctl.run("import", table, "-", input=text, status=LEFT_OUT)

@@ -29,15 +29,17 @@ struct import {
     struct buffer marks;
     uint64_t last_sent_line;
     uint64_t sent_count;
-    uint64_t failed_count; /* Of those that were sent. */
-    uint64_t bad_count;    /* Never sent. */
-    uint64_t empty_count;  /* A key and no cell. */
+    uint64_t failed_count;   /* Of those that were sent. */
+    uint64_t bad_count;      /* Never sent. */
+    uint64_t bad_line_count; /* Of those that were left out; a broken quote can take many. */
+    uint64_t empty_count;    /* A key and no cell. */
     /* Set, with the session's error, by a failure that every later row would meet too. */
     uint64_t stop_line;
 };
 
 static void leave_out(struct import *import, const struct record *record, const char *fault)
 {
+    import->bad_line_count += record->last_line - record->first_line + 1;
     progress_erase(&import->progress);
     if (record->last_line == record->first_line)
         complain("%s, line %" PRIu64 ": %s", import->path, record->first_line, fault);
@@ -168,6 +170,9 @@ static enum outcome sum_up(struct import *import, uint64_t last_line)
     if (failure != NULL)
         return fail(OUTCOME_FAILED, "cannot read %s after line %" PRIu64 ": %s", import->path,
                     last_line, failure);
+    if (import->bad_line_count > left_out)
+        return fail(OUTCOME_LEFT_OUT, "the rows on %" PRIu64 " lines were left out",
+                    import->bad_line_count);
     if (left_out > 0)
         return fail(OUTCOME_LEFT_OUT, "%" PRIu64 " row%s left out", left_out,
                     left_out == 1 ? " was" : "s were");
