@@ -33,3 +33,7 @@ dorsalctl_libraries = [
   meson.get_compiler('c').find_library('csv', has_headers: 'csv.h'),
   meson.get_compiler('c').find_library('unistring', has_headers: 'unistr.h'),
 ]
+
+subdir('monitor')
+dorsalctl_sources += monitor_sources
+dorsalctl_libraries += monitor_libraries
