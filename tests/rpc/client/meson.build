@@ -17,3 +17,24 @@ executable(
   implicit_include_directories: false,
   dependencies: client_dep,
 )
+
+# libdorsal's side of the pytest files here, and of tests/interop/.
+executable(
+  'libdorsal_driver',
+  'driver.c',
+  implicit_include_directories: false,
+  dependencies: client_dep,
+)
+contract_cmocka = dependency('cmocka', required: get_option('tests'))
+if contract_cmocka.found()
+  executable(
+    'libdorsal_contract',
+    'contract/admin.c',
+    'contract/main.c',
+    'contract/mutator.c',
+    'contract/rows.c',
+    'contract/scans.c',
+    implicit_include_directories: false,
+    dependencies: [client_dep, contract_cmocka],
+  )
+endif
