@@ -97,7 +97,7 @@ def test_each_class_has_its_own_length_and_admin_calls_have_priority(start: Star
     with connect(server) as connection:
         for priority, served, key in [(200, 20 + 2, "priority"), (5, 3 + 4, "replication")]:
             replies = connection.pipeline([table.get(b"r")._replace(priority=priority)] * 50)
-            assert [is_shed(reply) for reply in replies] == [False] * served + [True] * (50 - served)
+            assert list(map(is_shed, replies)) == [False] * served + [True] * (50 - served)
             assert f"server.{key}.max.callqueue.length" in str(replies[-1].exception)
     with connect(server, "MasterService") as master:
         replies = master.pipeline([Call("IsMasterRunning", pb.IsMasterRunningRequest())] * 9)
