@@ -152,6 +152,8 @@ void call_sections_fill(struct snapshot *snapshot)
         durations_merge(&snapshot->all_methods.all, &report->methods[i].all);
         durations_merge(&snapshot->all_methods.recent, &report->methods[i].recent);
     }
+    list_sort(sections[SECTION_LATENCY], (const char *const[]){ "calls" }, 1);
+    list_sort(sections[SECTION_LATENCY], (const char *const[]){ "calls_per_second" }, 1);
     describe_totals(sections[SECTION_SERVER], snapshot);
     for (size_t i = 0; i < report->core_count; i++)
         describe_core(list_add_entry(sections[SECTION_CORES]), i, &report->cores[i]);

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/macros.h"
+#include "base/memory.h"
 
 void field_set_number(void *object, const char *key, uint64_t value)
 {
@@ -50,4 +50,34 @@ json_t *list_add_entry(json_t *list)
     json_t *entry = json_object();
     json_array_append_new(list, entry);
     return entry;
+}
+
+struct ranked {
+    json_t *entry;
+    uint64_t sum;
+    size_t place;
+};
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct ranked *a = left;
+    const struct ranked *b = right;
+    if (a->sum != b->sum)
+        return a->sum > b->sum ? -1 : 1;
+    return (a->place > b->place) - (a->place < b->place);
+}
+
+void list_sort(json_t *list, const char *const *keys, size_t key_count)
+{
+    const size_t count = json_array_size(list);
+    struct ranked *ranks = memory_alloc(count, sizeof *ranks);
+    for (size_t i = 0; i < count; i++) {
+        ranks[i] = (struct ranked){ .entry = json_incref(json_array_get(list, i)), .place = i };
+        for (size_t j = 0; j < key_count; j++)
+            ranks[i].sum += field_number(ranks[i].entry, keys[j]);
+    }
+    qsort(ranks, count, sizeof *ranks, compare_ranks);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(list, i, ranks[i].entry);
+    free(ranks);
 }

@@ -31,4 +31,7 @@ const char *field_text(const json_t *object, const char *key);
 /* Adds an empty object to the list, which owns it. */
 json_t *list_add_entry(json_t *list);
 
+/* By the sum of those fields, the largest first. Equals keep their order. */
+void list_sort(json_t *list, const char *const *keys, size_t key_count);
+
 #endif

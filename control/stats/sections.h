@@ -32,7 +32,7 @@ static const struct {
     [SECTION_PORTS] = { "ports", true, "the DPDK ports" },
     [SECTION_TCP] = { "tcp", false, "the counters of Dorsal's own network stack" },
     [SECTION_QUEUES] = { "queues", true, "the call queues" },
-    [SECTION_LATENCY] = { "latency", true, "percentiles for each method" },
+    [SECTION_LATENCY] = { "latency", true, "percentiles for each method, busiest first" },
     [SECTION_TABLES] = { "tables", true, "the tables, busiest first" },
     [SECTION_REGIONS] = { "regions", true, "the open regions, busiest first" },
     [SECTION_USERS] = { "users", true, "the users, heaviest first" },

@@ -167,37 +167,6 @@ static void describe_table(json_t *entry, const struct table_meter *meter,
         field_set_number(entry, SIZE_KEYS[j], sizes[j]);
 }
 
-struct ranked {
-    json_t *entry;
-    uint64_t rate;
-    size_t place;
-};
-
-static int compare_ranks(const void *left, const void *right)
-{
-    const struct ranked *a = left;
-    const struct ranked *b = right;
-    if (a->rate != b->rate)
-        return a->rate > b->rate ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
-}
-
-/* Those that are equally busy keep their order. */
-static void put_busiest_first(json_t *list)
-{
-    const size_t count = json_array_size(list);
-    struct ranked *ranks = memory_alloc(count, sizeof *ranks);
-    for (size_t i = 0; i < count; i++) {
-        ranks[i] = (struct ranked){ .entry = json_incref(json_array_get(list, i)), .place = i };
-        for (size_t kind = 0; kind < TALLY_KINDS; kind++)
-            ranks[i].rate += field_number(ranks[i].entry, RATE_KEYS[kind]);
-    }
-    qsort(ranks, count, sizeof *ranks, compare_ranks);
-    for (size_t i = 0; i < count; i++)
-        json_array_set_new(list, i, ranks[i].entry);
-    free(ranks);
-}
-
 void table_meter_describe(struct table_meter *meter, struct master *master, json_t *tables,
                           json_t *regions)
 {
@@ -206,8 +175,8 @@ void table_meter_describe(struct table_meter *meter, struct master *master, json
     for (size_t i = 0; i < master->tables.count; i++)
         describe_table(list_add_entry(tables), meter, master, master->tables.tables[i], regions);
     master_unlock_tables(master);
-    put_busiest_first(tables);
-    put_busiest_first(regions);
+    list_sort(tables, RATE_KEYS, TALLY_KINDS);
+    list_sort(regions, RATE_KEYS, TALLY_KINDS);
 }
 
 void table_meter_release(struct table_meter *meter)

@@ -58,7 +58,7 @@ export const LIST_TYPES = [
         columns: [["Address", "address"], ["User", "user"], CPU, REQUESTS, ...ROWS, REFUSED,
                   ["Connections", "connections_open", count],
                   ["New/s", "connections_per_second", count],
-                  ["Connects per query", "connects_per_query", (is) => is ? "yes" : "no", "alert"]],
+                  ["One for each query", "connects_per_query", (is) => is ? "yes" : "no", "alert"]],
     },
     {
         title: "Recent latency", read: (status) => status.latency, whenEmpty: "No call is timed.",

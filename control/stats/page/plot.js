@@ -2,13 +2,13 @@
 import { age, clock, element } from "./format.js";
 
 /** @typedef {import("./format.js").Status} Status */
+/** @typedef {{ticks: number[], height: (value: number) => number}} Axis Heights are 0 to 1. */
 /** @typedef {{label: string, read: (status: Status) => number}} Series */
 /**
  * @typedef {object} PlotType
  * @property {string} title
  * @property {import("./format.js").Format} format
- * @property {number} least The axis goes at least this high.
- * @property {boolean} [isBinary] Its ticks are at powers of two.
+ * @property {(highest: number) => Axis} axis
  * @property {Series[]} series
  */
 /** @typedef {{ms: number, values: number[]}} Point */
@@ -33,18 +33,35 @@ function shape(tag, attributes, text = "") {
     return made;
 }
 
+/** @type {(top: number) => Axis} */
+const linearAxis = (top) => ({ ticks: [0, top / 2, top], height: (value) => value / top });
+
 /**
- * The least round number that is no lower, and whose half is round too.
- * @param {number} value
- * @param {boolean} [isBinary]
- * @returns {number}
+ * It ends at a round number whose half is round too.
+ * @param {number} highest
+ * @returns {Axis}
  */
-function ceiling(value, isBinary) {
-    if (isBinary) {
-        return 2 ** Math.ceil(Math.log2(value));
-    }
-    const power = 10 ** Math.floor(Math.log10(value));
-    return power * ([1, 2, 4, 6, 8].find((step) => step * power >= value) ?? 10);
+export function decimalAxis(highest) {
+    const power = 10 ** Math.floor(Math.log10(Math.max(highest, 10)));
+    return linearAxis(power * ([1, 2, 4, 6, 8].find((step) => step * power >= highest) ?? 10));
+}
+
+/** @type {(highest: number) => Axis} */
+export const bytesAxis = (highest) => linearAxis(2 ** Math.max(Math.ceil(Math.log2(highest)), 20));
+
+/**
+ * Logarithmic, from a microsecond up, so that a slow tail does not flatten the median.
+ * @param {number} highestNs
+ * @returns {Axis}
+ */
+export function durationAxis(highestNs) {
+    /** @type {(ns: number) => number} */
+    const decades = (ns) => Math.max(Math.log10(ns / 1000), 0);
+    const count = Math.max(Math.ceil(decades(highestNs)), 2);
+    return {
+        ticks: Array.from({ length: count + 1 }, (_, decade) => 1000 * 10 ** decade),
+        height: (ns) => decades(ns) / count,
+    };
 }
 
 /**
@@ -103,16 +120,15 @@ export class Plot {
         }
         const latest = points[points.length - 1];
         const spanMs = SPANS_MS.find((ms) => ms >= latest.ms - points[0].ms) ?? SPAN_MAX_MS;
-        const top = ceiling(Math.max(type.least, ...points.flatMap((point) => point.values)),
-                            type.isBinary);
+        const axis = type.axis(Math.max(...points.flatMap((point) => point.values)));
         const right = this.canvas.clientWidth - MARGIN.right;
         const bottom = this.canvas.clientHeight - MARGIN.bottom;
         /** @type {(ms: number) => number} */
         const x = (ms) => right - (latest.ms - ms) / spanMs * (right - MARGIN.left);
         /** @type {(value: number) => number} */
-        const y = (value) => bottom - value / top * (bottom - MARGIN.top);
+        const y = (value) => bottom - axis.height(value) * (bottom - MARGIN.top);
 
-        const shapes = [0, top / 2, top].flatMap((tick) => [
+        const shapes = axis.ticks.flatMap((tick) => [
             shape("line", { x1: MARGIN.left, x2: right, y1: y(tick), y2: y(tick) }),
             shape("text", { "x": MARGIN.left - 6, "y": y(tick) + 4, "text-anchor": "end" },
                   type.format(tick)),
@@ -133,7 +149,7 @@ export class Plot {
             shown = points.reduce((best, point) =>
                 Math.abs(x(point.ms) - pointerX) < Math.abs(x(best.ms) - pointerX) ? point : best);
             const at = x(shown.ms);
-            shapes.push(shape("line", { class: "cursor", x1: at, x2: at, y1: y(top), y2: bottom }));
+            shapes.push(shape("line", { class: "cursor", x1: at, x2: at, y1: 0, y2: bottom }));
         }
         this.canvas.replaceChildren(...shapes);
         this.time.textContent = pointerX === null ? "" : clock(shown.ms);

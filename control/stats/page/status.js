@@ -1,7 +1,7 @@
 /* The status page: it polls the server, and hands each answer to its parts. */
 import { age, bytes, count, cpu, duration, element } from "./format.js";
 import { LIST_TYPES, ListView } from "./lists.js";
-import { Plot } from "./plot.js";
+import { bytesAxis, decimalAxis, durationAxis, Plot } from "./plot.js";
 
 /** @typedef {import("./format.js").Status} Status */
 
@@ -29,31 +29,31 @@ const busiestCpu = ({ cores }) =>
 /** @type {import("./plot.js").PlotType[]} */
 const PLOT_TYPES = [
     {
-        title: "Requests a second", format: count, least: 10,
+        title: "Requests a second", format: count, axis: decimalAxis,
         series: [series("requests", "requests_per_second"),
                  series("refused", "refusals_per_second")],
     },
     {
-        title: "Rows a second", format: count, least: 10,
+        title: "Rows a second", format: count, axis: decimalAxis,
         series: [series("read", "rows_read_per_second"),
                  series("written", "rows_written_per_second")],
     },
     {
-        title: "Latency", format: duration, least: 1e4,
+        title: "Latency", format: duration, axis: durationAxis,
         series: [series("p50", "recent_p50_ns"), series("p99", "recent_p99_ns"),
-                 series("p99 in queue", "recent_wait_p99_ns")],
+                 series("p99 wait", "recent_wait_p99_ns")],
     },
     {
-        title: "CPU in calls", format: cpu, least: 1e8,
+        title: "CPU in calls", format: cpu, axis: (highest) => decimalAxis(Math.max(highest, 2e7)),
         series: [{ label: "mean", read: meanCpu }, { label: "busiest lcore", read: busiestCpu }],
     },
     {
-        title: "Connections", format: count, least: 10,
+        title: "Connections", format: count, axis: decimalAxis,
         series: [series("open", "connections_open"),
                  series("new a second", "connections_per_second")],
     },
     {
-        title: "Memory", format: bytes, least: 2 ** 20, isBinary: true,
+        title: "Memory", format: bytes, axis: bytesAxis,
         series: [series("memstores", "memstore_bytes", "store"),
                  series("block cache", "cache_bytes", "store")],
     },

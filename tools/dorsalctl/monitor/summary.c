@@ -62,7 +62,7 @@ static bool name_clients(struct stats_socket *socket, struct summary *summary, s
         const json_t *client = json_array_get(clients.value, i);
         if (number_of(client, "connects_per_query") != 0 && ++count <= CLIENTS_NAMED_MAX)
             add_line(summary,
-                     "A connection per query, {connections_per_second}/s: {user} at {address}",
+                     "A connection per query, {connections_per_second}/s: {address}, user {user}",
                      client, arena);
     }
     if (count > CLIENTS_NAMED_MAX)
