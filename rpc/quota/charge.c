@@ -77,6 +77,32 @@ static void gather(struct chain *chain, const struct quotas *quotas, const struc
         chain->first_checked = chain->count - 1;
 }
 
+static void list_leases(struct lease_list *list, const struct chain *chain,
+                        enum throttle_type own_type, unsigned core)
+{
+    list->count = 0;
+    for (uint32_t i = 0; i < chain->count; i++) {
+        for (unsigned j = 0; j < chain->limiters[i]->throttle_count; j++) {
+            const struct throttle *throttle = &chain->limiters[i]->throttles[j];
+            if (throttle->type == own_type || throttle->type == THROTTLE_REQUEST_NUMBER)
+                list->leases[list->count++] = &throttle->bucket->leases[core];
+        }
+    }
+}
+
+static void note_shortcut(const struct rpc_core *core, const struct chain *chain,
+                          uint64_t user_memo, uint64_t place_memo)
+{
+    struct shortcut *shortcut =
+        shortcuts_slot(&core->server->quotas->shortcuts[core->index], user_memo, place_memo);
+    if (shortcut->user_memo == user_memo && shortcut->place_memo == place_memo)
+        return;
+    shortcut->user_memo = user_memo;
+    shortcut->place_memo = place_memo;
+    list_leases(&shortcut->for_reads, chain, THROTTLE_READ_NUMBER, core->index);
+    list_leases(&shortcut->for_writes, chain, THROTTLE_WRITE_NUMBER, core->index);
+}
+
 /* What a call costs. */
 
 static inline int64_t amount_of(const struct quota_cost *cost, enum throttle_type type)
@@ -285,9 +311,9 @@ static struct quota_ticket *make_ticket(struct call *call, const struct quota_ma
     return ticket;
 }
 
-bool quota_admit(struct call *call, const struct rpc_core *core, struct region *region,
-                 const struct quota_demand *demand, struct quota_ticket **ticket,
-                 struct error *error)
+bool quota_admit_in_full(struct call *call, const struct rpc_core *core, struct region *region,
+                         const struct quota_demand *demand, struct quota_ticket **ticket,
+                         struct error *error)
 {
     const struct rpc_server *server = core->server;
     const struct quotas *quotas = server->quotas;
@@ -296,7 +322,10 @@ bool quota_admit(struct call *call, const struct rpc_core *core, struct region *
     if (place == QUOTA_INDEX_NONE)
         return true;
     struct chain chain = { .count = 0 };
-    gather(&chain, quotas, map, user_of(call, core, map), place);
+    const uint32_t user = user_of(call, core, map);
+    gather(&chain, quotas, map, user, place);
+    if (!chain.counts_bytes)
+        note_shortcut(core, &chain, memo_of(map, user), memo_of(map, place));
 
     struct quota_cost cost = count_requests(server, demand);
     if (chain.counts_bytes) {

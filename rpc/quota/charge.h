@@ -9,9 +9,6 @@
 #include "rpc/call.h"
 #include "rpc/quota/quotas.h"
 
-/* The user's, and those of the place. */
-#define CALL_LIMITERS_MAX (1 + PLACE_LIMITERS_MAX)
-
 struct quota_demand {
     uint32_t reads; /* Gets, or 1 for a Scan call. */
     uint32_t writes;
@@ -66,13 +63,42 @@ static inline bool quotas_are_throttling(const struct call *call)
     return quotas != NULL && atomic_load_explicit(&quotas->is_throttling, memory_order_relaxed);
 }
 
+/* The two ways of quota_admit. */
+bool quota_admit_in_full(struct call *call, const struct rpc_core *core, struct region *region,
+                         const struct quota_demand *demand, struct quota_ticket **ticket,
+                         struct error *error);
+
+static inline bool quota_admit_by_shortcut(const struct call *call, const struct rpc_core *core,
+                                           const struct region *region,
+                                           const struct quota_demand *demand)
+{
+    if (core != call->connection->core || demand->atomic_writes > 0 ||
+        (demand->reads > 0) == (demand->writes > 0))
+        return false;
+    const struct quotas *quotas = core->server->quotas;
+    const uint64_t user_memo = call->connection->user->quota_memo;
+    const uint64_t place_memo = atomic_load_explicit(&region->quota_memo, memory_order_relaxed);
+    const struct shortcut *shortcut =
+        shortcuts_slot(&quotas->shortcuts[core->index], user_memo, place_memo);
+    return shortcut->user_memo == user_memo && shortcut->place_memo == place_memo &&
+           user_memo >> 32 ==
+               atomic_load_explicit(&quotas->map, memory_order_acquire)->generation &&
+           lease_list_take(
+               demand->reads > 0 ? &shortcut->for_reads : &shortcut->for_writes,
+               core->server->accounting == ACCOUNTING_1_X ? 1 : demand->reads + demand->writes);
+}
+
 /*
  * On that core, if quotas_are_throttling. False, with the error, if the call is refused;
  * then nothing was charged. *ticket is set only if there will be something to correct.
  */
-bool quota_admit(struct call *call, const struct rpc_core *core, struct region *region,
-                 const struct quota_demand *demand, struct quota_ticket **ticket,
-                 struct error *error);
+static inline bool quota_admit(struct call *call, const struct rpc_core *core,
+                               struct region *region, const struct quota_demand *demand,
+                               struct quota_ticket **ticket, struct error *error)
+{
+    return quota_admit_by_shortcut(call, core, region, demand) ||
+           quota_admit_in_full(call, core, region, demand, ticket, error);
+}
 
 /* Brings the charge into line with ticket->use. It may be repeated as that grows. */
 void quota_correct(const struct rpc_core *core, struct quota_ticket *ticket);

@@ -12,6 +12,7 @@ struct quotas *quotas_create(const struct quota_options *options)
     struct quotas *quotas = memory_alloc_lines(1, sizeof *quotas);
     quotas->options = *options;
     quotas->map = quota_map_create((struct quota_rules){ 0 }, NULL, options, now_ns);
+    quotas->shortcuts = memory_alloc_lines(options->core_count, sizeof *quotas->shortcuts);
     quotas->default_users = default_users_create(options, now_ns);
     pthread_mutex_init(&quotas->report_lock, NULL);
     return quotas;
@@ -24,6 +25,7 @@ void quotas_destroy(struct quotas *quotas)
     quota_map_destroy(quotas->map, NULL);
     default_users_destroy(quotas->default_users);
     pthread_mutex_destroy(&quotas->report_lock);
+    free(quotas->shortcuts);
     free(quotas);
 }
 

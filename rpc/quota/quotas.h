@@ -5,11 +5,12 @@
 #include <pthread.h>
 
 #include "rpc/quota/default_users.h"
-#include "rpc/quota/quota_map.h"
+#include "rpc/quota/shortcut.h"
 
 struct quotas {
     atomic_bool is_throttling; /* The switch is on, and there is some limit. */
     _Atomic(struct quota_map *) map;
+    struct shortcuts *shortcuts; /* Each core's. */
     struct default_users *default_users;
     struct quota_options options;
 

@@ -13,6 +13,7 @@ from support.admin import ask, flush, locate, name
 from support.messages import pb
 from support.rpc_connection import Call, Connection, Reply, RpcError, greeting
 from support.rpc_table import Table, connect, create_table, next_rows
+from support.stats import read_list
 
 ENABLED = {"hbase.quota.enabled": "true"}
 THROTTLED = "org.apache.hadoop.hbase.quotas.RpcThrottlingException"
@@ -51,6 +52,14 @@ def multi_get(table: Table, rows: list[bytes]) -> Call:
             action.get.row = action.mutation.row
             action.ClearField("mutation")
     return call
+
+
+def await_admissions(server: Dorsald, user: str, expected: dict[str, int]) -> None:
+    deadline = time.monotonic() + 30
+    while expected != (seen := {quota["type"]: quota["admitted"]
+                                for quota in read_list(server, "quotas") if quota["user"] == user}):
+        assert time.monotonic() < deadline, seen
+        time.sleep(0.02)
 
 
 def failures(reply: Reply) -> list[str]:
@@ -128,6 +137,18 @@ def test_cores_share_one_bucket_that_other_changes_leave_alone(server: Dorsald, 
             limit(server, "WRITE_NUMBER", 1 + index, user_name=user)
         assert admitted == 25
         assert count_admitted(connection, Table({b"": b"hbase:meta,,1"}).get(b"t")) == 20
+
+
+def test_high_limits_count_every_call_and_end_at_once(server: Dorsald, table: Table, user: str,
+                                                      client: Connection) -> None:
+    for kind in "REQUEST_NUMBER", "READ_NUMBER", "WRITE_NUMBER":
+        limit(server, kind, 10**6, "MILLISECONDS", user_name=user)
+    calls = [table.get(b"a0")] * 7 + [table.put(b"a0", CONTENT)] * 3 + [multi_get(table, ROWS)]
+    assert not any(reply.exception for reply in client.pipeline(calls))
+
+    await_admissions(server, user, {"REQUEST_NUMBER": 12, "READ_NUMBER": 9, "WRITE_NUMBER": 3})
+    limit(server, "READ_NUMBER", 2, user_name=user)
+    assert count_admitted(client, table.get(b"a0")) == 2
 
 
 def test_limit_may_change_while_calls_are_on_other_cores(server: Dorsald, table: Table, user: str,
@@ -296,3 +317,22 @@ def test_1_x_accounting_default_limits_and_direct_writes(start: Callable[..., Do
             assert time.monotonic() < deadline
     assert re.search("t.default:t.*space quota is not implemented", server.log())
     assert re.search("t.other.*malformed", server.log())
+
+
+def test_settings_change_the_refill_the_charge_and_what_a_deletion_does(
+        start: Callable[..., Dorsald]) -> None:
+    server = start(settings={
+        **ENABLED, "hbase.quota.use.result.size.bytes": "true",
+        "hbase.quota.rate.limiter": "org.apache.hadoop.hbase.quotas.FixedIntervalRateLimiter",
+        "hbase.quota.rate.limiter.refill.interval.ms": 900, "hbase.quota.read.capacity.unit": 100,
+        "hbase.quota.remove.on.table.delete": "false"})
+    table = filled_table(server, "t")
+    limit(server, "READ_CAPACITY_UNIT", 1, table_name=name("t"))
+    with connect(server) as client:
+        # The estimate is one unit and the result ten, and each step brings one.
+        client.call(table.get(b"a0"))
+        with pytest.raises(RpcError, match=r"capacity unit exceeded - wait [1-9]sec, \d+ms"):
+            client.call(table.get(b"a0"))
+        ask(server, "DisableTable", table_name=name("t"))
+        ask(server, "DeleteTable", table_name=name("t"))
+        assert list(locate(server, "hbase:quota").read_all(client)) == [b"t.t"]
