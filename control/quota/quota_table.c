@@ -80,7 +80,7 @@ static bool write_cell(struct master *master, struct quota_key key, struct span 
                          .qualifier = key.column,
                          .value = value,
                          .timestamp = TIMESTAMP_LATEST,
-                         .type = type };
+                         .type = (uint8_t)type };
     const bool is_of_row = type != CELL_PUT && span_equal(key.column, SPAN_LITERAL(QUOTA_COLUMN));
     struct mutation edit = { .row = key.row,
                              .cells = &cell,
