@@ -10,6 +10,7 @@ from harness.dorsald import Dorsald
 from harness.stock_hbase import StockHBase
 from harness.veth import NIC_ADDRESS, VethNetwork, veth_network
 from junit import run_packages
+from support.libdorsal_contract import check_libdorsal
 
 LEASE_MS = 2000
 # Tests keep under five store files where no compaction may start unasked.
@@ -28,6 +29,7 @@ def test_stock_hbase(tmp_path: Path) -> None:
                 "hbase.hfile.compaction.discharger.interval": 200}
     with StockHBase(tmp_path, settings=settings, jvm_flags=jvm.SHORT_LIVED) as server:
         run_packages(ON_STOCK, tmp_path, server, {**PROPERTIES, "loadable": tmp_path / "loadable"})
+        check_libdorsal(server)
 
 
 @pytest.mark.parametrize("lcores", [1, 8])
