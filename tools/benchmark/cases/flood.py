@@ -54,10 +54,11 @@ class _Flood:
 
     def warm_up(self, seconds: float) -> float:
         """At 1,000 a second, a JVM would take minutes to compile what a Get runs."""
-        self.read.run(*_READER, "--in-flight=16", *self.trial.timing(seconds / 2))
+        gets = (*_READER, "--in-flight=16", "--count-refusals")
+        self.read.run(*gets, *self.trial.timing(seconds / 2))
         with self.running(seconds, []):
-            return float(self.read.run(*_READER, "--in-flight=16",
-                                       *self.trial.timing(seconds))["rows_per_second"])
+            rate = self.read.run(*gets, *self.trial.timing(seconds))["rows_per_second"]
+        return max(float(rate), 1)  # A cold JVM may answer none in time.
 
     def measure(self) -> tuple[float, float, float]:
         """The Gets' p99 in microseconds, and the rows a second scanned and written."""
