@@ -108,7 +108,9 @@ static void record(struct generator *generator, const struct slot *slot, uint64_
 {
     struct measurement *measurement = &generator->measurement;
     measurement->served += is_in_window(generator, now_ns);
-    if (!is_in_window(generator, is_paced(generator) ? slot->due_ns : now_ns))
+    /* A stall that covers the whole window makes that last until the first reply. */
+    const bool ends_stall = measurement->rows == 0 && now_ns >= generator->window_end_ns;
+    if (!ends_stall && !is_in_window(generator, is_paced(generator) ? slot->due_ns : now_ns))
         return;
     measurement->rows += slot->work.row_count;
     measurement->elapsed_ns = MAX(measurement->elapsed_ns, now_ns - generator->window_start_ns);
