@@ -151,8 +151,10 @@ static enum MHD_Result handle(void *sampler, struct MHD_Connection *connection, 
         *has_headers = connection;
         return MHD_YES;
     }
-    if (*upload_bytes != 0)
-        return MHD_NO;
+    if (*upload_bytes != 0) {
+        *upload_bytes = 0; /* The body of a GET means nothing. */
+        return MHD_YES;
+    }
 
     char *body;
     size_t bytes;

@@ -77,8 +77,6 @@ def test_health_fails_with_a_stuck_lcore_and_from_the_signal_on(tmp_path: Path) 
 
 
 def test_health_fails_on_a_full_disk_and_nothing_unmeasured_is_reported(tmp_path: Path) -> None:
-    with Watched(tmp_path):
-        pass
     settings = {"dorsal.disk.reserve": 2**60, "dorsal.stats.detailed": "false"}
     with Watched(tmp_path, settings=settings) as server:
         eventually(lambda: health(server) == (503, "the disk is full, so writes are refused\n"))
@@ -86,6 +84,16 @@ def test_health_fails_on_a_full_disk_and_nothing_unmeasured_is_reported(tmp_path
         assert "percentile" not in server.get("/jmx").text
         text = server.dorsalctl("stats").stdout
         assert "Warning: the disk is full" in text and "dorsal.stats.detailed=false" in text
+
+
+@pytest.mark.plain_build_only
+def test_ports_and_tcp_appear_with_a_nic(tmp_path: Path) -> None:
+    with Watched(tmp_path, vdevs=["net_null0,no-rx=1"], nic_address="192.0.2.1/24") as server:
+        lines = server.get("/metrics").text.splitlines()
+        assert {'dorsal_port_up{port="net_null0"} 1', "# TYPE dorsal_tcp_connections gauge",
+                "dorsal_tcp_retransmits_total 0"} < set(lines)
+        text = server.dorsalctl("stats").stdout
+        assert re.search(r"^net_null0 +yes +1 ", text, re.MULTILINE) and "\n== tcp\n" in text
 
 
 @pytest.mark.plain_build_only

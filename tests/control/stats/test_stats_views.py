@@ -282,7 +282,7 @@ def test_a_bad_request_is_refused_in_plain_text(watched: Watched, method: str, p
 def test_one_http_connection_serves_many_requests(watched: Watched) -> None:
     connection = HTTPConnection(LOOPBACK, watched.http_port, timeout=60)
     for method, body in (("GET", b"ok\n"), ("HEAD", b""), ("GET", b"ok\n")):
-        connection.request(method, "/health")
+        connection.request(method, "/health", "ignored")
         response = connection.getresponse()
         assert (response.status, response.read(), response.will_close) == (200, body, False)
     connection.close()

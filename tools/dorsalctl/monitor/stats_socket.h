@@ -26,7 +26,7 @@ enum socket_opening {
     SOCKET_FAILED,
 };
 
-enum socket_opening stats_socket_open(struct stats_socket *socket, const char *path,
+enum socket_opening stats_socket_open(struct stats_socket *opened, const char *path,
                                       unsigned timeout_s, struct error *error);
 void stats_socket_close(struct stats_socket *socket);
 
