@@ -7,9 +7,8 @@
 /* In place of a kind: no more records of this row may join the run. */
 #define ROW_CLOSED UINT64_MAX
 
-/* The search for records that may go ends when it has passed over this many, or more in a long run.
- */
-#define PASSED_OVER_MAX(taken) (64 + 4 * (taken))
+/* Just within a pooled block. A longer record has a chunk to itself. */
+#define CHUNK_BYTES_MAX (MIB - 1)
 
 static struct client_lane *insert_lane(struct client_lanes *lanes, size_t index,
                                        const struct client_lane *parent, struct span start_key)
@@ -21,6 +20,7 @@ static struct client_lane *insert_lane(struct client_lanes *lanes, size_t index,
     lane->backoff = parent->backoff;
     lane->barren_attempts = parent->barren_attempts;
     lane->pipeline = parent->pipeline;
+    STAILQ_INIT(&lane->queue);
 
     lanes->all = memory_resize(lanes->all, ++lanes->count, sizeof *lanes->all);
     memmove(lanes->all + index + 1, lanes->all + index,
@@ -38,7 +38,7 @@ void client_lanes_release(struct client_lanes *lanes)
 {
     for (size_t i = 0; i < lanes->count; i++) {
         client_location_release(lanes->all[i]->location);
-        buffer_release(&lanes->all[i]->queue);
+
         free(lanes->all[i]);
     }
     free(lanes->all);
@@ -57,17 +57,53 @@ static size_t index_of(const struct client_lanes *lanes, struct span row)
     return low;
 }
 
+static void enqueue(struct client_lane *lane, const struct client_record *record)
+{
+    struct client_chunk *last = lane->last_chunk;
+    if (last == NULL || last->bundle.count == CLIENT_CALL_RECORDS_MAX ||
+        buffer_length(&last->bundle.records) + record->bytes > CHUNK_BYTES_MAX) {
+        lane->last_chunk = memory_alloc(1, sizeof *last);
+        STAILQ_INSERT_TAIL(&lane->queue, lane->last_chunk, siblings);
+        /* A lane that has filled one chunk is likely to fill the next, which so never has to grow.
+         */
+        buffer_reserve(&lane->last_chunk->bundle.records,
+                       last == NULL ? 0 : buffer_length(&last->bundle.records));
+    }
+    client_bundle_add(&lane->last_chunk->bundle, record);
+}
+
+static struct client_bundle dequeue(struct client_lane *lane)
+{
+    struct client_chunk *first = STAILQ_FIRST(&lane->queue);
+    const struct client_bundle bundle = first->bundle;
+    STAILQ_REMOVE_HEAD(&lane->queue, siblings);
+    if (STAILQ_EMPTY(&lane->queue))
+        lane->last_chunk = NULL;
+    free(first);
+    return bundle;
+}
+
+struct buffer client_lane_drain(struct client_lane *lane)
+{
+    struct buffer all = { 0 };
+    while (!STAILQ_EMPTY(&lane->queue)) {
+        struct client_bundle bundle = dequeue(lane);
+        buffer_append(&all, buffer_span(&bundle.records));
+        buffer_release(&bundle.records);
+    }
+    return all;
+}
+
 void client_lanes_add(struct client_lanes *lanes, struct span records, uint64_t deadline_ns)
 {
     for (struct client_record *record; (record = client_record_take(&records)) != NULL;) {
         if (deadline_ns != 0)
             record->deadline_ns = deadline_ns;
-        client_record_append(&lanes->all[index_of(lanes, client_record_row(record))]->queue,
-                             record);
+        enqueue(lanes->all[index_of(lanes, client_record_row(record))], record);
     }
 }
 
-/* The lane is empty, and overlaps the region. */
+/* The lane overlaps the region. Its records stay where they are, for the caller to move. */
 static void carve(struct client_lanes *lanes, size_t index, struct client_location *location)
 {
     struct client_lane *lane = lanes->all[index];
@@ -80,16 +116,10 @@ static void carve(struct client_lanes *lanes, size_t index, struct client_locati
     lane->location = client_location_hold(location);
 }
 
-void client_lanes_divide(struct client_lanes *lanes, struct client_lane *lane,
-                         const struct client_region_cache *cache)
+static void carve_for(struct client_lanes *lanes, struct span records,
+                      const struct client_region_cache *cache)
 {
-    struct buffer queued = lane->queue;
-    lane->queue = (struct buffer){ 0 };
-    client_location_release(lane->location);
-    lane->location = NULL;
-
-    struct span rest = buffer_span(&queued);
-    for (const struct client_record *record; (record = client_record_take(&rest)) != NULL;) {
+    for (const struct client_record *record; (record = client_record_take(&records)) != NULL;) {
         const struct client_place place = { .row = client_record_row(record) };
         const size_t index = index_of(lanes, place.row);
         struct client_location *location =
@@ -97,8 +127,28 @@ void client_lanes_divide(struct client_lanes *lanes, struct client_lane *lane,
         if (location != NULL)
             carve(lanes, index, location);
     }
-    client_lanes_add(lanes, buffer_span(&queued), 0);
-    buffer_release(&queued);
+}
+
+void client_lanes_divide(struct client_lanes *lanes, struct client_lane *lane,
+                         const struct client_region_cache *cache)
+{
+    const size_t lane_count = lanes->count;
+    client_location_release(lane->location);
+    lane->location = NULL;
+    for (const struct client_chunk *chunk = STAILQ_FIRST(&lane->queue); chunk != NULL;
+         chunk = STAILQ_NEXT(chunk, siblings))
+        carve_for(lanes, buffer_span(&chunk->bundle.records), cache);
+    if (lanes->count == lane_count)
+        return;
+
+    struct client_lane former = { .queue = STAILQ_HEAD_INITIALIZER(former.queue) };
+    STAILQ_CONCAT(&former.queue, &lane->queue);
+    lane->last_chunk = NULL;
+    while (!STAILQ_EMPTY(&former.queue)) {
+        struct client_bundle bundle = dequeue(&former);
+        client_lanes_add(lanes, buffer_span(&bundle.records), 0);
+        buffer_release(&bundle.records);
+    }
 }
 
 /*
@@ -123,61 +173,40 @@ static bool may_join(struct client_row_map *rows, const struct client_record *re
     return so_far == NULL || *so_far != ROW_CLOSED;
 }
 
-static void take_mixed(struct client_lane *lane, struct client_run *run, size_t count_max,
-                       size_t bytes_max)
+struct client_bundle client_lane_take(struct client_lane *lane)
 {
+    struct client_bundle whole = dequeue(lane);
+    const bool is_of_one_kind = (whole.kinds & (whole.kinds - 1)) == 0 && !whole.has_unrepeatable;
+    if (whole.count == 1 ||
+        (is_of_one_kind && sharing_of(client_bundle_first(&whole)) != ROW_CLOSED))
+        return whole;
+
+    struct client_bundle taken = { 0 };
+    struct buffer later = { 0 };
     struct client_row_map rows = { 0 };
-    struct buffer passed_over = { 0 };
-    struct span rest = buffer_span(&lane->queue);
-    for (size_t passed_count = 0;
-         rest.len > 0 && run->count < count_max && passed_count < PASSED_OVER_MAX(run->count);) {
-        const struct client_record *record = (const struct client_record *)rest.ptr;
-        if (run->count > 0 && buffer_length(&run->records) + record->bytes > bytes_max)
-            break;
-        const bool joins = may_join(&rows, record);
-        client_record_append(joins ? &run->records : &passed_over, client_record_take(&rest));
-        run->count += joins;
-        passed_count += !joins;
+    struct span rest = buffer_span(&whole.records);
+    for (const struct client_record *record; (record = client_record_take(&rest)) != NULL;) {
+        if (may_join(&rows, record))
+            client_bundle_add(&taken, record);
+        else
+            client_record_append(&later, record);
     }
+    client_lane_take_back(lane, buffer_span(&later));
     client_row_map_release(&rows);
-    span_put((uint8_t *)rest.ptr - buffer_length(&passed_over), buffer_span(&passed_over));
-    buffer_release(&passed_over);
-    buffer_consume(&lane->queue, buffer_length(&run->records));
+    buffer_release(&later);
+    buffer_release(&whole.records);
+    return taken;
 }
 
-void client_lane_take(struct client_lane *lane, struct client_run *run, size_t count_max,
-                      size_t bytes_max)
+void client_lane_take_back(struct client_lane *lane, struct span records)
 {
-    const struct span queued = buffer_span(&lane->queue);
-    const uint64_t sharing = sharing_of((const struct client_record *)queued.ptr);
-    size_t count = 0;
-    size_t bytes = 0;
-    for (; bytes < queued.len && count < count_max; count++) {
-        const struct client_record *record = (const struct client_record *)(queued.ptr + bytes);
-        if (count > 0 && bytes + record->bytes > bytes_max)
-            break;
-        if (count > 0 && (sharing == ROW_CLOSED || sharing_of(record) != sharing)) {
-            take_mixed(lane, run, count_max, bytes_max);
-            return;
-        }
-        bytes += record->bytes;
-    }
-    run->count = count;
-    if (bytes == queued.len) {
-        run->records = lane->queue;
-        lane->queue = (struct buffer){ 0 };
-    } else {
-        buffer_append(&run->records, span_of(queued.ptr, bytes));
-        buffer_consume(&lane->queue, bytes);
-    }
-}
-
-void client_lane_take_back(struct client_lane *lane, struct buffer *records)
-{
-    if (buffer_length(records) == 0)
-        return;
-    buffer_append(records, buffer_span(&lane->queue));
-    buffer_release(&lane->queue);
-    lane->queue = *records;
-    *records = (struct buffer){ 0 };
+    struct client_chunks behind = STAILQ_HEAD_INITIALIZER(behind);
+    struct client_chunk *last_behind = lane->last_chunk;
+    STAILQ_CONCAT(&behind, &lane->queue);
+    lane->last_chunk = NULL;
+    for (const struct client_record *record; (record = client_record_take(&records)) != NULL;)
+        enqueue(lane, record);
+    STAILQ_CONCAT(&lane->queue, &behind);
+    if (last_behind != NULL)
+        lane->last_chunk = last_behind;
 }

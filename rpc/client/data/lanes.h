@@ -8,10 +8,18 @@
 
 #include "rpc/client/data/shipment.h"
 
+/* Up to a call's worth of a lane's records. */
+struct client_chunk {
+    STAILQ_ENTRY(client_chunk) siblings;
+    struct client_bundle bundle; /* Never empty. */
+};
+STAILQ_HEAD(client_chunks, client_chunk);
+
 struct client_lane {
     struct span start_key;            /* It ends where the next lane starts. */
     struct client_location *location; /* It covers the whole lane. NULL if it is not known. */
-    struct buffer queue;
+    struct client_chunks queue;
+    struct client_chunk *last_chunk; /* NULL if the queue is empty. */
     uint32_t runs_in_flight;
     uint64_t resume_ns; /* Nothing is sent or looked up before. */
     struct client_backoff backoff;
@@ -39,14 +47,19 @@ void client_lanes_add(struct client_lanes *lanes, struct span records, uint64_t 
 void client_lanes_divide(struct client_lanes *lanes, struct client_lane *lane,
                          const struct client_region_cache *cache);
 
-/*
- * Moves records from the queue to the run, within those limits, but at least one. Where a server
- * might apply a row's records out of order, the later ones stay behind.
- */
-void client_lane_take(struct client_lane *lane, struct client_run *run, size_t count_max,
-                      size_t bytes_max);
+/* What is next in the queue, or NULL. */
+static inline const struct client_bundle *client_lane_peek(const struct client_lane *lane)
+{
+    return lane->last_chunk == NULL ? NULL : &STAILQ_FIRST(&lane->queue)->bundle;
+}
 
-/* Puts the records at the front of the queue, and leaves their buffer empty. */
-void client_lane_take_back(struct client_lane *lane, struct buffer *records);
+/* Takes that; but where a server might apply a row's records out of order, the later ones stay. */
+struct client_bundle client_lane_take(struct client_lane *lane);
+
+/* Empties the queue into a buffer. */
+struct buffer client_lane_drain(struct client_lane *lane);
+
+/* Puts a copy of the records at the front of the queue. */
+void client_lane_take_back(struct client_lane *lane, struct span records);
 
 #endif

@@ -31,9 +31,9 @@ struct dorsal_mutator {
     pthread_mutex_t lock;
     pthread_cond_t progressed;
     struct client_encoder encoder;
-    struct buffer spare;   /* An emptied parcel's. */
-    size_t posted_bytes;   /* In parcels that the loop has yet to open. */
-    size_t pipeline_bytes; /* Unfinished there. */
+    struct task_queue spare_parcels; /* Their buffers are empty, and their pages are mapped. */
+    size_t posted_bytes;             /* In parcels that the loop has yet to open. */
+    size_t pipeline_bytes;           /* Unfinished there. */
     size_t kept_bytes;
     size_t flusher_count; /* Adding waits for them, or they might never end. */
     struct task timer_task;
@@ -97,12 +97,8 @@ static void open_parcel(struct task *task)
 
     buffer_truncate(&parcel->records, 0);
     pthread_mutex_lock(&mutator->lock);
-    const struct buffer older = mutator->spare;
-    mutator->spare = parcel->records;
+    task_queue_push(&mutator->spare_parcels, &parcel->task);
     pthread_mutex_unlock(&mutator->lock);
-    parcel->records = older;
-    buffer_release(&parcel->records);
-    free(parcel);
 }
 
 /* Under the lock, which keeps the parcels in order. */
@@ -110,12 +106,15 @@ static void post_buffer(struct dorsal_mutator *mutator)
 {
     if (buffer_length(&mutator->encoder.records) == 0)
         return;
-    struct parcel *parcel = memory_alloc(1, sizeof *parcel);
+    struct task *spare = task_queue_pop(&mutator->spare_parcels);
+    struct parcel *parcel =
+        spare != NULL ? CONTAINER_OF(spare, struct parcel, task) : memory_alloc(1, sizeof *parcel);
+    const struct buffer full = mutator->encoder.records;
+    mutator->encoder.records = parcel->records;
+    buffer_reserve(&mutator->encoder.records, buffer_length(&full));
+    mutator->posted_bytes += buffer_length(&full);
     parcel->mutator = mutator;
-    parcel->records = mutator->encoder.records;
-    mutator->posted_bytes += buffer_length(&parcel->records);
-    mutator->encoder.records = mutator->spare;
-    mutator->spare = (struct buffer){ 0 };
+    parcel->records = full;
     client_post(mutator->table.connection, &parcel->task, open_parcel);
 }
 
@@ -170,6 +169,7 @@ struct dorsal_mutator *dorsal_mutator_open(struct dorsal_table *table,
                                  : options->backlog_bytes;
     mutator->flush_period_ms = options->flush_period_ms;
     mutator->encoder.cluster = table->connection->cluster;
+    buffer_reserve(&mutator->encoder.records, MIN(mutator->buffer_bytes, DEFAULT_BUFFER_BYTES));
     pthread_mutex_init(&mutator->lock, NULL);
     pthread_cond_init(&mutator->progressed, NULL);
     mutator->pipeline = (struct client_pipeline){
@@ -227,6 +227,7 @@ static bool add_under_lock(struct dorsal_mutator *mutator, const struct dorsal_m
         block_pool_drain();
     if (buffer_length(&mutator->encoder.records) >= mutator->buffer_bytes) {
         post_buffer(mutator);
+        block_pool_drain();
     } else if (mutator->flush_period_ms > 0 && !mutator->is_timer_set) {
         mutator->is_timer_set = true;
         client_post(mutator->table.connection, &mutator->timer_task, set_timer);
@@ -287,6 +288,7 @@ bool dorsal_mutator_flush(struct dorsal_mutator *mutator, struct dorsal_error *e
     mutator->flusher_count--;
     pthread_cond_broadcast(&mutator->progressed);
     pthread_mutex_unlock(&mutator->lock);
+    block_pool_drain();
     return succeeded;
 }
 
@@ -341,7 +343,11 @@ static void stop(void *argument)
     client_timer_cancel(&mutator->table.connection->cluster->loop, &mutator->timer);
     client_pipeline_release(&mutator->pipeline);
     buffer_release(&mutator->encoder.records);
-    buffer_release(&mutator->spare);
+    for (struct task *spare; (spare = task_queue_pop(&mutator->spare_parcels)) != NULL;) {
+        struct parcel *parcel = CONTAINER_OF(spare, struct parcel, task);
+        buffer_release(&parcel->records);
+        free(parcel);
+    }
 }
 
 bool dorsal_mutator_close(struct dorsal_mutator *mutator, struct dorsal_failures **failures,

@@ -4,9 +4,7 @@
 
 #include "base/clock.h"
 
-/* HBase warns of a Multi with over 5,000 rows. */
-#define TASK_RECORDS_MAX 4096
-#define TASK_BYTES_MAX (4 * MIB)
+#define TASK_BYTES_MAX (4 * MIB) /* But for a single record. */
 
 /* A call in flight, or one that this turn is filling. */
 struct client_task {
@@ -27,12 +25,9 @@ static bool has_success(const struct client_answer *answers, size_t count)
     return false;
 }
 
-static void answered(struct client_exchange *exchange, const struct client_reply *reply,
-                     const struct client_fault *fault)
+static void settle_runs(struct client_pipeline *pipeline, const struct client_shipment *shipment,
+                        const struct client_reply *reply, const struct client_fault *fault)
 {
-    struct client_task *task = CONTAINER_OF(exchange, struct client_task, shipment.exchange);
-    struct client_pipeline *pipeline = task->pipeline;
-    struct client_shipment *shipment = &task->shipment;
     struct arena scratch = { 0 };
     struct client_answer *answers =
         ARENA_NEW(&scratch, struct client_answer, shipment->record_count);
@@ -48,18 +43,35 @@ static void answered(struct client_exchange *exchange, const struct client_reply
         .answers = answers,
         .call_made_progress = fault == NULL && has_success(answers, shipment->record_count),
     };
-    for (struct client_run *run = shipment->runs; run < shipment->runs + shipment->run_count;
+    for (const struct client_run *run = shipment->runs; run < shipment->runs + shipment->run_count;
          run++) {
         attempt.lane = run->lane;
         attempt.location = run->location;
-        attempt.records = buffer_span(&run->records);
+        attempt.records = buffer_span(&run->bundle.records);
         client_pipeline_settle(pipeline, &attempt);
-        attempt.answers += run->count;
-        run->lane->runs_in_flight--;
-        client_location_release(run->location);
-        buffer_release(&run->records);
+        attempt.answers += run->bundle.count;
     }
     arena_release(&scratch);
+}
+
+static void answered(struct client_exchange *exchange, const struct client_reply *reply,
+                     const struct client_fault *fault)
+{
+    struct client_task *task = CONTAINER_OF(exchange, struct client_task, shipment.exchange);
+    struct client_pipeline *pipeline = task->pipeline;
+    struct client_shipment *shipment = &task->shipment;
+    const bool is_acknowledged = fault == NULL && pipeline->succeeded == NULL &&
+                                 client_shipment_is_acknowledged(shipment, reply);
+    if (!is_acknowledged)
+        settle_runs(pipeline, shipment, reply, fault);
+    for (struct client_run *run = shipment->runs; run < shipment->runs + shipment->run_count;
+         run++) {
+        if (is_acknowledged)
+            client_pipeline_acknowledge(pipeline, run);
+        run->lane->runs_in_flight--;
+        client_location_release(run->location);
+        buffer_release(&run->bundle.records);
+    }
     LIST_REMOVE(task, siblings);
     pipeline->task_count--;
     free(shipment->runs);
@@ -71,8 +83,7 @@ static void located(struct client_waiter *waiter, const struct client_fault *fau
 {
     struct client_lane *lane = CONTAINER_OF(waiter, struct client_lane, waiter);
     if (fault != NULL) {
-        struct buffer queued = lane->queue;
-        lane->queue = (struct buffer){ 0 };
+        struct buffer queued = client_lane_drain(lane);
         client_pipeline_settle(lane->pipeline,
                                &(struct client_attempt){
                                    .lane = lane, .records = buffer_span(&queued), .fault = fault });
@@ -83,7 +94,7 @@ static void located(struct client_waiter *waiter, const struct client_fault *fau
 
 static bool has_work(const struct client_lane *lane, uint64_t now_ns)
 {
-    return buffer_length(&lane->queue) > 0 && lane->resume_ns <= now_ns &&
+    return client_lane_peek(lane) != NULL && lane->resume_ns <= now_ns &&
            lane->waiter.locator == NULL;
 }
 
@@ -100,10 +111,9 @@ static void locate_lanes(struct client_pipeline *pipeline, uint64_t now_ns)
         if (!has_work(lane, now_ns) || is_located(lane) || lane->runs_in_flight > 0)
             continue;
         client_lanes_divide(&pipeline->lanes, lane, cache);
-        struct span queued = buffer_span(&lane->queue);
-        const struct client_record *first = client_record_take(&queued);
-        if (first == NULL || lane->location != NULL)
+        if (client_lane_peek(lane) == NULL || lane->location != NULL)
             continue;
+        const struct client_record *first = client_bundle_first(client_lane_peek(lane));
         lane->waiter.done = located;
         client_locate(pipeline->locator, (struct client_place){ .row = client_record_row(first) },
                       &lane->waiter, pipeline->connection->policy.rpc_timeout_ms,
@@ -129,11 +139,11 @@ static uint32_t count_tasks_of_region(const struct client_pipeline *pipeline, si
     return count;
 }
 
-/* An unsent task for the lane's server that is under half full, a new one, or NULL at a limit. */
+/* An unsent task for the lane's server that has room, a new one, or NULL at a limit. */
 static struct client_task *task_for(struct client_pipeline *pipeline,
                                     const struct client_lane *lane)
 {
-    const size_t first_bytes = ((const struct client_record *)buffer_span(&lane->queue).ptr)->bytes;
+    const struct client_bundle *next = client_lane_peek(lane);
     uint32_t at_server = 0;
     struct client_task *task;
     for (task = LIST_FIRST(&pipeline->tasks); task != NULL; task = LIST_NEXT(task, siblings)) {
@@ -141,8 +151,8 @@ static struct client_task *task_for(struct client_pipeline *pipeline,
         if (strcmp(shipment->runs[0].location->address, lane->location->address) != 0)
             continue;
         at_server++;
-        if (!task->is_sent && shipment->record_count < TASK_RECORDS_MAX / 2 &&
-            shipment->bytes + first_bytes < TASK_BYTES_MAX / 2 &&
+        if (!task->is_sent && shipment->record_count + next->count <= CLIENT_CALL_RECORDS_MAX &&
+            shipment->bytes + buffer_length(&next->records) <= TASK_BYTES_MAX &&
             shipment->runs[shipment->run_count - 1].lane != lane)
             return task;
     }
@@ -161,11 +171,9 @@ static bool start_run(struct client_pipeline *pipeline, struct client_lane *lane
     if (task == NULL)
         return false;
     struct client_shipment *shipment = &task->shipment;
-    struct client_run run = { .lane = lane };
-    client_lane_take(lane, &run, TASK_RECORDS_MAX - shipment->record_count,
-                     TASK_BYTES_MAX - shipment->bytes);
+    struct client_run run = { .lane = lane, .bundle = client_lane_take(lane) };
     client_pipeline_hold_back(pipeline, &run);
-    if (run.count == 0) {
+    if (run.bundle.count == 0) {
         if (shipment->run_count == 0)
             free(task);
         return true;
@@ -178,11 +186,9 @@ static bool start_run(struct client_pipeline *pipeline, struct client_lane *lane
     lane->runs_in_flight++;
     shipment->runs = memory_resize(shipment->runs, shipment->run_count + 1, sizeof run);
     shipment->runs[shipment->run_count++] = run;
-    shipment->record_count += run.count;
-    shipment->bytes += buffer_length(&run.records);
-    task->deadline_ns =
-        MAX(task->deadline_ns,
-            ((const struct client_record *)buffer_span(&run.records).ptr)->deadline_ns);
+    shipment->record_count += run.bundle.count;
+    shipment->bytes += buffer_length(&run.bundle.records);
+    task->deadline_ns = MAX(task->deadline_ns, client_bundle_first(&run.bundle)->deadline_ns);
     return true;
 }
 
@@ -220,7 +226,7 @@ static void pump(struct client_pipeline *pipeline)
     uint64_t resume_ns = UINT64_MAX;
     for (size_t i = 0; i < pipeline->lanes.count; i++) {
         const struct client_lane *lane = pipeline->lanes.all[i];
-        if (buffer_length(&lane->queue) > 0 && lane->resume_ns > now_ns)
+        if (client_lane_peek(lane) != NULL && lane->resume_ns > now_ns)
             resume_ns = MIN(resume_ns, lane->resume_ns);
     }
     if (resume_ns != UINT64_MAX)

@@ -62,6 +62,9 @@ struct client_attempt {
 /* Finishes each record or queues it again, and sets when the lane may go on. */
 void client_pipeline_settle(struct client_pipeline *pipeline, const struct client_attempt *attempt);
 
+/* The same for a run that has succeeded whole, in a pipeline that has no succeeded. */
+void client_pipeline_acknowledge(struct client_pipeline *pipeline, const struct client_run *run);
+
 /* Fails the records of the run that must not overtake a kept one, and removes them from it. */
 void client_pipeline_hold_back(struct client_pipeline *pipeline, struct client_run *run);
 

@@ -35,9 +35,12 @@ enum {
 #define MESSAGE_FIXED_BYTES_MAX 96
 #define ATTRIBUTE_FIXED_BYTES_MAX 24
 
+/* With an Increment's amount. */
+#define CELL_FIXED_BYTES_MAX (3 * sizeof(uint32_t) + CELL_KEY_FIXED_BYTES + sizeof(int64_t))
+
 struct extent {
     uint64_t message_bytes_max;
-    uint64_t cell_bytes;
+    uint64_t cell_bytes_max;
 };
 
 /* A length that no sum of can overflow, and that is still too large if it was. */
@@ -59,6 +62,13 @@ static bool check_cell(enum dorsal_mutation_kind kind, const struct dorsal_cell 
     return client_check_family(cell->family, error);
 }
 
+static int64_t timestamp_of(const struct dorsal_mutation *mutation, const struct dorsal_cell *cell)
+{
+    if (cell->has_timestamp)
+        return cell->timestamp;
+    return mutation->has_timestamp ? mutation->timestamp : TIMESTAMP_LATEST;
+}
+
 /* An Increment's value is left in amount. */
 static struct cell wire_cell(const struct dorsal_mutation *mutation,
                              const struct dorsal_cell *given, uint8_t amount[sizeof(int64_t)])
@@ -68,11 +78,10 @@ static struct cell wire_cell(const struct dorsal_mutation *mutation,
         .family = span_of_bytes(given->family),
         .qualifier = span_of_bytes(given->qualifier),
         .value = span_of_bytes(given->value),
-        .timestamp = mutation->has_timestamp ? mutation->timestamp : TIMESTAMP_LATEST,
+        .timestamp = timestamp_of(mutation, given),
         .type = CELL_PUT,
     };
-    if (given->has_timestamp)
-        cell.timestamp = given->timestamp;
+
     if (mutation->kind == DORSAL_INCREMENT) {
         put_be64(amount, (uint64_t)given->amount);
         cell.value = span_of(amount, sizeof given->amount);
@@ -101,23 +110,20 @@ static bool measure(const struct dorsal_mutation *mutation, struct extent *exten
 
     record->has_delete |= mutation->kind == DORSAL_DELETE;
     for (size_t i = 0; i < mutation->cell_count; i++) {
-        uint8_t amount[sizeof(int64_t)];
-        if (!check_cell(mutation->kind, &mutation->cells[i], error))
+        const struct dorsal_cell *cell = &mutation->cells[i];
+        if (!check_cell(mutation->kind, cell, error))
             return false;
-        const struct cell cell = wire_cell(mutation, &mutation->cells[i], amount);
-        if (cell.qualifier.len > CLIENT_ARGUMENT_BYTES_MAX ||
-            cell.value.len > CLIENT_ARGUMENT_BYTES_MAX)
-            return client_check_size(MAX(cell.qualifier.len, cell.value.len), error);
-        extent->cell_bytes += cell_encoded_bytes(&cell);
-        record->is_unrepeatable |=
-            cell.type == CELL_DELETE_VERSION && cell.timestamp == TIMESTAMP_LATEST;
+        extent->cell_bytes_max += CELL_FIXED_BYTES_MAX + mutation->row.size + cell->family.size +
+                                  capped(cell->qualifier.size) + capped(cell->value.size);
+        record->is_unrepeatable |= cell->type == DORSAL_CELL_DELETE_VERSION &&
+                                   timestamp_of(mutation, cell) == TIMESTAMP_LATEST;
     }
     extent->message_bytes_max += MESSAGE_FIXED_BYTES_MAX + mutation->row.size;
     for (size_t i = 0; i < mutation->attribute_count; i++)
         extent->message_bytes_max += ATTRIBUTE_FIXED_BYTES_MAX +
                                      strlen(mutation->attributes[i].name) +
                                      capped(mutation->attributes[i].value.size);
-    return client_check_size(extent->message_bytes_max + extent->cell_bytes, error);
+    return client_check_size(extent->message_bytes_max + extent->cell_bytes_max, error);
 }
 
 static uint8_t *put_attribute(uint8_t *out, const char *name, struct span value)
@@ -174,22 +180,30 @@ static uint8_t *put_cells(uint8_t *out, const struct dorsal_mutation *mutation)
 static uint8_t *begin_record(struct client_encoder *encoder, struct extent extent)
 {
     const size_t bytes =
-        sizeof(struct client_record) + extent.message_bytes_max + extent.cell_bytes;
+        sizeof(struct client_record) + extent.message_bytes_max + extent.cell_bytes_max;
     return buffer_reserve(&encoder->records, align_up(bytes, _Alignof(struct client_record))) +
            sizeof(struct client_record);
 }
 
-static void end_record(struct client_encoder *encoder, struct client_record *record,
+static void end_record(struct client_encoder *encoder, const struct client_record *record,
                        const uint8_t *message, const uint8_t *cells, const uint8_t *end)
 {
-    record->message_bytes = (uint32_t)(cells - message);
-    record->cell_bytes = (uint32_t)(end - cells);
-    record->bytes = (uint32_t)align_up(sizeof *record + (size_t)(end - message),
-                                       _Alignof(struct client_record));
-    record->sequence = encoder->count++;
-    uint8_t *start = encoder->records.block + encoder->records.end;
-    memcpy(start, record, sizeof *record);
-    buffer_commit(&encoder->records, start + record->bytes);
+    /* Field by field: a copy of the struct would stall on the narrow stores that filled it. */
+    struct client_record *kept =
+        (struct client_record *)(encoder->records.block + encoder->records.end);
+    kept->bytes =
+        (uint32_t)align_up(sizeof *kept + (size_t)(end - message), _Alignof(struct client_record));
+    kept->message_bytes = (uint32_t)(cells - message);
+    kept->cell_bytes = (uint32_t)(end - cells);
+    kept->attempts = 0;
+    kept->row_bytes = record->row_bytes;
+    kept->row_offset = record->row_offset;
+    kept->kind = record->kind;
+    kept->is_conditional = record->is_conditional;
+    kept->is_unrepeatable = record->is_unrepeatable;
+    kept->has_delete = record->has_delete;
+    kept->sequence = encoder->count++;
+    buffer_commit(&encoder->records, (uint8_t *)kept + kept->bytes);
 }
 
 /* The row is the first field of a Get and of a MutationProto. */
@@ -200,8 +214,9 @@ static void note_row(struct client_record *record, size_t message_offset, struct
     record->row_bytes = (uint16_t)row.size;
 }
 
-bool client_encode_mutation(struct client_encoder *encoder, const struct dorsal_mutation *mutation,
-                            struct dorsal_error *error)
+__attribute__((flatten)) bool client_encode_mutation(struct client_encoder *encoder,
+                                                     const struct dorsal_mutation *mutation,
+                                                     struct dorsal_error *error)
 {
     struct client_record record = { .kind = (uint8_t)mutation->kind };
     struct extent extent = { 0 };
@@ -256,7 +271,7 @@ static bool encode_group(struct client_encoder *encoder, const struct dorsal_act
     uint8_t *scratch = arena_alloc(arena, extent.message_bytes_max);
     extent.message_bytes_max +=
         packed_condition.len + (action->mutation_count + 1) * ATTRIBUTE_FIXED_BYTES_MAX;
-    if (!client_check_size(extent.message_bytes_max + extent.cell_bytes, error))
+    if (!client_check_size(extent.message_bytes_max + extent.cell_bytes_max, error))
         return false;
 
     uint8_t *message = begin_record(encoder, extent);

@@ -59,6 +59,7 @@ static inline struct client_record *client_record_take(struct span *records)
     if (records->len == 0)
         return NULL;
     struct client_record *record = (struct client_record *)records->ptr;
+    __builtin_prefetch(records->ptr + KIB); /* Each record says where the next one is. */
     *records = span_after(*records, record->bytes);
     return record;
 }

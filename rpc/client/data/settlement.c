@@ -132,10 +132,11 @@ static void count_barren_attempt(struct settlement *settlement)
         client_may_retry(&pipeline->connection->policy, &settlement->last_retryable,
                          ++lane->barren_attempts, true, &error))
         return;
-    struct span queued = buffer_span(&lane->queue);
+    struct buffer drained = client_lane_drain(lane);
+    struct span queued = buffer_span(&drained);
     for (const struct client_record *record; (record = client_record_take(&queued)) != NULL;)
         fail_record(pipeline, record, &error);
-    buffer_release(&lane->queue);
+    buffer_release(&drained);
 }
 
 void client_pipeline_settle(struct client_pipeline *pipeline, const struct client_attempt *attempt)
@@ -155,15 +156,25 @@ void client_pipeline_settle(struct client_pipeline *pipeline, const struct clien
             settle_success(&settlement, record, &attempt->answers[i]);
     }
     client_row_map_release(&settlement.rows_to_repeat);
-    client_lane_take_back(lane, &settlement.again);
+    client_lane_take_back(lane, buffer_span(&settlement.again));
+    buffer_release(&settlement.again);
 
     if (settlement.has_counted_failure && !settlement.has_success)
         count_barren_attempt(&settlement);
-    const bool starts_afresh = !settlement.has_counted_failure || buffer_length(&lane->queue) == 0;
+    const bool starts_afresh = !settlement.has_counted_failure || client_lane_peek(lane) == NULL;
     if (starts_afresh)
         lane->backoff.failures = 0;
     if (starts_afresh || settlement.has_success)
         lane->barren_attempts = 0;
+}
+
+void client_pipeline_acknowledge(struct client_pipeline *pipeline, const struct client_run *run)
+{
+    struct client_lane *lane = run->lane;
+    pipeline->unfinished_bytes -= buffer_length(&run->bundle.records);
+    lane->backoff.failures = lane->barren_attempts = 0;
+    if (client_bundle_has(&run->bundle, CLIENT_RECORD_DELETE))
+        lane->resume_ns = MAX(lane->resume_ns, clock_monotonic_ns() + PAUSE_AFTER_DELETE_NS);
 }
 
 void client_pipeline_hold_back(struct client_pipeline *pipeline, struct client_run *run)
@@ -174,16 +185,14 @@ void client_pipeline_hold_back(struct client_pipeline *pipeline, struct client_r
     };
     if (buffer_length(&pipeline->kept.records) == 0)
         return;
-    struct buffer free_to_go = { 0 };
-    struct span rest = buffer_span(&run->records);
+    struct client_bundle free_to_go = { 0 };
+    struct span rest = buffer_span(&run->bundle.records);
     for (const struct client_record *record; (record = client_record_take(&rest)) != NULL;) {
-        if (client_kept_rows_precede(&pipeline->kept, record)) {
+        if (client_kept_rows_precede(&pipeline->kept, record))
             fail_record(pipeline, record, &held_back);
-            run->count--;
-        } else {
-            client_record_append(&free_to_go, record);
-        }
+        else
+            client_bundle_add(&free_to_go, record);
     }
-    buffer_release(&run->records);
-    run->records = free_to_go;
+    buffer_release(&run->bundle.records);
+    run->bundle = free_to_go;
 }

@@ -61,10 +61,28 @@ static uint8_t *put_region_field(uint8_t *out, struct span name)
                                 name);
 }
 
-static size_t action_bytes(const struct client_record *record, size_t index)
+/* Extends the part from the start of what is left of its run. */
+static void measure_part(struct part *part)
 {
-    return wire_varint_field_bytes(ACTION_INDEX, index) +
-           wire_bytes_field_bytes(ACTION_MUTATION, record->message_bytes);
+    const struct client_bundle *bundle = &part->run->bundle;
+    if (!client_bundle_has(bundle, CLIENT_RECORD_GROUP)) {
+        part->request_bytes += bundle->action_field_bytes;
+        part->cell_bytes = bundle->cell_bytes;
+        part->count = bundle->count;
+        part->rest_of_run.len = 0;
+        return;
+    }
+    struct span rest = part->rest_of_run;
+    for (const struct client_record *record;
+         !part->is_group && (record = client_record_take(&rest)) != NULL;) {
+        if (record->kind == CLIENT_RECORD_GROUP && part->count > 0)
+            break;
+        part->is_group = record->kind == CLIENT_RECORD_GROUP;
+        part->request_bytes += client_action_field_bytes(record);
+        part->cell_bytes += record->cell_bytes;
+        part->count++;
+        part->rest_of_run = rest;
+    }
 }
 
 /* Moves on from a zeroed part, or from the last one. False at the end. */
@@ -77,26 +95,12 @@ static bool next_part(const struct client_shipment *shipment, struct part *part)
         return false;
     if (next.rest_of_run.len == 0) {
         next.run = next.run == NULL ? shipment->runs : next.run + 1;
-        next.rest_of_run = buffer_span(&next.run->records);
+        next.rest_of_run = buffer_span(&next.run->bundle.records);
     }
     next.records = next.rest_of_run;
     next.request_bytes =
         wire_bytes_field_bytes(REQUEST_REGION, region_bytes(next.run->location->name));
-    struct span rest = next.rest_of_run;
-    for (const struct client_record *record;
-         !next.is_group && (record = client_record_take(&rest)) != NULL;) {
-        if (record->kind == CLIENT_RECORD_GROUP && next.count > 0)
-            break;
-        next.is_group = record->kind == CLIENT_RECORD_GROUP;
-        next.request_bytes +=
-            next.is_group
-                ? record->message_bytes
-                : wire_bytes_field_bytes(REGION_ACTION_ACTION,
-                                         action_bytes(record, next.first_index + next.count));
-        next.cell_bytes += record->cell_bytes;
-        next.count++;
-        next.rest_of_run = rest;
-    }
+    measure_part(&next);
     next.records.len -= next.rest_of_run.len;
     *part = next;
     return true;
@@ -111,8 +115,10 @@ static uint8_t *put_part(uint8_t *out, uint8_t **cells, const struct part *part)
     for (const struct client_record *record; (record = client_record_take(&rest)) != NULL;
          index++) {
         if (!part->is_group) {
-            out = wire_begin_bytes_field(out, REGION_ACTION_ACTION, action_bytes(record, index));
-            out = wire_put_varint_field(out, ACTION_INDEX, index);
+            out = wire_begin_bytes_field(out, REGION_ACTION_ACTION, client_action_bytes(record));
+            *out++ = WIRE_VARINT(ACTION_INDEX);
+            *out++ = (uint8_t)(index | 0x80);
+            *out++ = (uint8_t)(index >> 7);
             out = wire_begin_bytes_field(
                 out, record->kind == CLIENT_RECORD_GET ? ACTION_GET : ACTION_MUTATION,
                 record->message_bytes);
@@ -126,8 +132,7 @@ static uint8_t *put_part(uint8_t *out, uint8_t **cells, const struct part *part)
 /* NULL if the shipment goes as a Multi. */
 static const struct client_record *lone_record(const struct client_shipment *shipment)
 {
-    struct span records = buffer_span(&shipment->runs[0].records);
-    const struct client_record *record = client_record_take(&records);
+    const struct client_record *record = client_bundle_first(&shipment->runs[0].bundle);
     return shipment->record_count == 1 && record->kind != CLIENT_RECORD_GROUP ? record : NULL;
 }
 
@@ -172,6 +177,36 @@ void client_shipment_send(struct client_shipment *shipment, struct client_shared
     for (struct part part = { 0 }; next_part(shipment, &part);)
         out = put_part(out, &cells, &part);
     wire_put_varint_field(out, MULTI_NONCE_GROUP, cluster->nonce_group);
+}
+
+static bool is_success_of(struct span entry, uint64_t index)
+{
+    struct wire_field field;
+    return wire_take_field(&entry, &field) && field.tag == WIRE_VARINT(ENTRY_INDEX) &&
+           field.number == index && wire_take_field(&entry, &field) &&
+           field.tag == WIRE_BYTES(ENTRY_RESULT) && entry.len == 0;
+}
+
+bool client_shipment_is_acknowledged(const struct client_shipment *shipment,
+                                     const struct client_reply *reply)
+{
+    if (lone_record(shipment) != NULL || reply->cells.len > 0)
+        return false;
+    struct span message = reply->message;
+    struct wire_field field;
+    for (struct part part = { 0 }; next_part(shipment, &part);) {
+        if (part.is_group || !wire_take_field(&message, &field) ||
+            field.tag != WIRE_BYTES(MULTI_REGION_RESULT))
+            return false;
+        struct span entries = field.bytes;
+        for (size_t index = part.first_index; index < part.first_index + part.count; index++)
+            if (!wire_take_field(&entries, &field) ||
+                field.tag != WIRE_BYTES(REGION_RESULT_ENTRY) || !is_success_of(field.bytes, index))
+                return false;
+        if (entries.len > 0)
+            return false;
+    }
+    return message.len == 0;
 }
 
 struct reading {

@@ -5,15 +5,14 @@
 #ifndef DORSAL_CLIENT_SHIPMENT_H
 #define DORSAL_CLIENT_SHIPMENT_H
 
-#include "rpc/client/data/record.h"
+#include "rpc/client/data/bundle.h"
 #include "rpc/client/data/rows.h"
 
 /* The records for one region. */
 struct client_run {
     struct client_location *location;
     struct client_lane *lane;
-    struct buffer records;
-    size_t count;
+    struct client_bundle bundle;
 };
 
 enum client_verdict {
@@ -39,6 +38,11 @@ struct client_shipment {
 
 void client_shipment_send(struct client_shipment *shipment, struct client_shared_cluster *cluster,
                           uint32_t timeout_ms);
+
+/* The quick way for the usual reply: true if it has no cells, and a success for each record in
+ * turn. */
+bool client_shipment_is_acknowledged(const struct client_shipment *shipment,
+                                     const struct client_reply *reply);
 
 /*
  * Fills in one zeroed answer for each record, run after run. Rows go to results, unless it is NULL.
