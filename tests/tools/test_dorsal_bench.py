@@ -180,13 +180,7 @@ def test_call_on_sockets_of_its_own_is_checked(visited: Table, command: str) -> 
     arguments = (command, f"--zookeeper={server.host}:{server.lookup_port}", "--connections=2")
     with pytest.raises(BenchmarkError, match="wrong value"):
         visited.run(*arguments, "--salt=1")
-    for seconds in (0.1, 1, 10):
-        try:
-            assert visited.run(*arguments, "--warm-up=0", f"--duration={seconds}")["calls"] > 0
-            return
-        except BenchmarkError as error:
-            assert "no reply came within the measured time" in str(error)
-    pytest.fail("no call ended within 10 s")
+    assert visited.run(*arguments, "--warm-up=0", "--duration=0.1")["calls"] > 0
 
 
 def test_idle_connections_are_held_until_input_ends(visited: Table) -> None:
