@@ -7,7 +7,7 @@
  *            in, zero means the default, so name only the fields that you need.
  * Results    One call of dorsal_free releases a result and all that it points to.
  * Threads    Any number may share a connection, a table or a mutator. A scanner or a queue has
- *            one user at a time. Close these before the connection that they came from.
+ *            one user at a time. A connection must outlast what came from it, and its calls.
  */
 #ifndef DORSAL_H
 #define DORSAL_H

@@ -37,7 +37,8 @@ void client_route_send(struct client_route *route, const char *service, const ch
 {
     const struct client_target target =
         client_target_at(route->location, service, method,
-                         client_attempt_timeout_ms(&route->connection->policy, route->deadline_ns));
+                         client_attempt_timeout_ms(&route->connection->policy, route->deadline_ns,
+                                                   clock_monotonic_ns()));
     client_exchange_start(&route->connection->cluster->links, &route->exchange, target, request);
 }
 

@@ -92,7 +92,9 @@ static bool prepare(struct batch *batch, const struct dorsal_table *table,
     batch->table = *table;
     batch->count = count;
     batch->encoder =
-        (struct client_encoder){ .cluster = table->connection->cluster, .wants_results = true };
+        (struct client_encoder){ .cluster = table->connection->cluster,
+                                 .deadline_ns = client_deadline_ns(&table->connection->policy),
+                                 .wants_results = true };
     struct dorsal_error cause;
     size_t valid = 0;
     while (valid < count && client_encode_action(&batch->encoder, &actions[valid], &cause))

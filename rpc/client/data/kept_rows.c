@@ -40,6 +40,7 @@ struct buffer client_kept_rows_take(struct client_kept_rows *kept)
     struct buffer sorted = { 0 };
     for (size_t i = 0; i < count; i++) {
         records[i]->attempts = 0;
+        records[i]->deadline_ns = 0;
         client_record_append(&sorted, records[i]);
     }
     client_kept_rows_release(kept);

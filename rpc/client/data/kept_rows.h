@@ -18,7 +18,7 @@ void client_kept_rows_add(struct client_kept_rows *kept, const struct client_rec
 bool client_kept_rows_precede(const struct client_kept_rows *kept,
                               const struct client_record *record);
 
-/* Empties it into a buffer, in order of sequence and with no attempts counted. */
+/* Empties it into a buffer, in order of sequence and with no attempts or time spent. */
 struct buffer client_kept_rows_take(struct client_kept_rows *kept);
 
 /* Leaves it empty. */

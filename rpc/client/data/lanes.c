@@ -94,13 +94,10 @@ struct buffer client_lane_drain(struct client_lane *lane)
     return all;
 }
 
-void client_lanes_add(struct client_lanes *lanes, struct span records, uint64_t deadline_ns)
+void client_lanes_add(struct client_lanes *lanes, struct span records)
 {
-    for (struct client_record *record; (record = client_record_take(&records)) != NULL;) {
-        if (deadline_ns != 0)
-            record->deadline_ns = deadline_ns;
+    for (const struct client_record *record; (record = client_record_take(&records)) != NULL;)
         enqueue(lanes->all[index_of(lanes, client_record_row(record))], record);
-    }
 }
 
 /* The lane overlaps the region. Its records stay where they are, for the caller to move. */
@@ -146,7 +143,7 @@ void client_lanes_divide(struct client_lanes *lanes, struct client_lane *lane,
     lane->last_chunk = NULL;
     while (!STAILQ_EMPTY(&former.queue)) {
         struct client_bundle bundle = dequeue(&former);
-        client_lanes_add(lanes, buffer_span(&bundle.records), 0);
+        client_lanes_add(lanes, buffer_span(&bundle.records));
         buffer_release(&bundle.records);
     }
 }

@@ -25,6 +25,7 @@ struct client_lane {
     struct client_backoff backoff;
     uint32_t barren_attempts; /* In a row, in which every record failed. */
     struct client_waiter waiter;
+    uint64_t lookup_deadline_ns; /* For records that have none. */
     struct client_pipeline *pipeline;
 };
 
@@ -37,8 +38,8 @@ struct client_lanes {
 void client_lanes_init(struct client_lanes *lanes, struct client_pipeline *pipeline);
 void client_lanes_release(struct client_lanes *lanes);
 
-/* Queues a copy of each record, with that deadline unless it is 0. */
-void client_lanes_add(struct client_lanes *lanes, struct span records, uint64_t deadline_ns);
+/* Queues a copy of each record. */
+void client_lanes_add(struct client_lanes *lanes, struct span records);
 
 /*
  * Drops the lane's location, and divides the lane among the cached regions that its records need.

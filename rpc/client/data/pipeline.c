@@ -11,7 +11,8 @@ struct client_task {
     LIST_ENTRY(client_task) siblings;
     struct client_pipeline *pipeline;
     struct client_shipment shipment;
-    uint64_t deadline_ns; /* The latest of its runs. */
+    uint64_t fresh_deadline_ns; /* For the records that have none. */
+    uint64_t deadline_ns;       /* The latest of its runs. */
     bool is_sent;
 };
 
@@ -25,9 +26,16 @@ static bool has_success(const struct client_answer *answers, size_t count)
     return false;
 }
 
-static void settle_runs(struct client_pipeline *pipeline, const struct client_shipment *shipment,
-                        const struct client_reply *reply, const struct client_fault *fault)
+static uint64_t deadline_of(const struct client_record *record, uint64_t fresh_deadline_ns)
 {
+    return record->deadline_ns != 0 ? record->deadline_ns : fresh_deadline_ns;
+}
+
+static void settle_runs(const struct client_task *task, const struct client_reply *reply,
+                        const struct client_fault *fault)
+{
+    struct client_pipeline *pipeline = task->pipeline;
+    const struct client_shipment *shipment = &task->shipment;
     struct arena scratch = { 0 };
     struct client_answer *answers =
         ARENA_NEW(&scratch, struct client_answer, shipment->record_count);
@@ -41,6 +49,7 @@ static void settle_runs(struct client_pipeline *pipeline, const struct client_sh
     struct client_attempt attempt = {
         .fault = fault,
         .answers = answers,
+        .deadline_ns = task->fresh_deadline_ns,
         .call_made_progress = fault == NULL && has_success(answers, shipment->record_count),
     };
     for (const struct client_run *run = shipment->runs; run < shipment->runs + shipment->run_count;
@@ -63,7 +72,7 @@ static void answered(struct client_exchange *exchange, const struct client_reply
     const bool is_acknowledged = fault == NULL && pipeline->succeeded == NULL &&
                                  client_shipment_is_acknowledged(shipment, reply);
     if (!is_acknowledged)
-        settle_runs(pipeline, shipment, reply, fault);
+        settle_runs(task, reply, fault);
     for (struct client_run *run = shipment->runs; run < shipment->runs + shipment->run_count;
          run++) {
         if (is_acknowledged)
@@ -85,8 +94,10 @@ static void located(struct client_waiter *waiter, const struct client_fault *fau
     if (fault != NULL) {
         struct buffer queued = client_lane_drain(lane);
         client_pipeline_settle(lane->pipeline,
-                               &(struct client_attempt){
-                                   .lane = lane, .records = buffer_span(&queued), .fault = fault });
+                               &(struct client_attempt){ .lane = lane,
+                                                         .records = buffer_span(&queued),
+                                                         .fault = fault,
+                                                         .deadline_ns = lane->lookup_deadline_ns });
         buffer_release(&queued);
     }
     pump(lane->pipeline);
@@ -115,9 +126,10 @@ static void locate_lanes(struct client_pipeline *pipeline, uint64_t now_ns)
             continue;
         const struct client_record *first = client_bundle_first(client_lane_peek(lane));
         lane->waiter.done = located;
+        lane->lookup_deadline_ns = client_deadline_ns(&pipeline->connection->policy);
         client_locate(pipeline->locator, (struct client_place){ .row = client_record_row(first) },
                       &lane->waiter, pipeline->connection->policy.rpc_timeout_ms,
-                      first->deadline_ns);
+                      deadline_of(first, lane->lookup_deadline_ns));
     }
 }
 
@@ -161,6 +173,7 @@ static struct client_task *task_for(struct client_pipeline *pipeline,
     task = memory_alloc(1, sizeof *task);
     task->pipeline = pipeline;
     task->shipment.exchange.done = answered;
+    task->fresh_deadline_ns = client_deadline_ns(&pipeline->connection->policy);
     return task;
 }
 
@@ -188,7 +201,8 @@ static bool start_run(struct client_pipeline *pipeline, struct client_lane *lane
     shipment->runs[shipment->run_count++] = run;
     shipment->record_count += run.bundle.count;
     shipment->bytes += buffer_length(&run.bundle.records);
-    task->deadline_ns = MAX(task->deadline_ns, client_bundle_first(&run.bundle)->deadline_ns);
+    task->deadline_ns = MAX(task->deadline_ns,
+                            deadline_of(client_bundle_first(&run.bundle), task->fresh_deadline_ns));
     return true;
 }
 
@@ -207,8 +221,9 @@ static void send_runs(struct client_pipeline *pipeline, uint64_t now_ns)
     for (struct client_task *task = LIST_FIRST(&pipeline->tasks); task != NULL && !task->is_sent;
          task = LIST_NEXT(task, siblings)) {
         task->is_sent = true;
-        client_shipment_send(&task->shipment, connection->cluster,
-                             client_attempt_timeout_ms(&connection->policy, task->deadline_ns));
+        client_shipment_send(
+            &task->shipment, connection->cluster,
+            client_attempt_timeout_ms(&connection->policy, task->deadline_ns, now_ns));
     }
 }
 
@@ -243,7 +258,7 @@ void client_pipeline_init(struct client_pipeline *pipeline, const char *table)
 void client_pipeline_add(struct client_pipeline *pipeline, struct span records)
 {
     pipeline->unfinished_bytes += records.len;
-    client_lanes_add(&pipeline->lanes, records, client_deadline_ns(&pipeline->connection->policy));
+    client_lanes_add(&pipeline->lanes, records);
     pump(pipeline);
 }
 

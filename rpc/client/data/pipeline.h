@@ -43,7 +43,7 @@ struct client_pipeline {
 
 void client_pipeline_init(struct client_pipeline *pipeline, const char *table);
 
-/* Copies the records, and starts their time. It may call any of the three functions. */
+/* Copies the records. It may call any of the three functions. */
 void client_pipeline_add(struct client_pipeline *pipeline, struct span records);
 
 /* Only when no bytes are unfinished. */
@@ -56,6 +56,7 @@ struct client_attempt {
     struct span records;
     const struct client_fault *fault;    /* Of them all; or if NULL, */
     const struct client_answer *answers; /* one for each. */
+    uint64_t deadline_ns;                /* For the records that have none. */
     bool call_made_progress;             /* Some record of the same call succeeded. */
 };
 

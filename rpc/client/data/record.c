@@ -203,6 +203,7 @@ static void end_record(struct client_encoder *encoder, const struct client_recor
     kept->is_unrepeatable = record->is_unrepeatable;
     kept->has_delete = record->has_delete;
     kept->sequence = encoder->count++;
+    kept->deadline_ns = encoder->deadline_ns;
     buffer_commit(&encoder->records, (uint8_t *)kept + kept->bytes);
 }
 

@@ -35,7 +35,8 @@ struct client_record {
     bool is_unrepeatable; /* A second run could do more than the first, or answer otherwise. */
     bool has_delete;
     uint64_t sequence;
-    uint64_t deadline_ns;
+    uint64_t
+        deadline_ns; /* 0 if its time starts with its first attempt, and that has not failed. */
 };
 
 static inline struct span client_record_message(const struct client_record *record)
@@ -73,7 +74,8 @@ struct client_encoder {
     struct buffer records;
     struct client_shared_cluster *cluster; /* It gives the nonces. */
     uint64_t count;                        /* The next record's sequence. */
-    bool wants_results;                    /* Of Increments and Appends. */
+    uint64_t deadline_ns;
+    bool wants_results; /* Of Increments and Appends. */
 };
 
 /* Each adds one record, or none if its arguments are wrong. */

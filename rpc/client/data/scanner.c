@@ -52,9 +52,16 @@ static void hand_rows_over(struct task *task)
         start_fetch(scanner);
         return;
     }
-    scanner->each(scanner->context, NULL, goes_on ? page->error : NULL);
-    client_queue_end_call(scanner->queue);
+    /* The last callback may close the connection, so the scanner goes first. */
+    struct dorsal_queue *queue = scanner->queue;
+    dorsal_scan_callback *each = scanner->each;
+    void *context = scanner->context;
+    struct client_page last = scanner->page;
+    scanner->page = (struct client_page){ 0 };
     dorsal_scanner_close(scanner);
+    each(context, NULL, goes_on ? last.error : NULL);
+    client_queue_end_call(queue);
+    client_arena_free(&last.arena);
 }
 
 static void deliver(struct client_scan_cursor *cursor)

@@ -15,6 +15,7 @@ struct settlement {
     struct client_row_map rows_to_repeat; /* A record of theirs will be sent again. */
     bool has_success;
     bool has_counted_failure;
+    bool is_out_of_time; /* For some record. */
     struct client_fault last_retryable;
 
     /* The last answer's exception, since the next is usually the same. */
@@ -97,8 +98,11 @@ static bool plan_retry(struct settlement *settlement, struct client_record *reco
         return false;
     }
     record->attempts++;
+    if (record->deadline_ns == 0)
+        record->deadline_ns = attempt->deadline_ns;
     const uint64_t due_ns = client_retry_time_ns(
         policy, fault, MIN(lane->backoff.failures, record->attempts), settlement->now_ns);
+    settlement->is_out_of_time |= fault->remedy != CLIENT_GIVE_UP && due_ns >= record->deadline_ns;
     if (!client_may_retry(policy, fault, record->attempts, due_ns < record->deadline_ns, error))
         return false;
     lane->resume_ns = MAX(lane->resume_ns, due_ns);
@@ -120,17 +124,18 @@ static void settle_failure(struct settlement *settlement, struct client_record *
 }
 
 /*
- * When a region has taken nothing for as many attempts as a record gets, the records that waited
- * behind fail too. Otherwise a long queue would go through the backoff once for each call's worth.
+ * When a region has taken nothing for the attempts or the time that a record gets, those that have
+ * waited behind fail too. Otherwise a long queue would go through the backoff once for each call.
  */
 static void count_barren_attempt(struct settlement *settlement)
 {
     struct client_pipeline *pipeline = settlement->pipeline;
+    const struct client_policy *policy = &pipeline->connection->policy;
     struct client_lane *lane = settlement->attempt->lane;
     struct dorsal_error error;
-    if (pipeline->connection->policy.retries == 0 ||
-        client_may_retry(&pipeline->connection->policy, &settlement->last_retryable,
-                         ++lane->barren_attempts, true, &error))
+    if ((policy->retries == 0 && !settlement->is_out_of_time) ||
+        client_may_retry(policy, &settlement->last_retryable, ++lane->barren_attempts,
+                         !settlement->is_out_of_time, &error))
         return;
     struct buffer drained = client_lane_drain(lane);
     struct span queued = buffer_span(&drained);

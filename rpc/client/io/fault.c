@@ -204,9 +204,9 @@ uint64_t client_deadline_ns(const struct client_policy *policy)
     return clock_monotonic_ns() + policy->operation_timeout_ms * NS_PER_MS;
 }
 
-uint32_t client_attempt_timeout_ms(const struct client_policy *policy, uint64_t deadline_ns)
+uint32_t client_attempt_timeout_ms(const struct client_policy *policy, uint64_t deadline_ns,
+                                   uint64_t now_ns)
 {
-    const uint64_t now_ns = clock_monotonic_ns();
     const uint64_t left_ms = (MAX(deadline_ns, now_ns) - now_ns) / NS_PER_MS + 1;
     return (uint32_t)MIN(policy->rpc_timeout_ms, left_ms);
 }

@@ -68,6 +68,7 @@ bool client_may_retry(const struct client_policy *policy, const struct client_fa
 uint64_t client_deadline_ns(const struct client_policy *policy);
 
 /* For an attempt that starts now. */
-uint32_t client_attempt_timeout_ms(const struct client_policy *policy, uint64_t deadline_ns);
+uint32_t client_attempt_timeout_ms(const struct client_policy *policy, uint64_t deadline_ns,
+                                   uint64_t now_ns);
 
 #endif

@@ -258,6 +258,24 @@ def test_rows_behind_a_dead_region_fail_with_the_first(script: Script) -> None:
     assert [sequence for sequence, _, _ in driver.failures()] == [0, 1, 2]
 
 
+def test_rows_behind_a_silent_server_fail_when_the_first_is_out_of_time(script: Script) -> None:
+    cluster, driver = script(operation_timeout_ms=200)
+    driver.start(*["append a 1"] * 50, "flush")
+    driver.succeeded(50)
+    assert driver.failed().kind == "rows_failed"
+    assert len(driver.failures()) == 50 and len(cluster.waiting()) <= 2
+
+
+def test_a_mutations_time_starts_with_its_first_attempt(script: Script) -> None:
+    cluster, driver = script(operation_timeout_ms=20_000)
+    driver.start("append a 1", "append a 2", "flush")
+    cluster.exactly(1)[0].answer()
+    second = cluster.next_call()
+    second.answer()
+    assert second.header.timeout >= 20_000
+    driver.succeeded(3)
+
+
 def test_kept_rows_hold_later_ones_back_until_the_next_flush(script: Script) -> None:
     cluster, driver = script(keeps_failed_rows=1, retries=NONE)
     driver.start("put a 1", "put b 2", "put a 3", "append a 4", "append b 5", "flush")
