@@ -101,24 +101,3 @@ struct snapshot *sampler_get(struct sampler *sampler, unsigned patience_ms, cons
     pthread_mutex_unlock(&sampler->lock);
     return snapshot;
 }
-
-struct reading {
-    const struct stats_sources *sources;
-    json_t *counters;
-};
-
-static void read_counters(void *argument)
-{
-    struct reading *reading = argument;
-    reading->counters = snapshot_counters(reading->sources);
-}
-
-json_t *sampler_read_counters(struct sampler *sampler)
-{
-    struct reading reading = { .sources = &sampler->sources };
-    pthread_mutex_lock(&sampler->lock);
-    if (sampler->phase == SAMPLER_SERVING)
-        executor_call(sampler->sources.control, read_counters, &reading);
-    pthread_mutex_unlock(&sampler->lock);
-    return reading.counters;
-}

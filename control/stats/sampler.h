@@ -48,7 +48,4 @@ void sampler_stop(struct sampler *sampler);
 /* Any thread but a loop. A snapshot to release; or NULL, and a static reason. */
 struct snapshot *sampler_get(struct sampler *sampler, unsigned patience_ms, const char **reason);
 
-/* Likewise. The counters as they are now, in a new object; NULL unless it serves. */
-json_t *sampler_read_counters(struct sampler *sampler);
-
 #endif

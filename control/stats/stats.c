@@ -38,8 +38,14 @@ bool stats_serve_http(struct endpoint local, struct error *error)
     return http != NULL;
 }
 
+void stats_offer_counters(const struct stats_sources *sources)
+{
+    telemetry_offer_counters(sources);
+}
+
 void stats_offer(const struct stats_sources *sources)
 {
+    telemetry_offer_counters(sources);
     sampler_offer(&sampler, sources);
 }
 
@@ -50,6 +56,7 @@ void stats_withdraw(void)
 
 void stats_stop(void)
 {
+    telemetry_offer_counters(NULL);
     sampler_withdraw(&sampler);
     if (http != NULL)
         http_stop(http);

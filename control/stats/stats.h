@@ -16,7 +16,10 @@ void stats_start(void);
 /* Optional. It answers at once, so /health can be asked during a long recovery. */
 bool stats_serve_http(struct endpoint local, struct error *error);
 
-/* Any thread. The struct is copied; what it points to lasts until stats_withdraw. */
+/* For /dorsal/stats alone, which answers from now until stats_stop. */
+void stats_offer_counters(const struct stats_sources *sources);
+
+/* Any thread. The struct is copied; what it points to lasts until stats_stop. */
 void stats_offer(const struct stats_sources *sources);
 
 /* Any thread but a loop, while the loops still run. A later offer is ignored. */

@@ -22,6 +22,9 @@
 /* DPDK passes a command no context. */
 static struct sampler *the_sampler;
 
+static pthread_mutex_t counters_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct stats_sources counter_sources; /* Zeroed while none are offered. */
+
 /* A client that asks for the next page gets it from the same snapshot, so no entry moves. */
 struct bookmark {
     struct snapshot *snapshot;
@@ -180,16 +183,30 @@ static int answer_section(const char *command, const char *parameter, struct rte
     return 0;
 }
 
-static int answer_counters(const char *command, const char *parameter, struct rte_tel_data *reply)
+static void add_counters(void *reply)
 {
-    (void)command, (void)parameter;
-    json_t *counters = sampler_read_counters(the_sampler);
-    if (counters == NULL)
-        return -1;
+    json_t *counters = snapshot_counters(&counter_sources);
     rte_tel_data_start_dict(reply);
     add_fields(reply, counters);
     json_decref(counters);
-    return 0;
+}
+
+static int answer_counters(const char *command, const char *parameter, struct rte_tel_data *reply)
+{
+    (void)command, (void)parameter;
+    pthread_mutex_lock(&counters_lock);
+    const bool is_offered = counter_sources.control != NULL;
+    if (is_offered)
+        executor_call(counter_sources.control, add_counters, reply);
+    pthread_mutex_unlock(&counters_lock);
+    return is_offered ? 0 : -1;
+}
+
+void telemetry_offer_counters(const struct stats_sources *sources)
+{
+    pthread_mutex_lock(&counters_lock);
+    counter_sources = sources != NULL ? *sources : (struct stats_sources){ 0 };
+    pthread_mutex_unlock(&counters_lock);
 }
 
 static void add_command(const char *name, telemetry_cb answer, const char *content, bool is_list)

@@ -13,10 +13,6 @@ from watched_server import (CROWD, HOSTILE, HOSTILE_USER, LARGE_REPLY_BYTES, LON
                             eventually)
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "plain_build_only: means nothing under a sanitizer")
-
-
 def pester(server: Watched, table: Table, has_ended: threading.Event) -> None:
     """Reads one row, on a new connection each time."""
     while not has_ended.wait(0.02):

@@ -12,6 +12,8 @@ from typing import Iterator
 import pytest
 
 from harness.machine import LOOPBACK, Unavailable
+from support.admin import ask, name
+from support.rpc_table import create_table
 from watched_server import Watched, eventually
 
 PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
@@ -74,8 +76,10 @@ def test_health_fails_with_a_stuck_lcore_and_from_the_signal_on(tmp_path: Path) 
             assert server.telemetry()["lcores"] == 1
             server.process.terminate()
             eventually(lambda: health(server) == (503, "the server is stopping\n"))
+            assert server.telemetry()["lcores"] == 1
 
 
+@pytest.mark.plain_build_only
 def test_health_fails_on_a_full_disk_and_nothing_unmeasured_is_reported(tmp_path: Path) -> None:
     settings = {"dorsal.disk.reserve": 2**60, "dorsal.stats.detailed": "false"}
     with Watched(tmp_path, settings=settings) as server:
@@ -84,6 +88,23 @@ def test_health_fails_on_a_full_disk_and_nothing_unmeasured_is_reported(tmp_path
         assert "percentile" not in server.get("/jmx").text
         text = server.dorsalctl("stats").stdout
         assert "Warning: the disk is full" in text and "dorsal.stats.detailed=false" in text
+
+
+@pytest.mark.plain_build_only
+def test_health_fails_until_a_region_can_be_opened(tmp_path: Path) -> None:
+    server = Watched(tmp_path)
+    if os.geteuid() == 0:
+        server.command[:0] = ["setpriv", "--bounding-set=-dac_override"]
+    with server:
+        create_table(server, "t")
+        [region] = server.data_dir.glob("data/default/t/[0-9a-f]*")
+        drafts = region / ".tmp"  # A region empties this as it opens.
+        (drafts / "draft").mkdir(parents=True)
+        drafts.chmod(0o555)
+        ask(server, "AddColumn", table_name=name("t"), column_families={"name": b"g"})
+        eventually(lambda: health(server) == (503, "some regions could not be opened\n"))
+        drafts.chmod(0o755)
+        eventually(lambda: health(server) == (200, "ok\n"))
 
 
 @pytest.mark.plain_build_only
@@ -108,8 +129,8 @@ def test_file_prefix_picks_among_several_servers(tmp_path: Path) -> None:
         assert dict(choices) == {"rte:0": str(first.pid), "rte:1": str(twin.pid),
                                  "other": str(other.pid)}
         for server, prefix in zip(servers, ("rte:0", "rte:1", "other")):
-            name = first.stats("server", "--file-prefix", prefix)["server"]["name"]
-            assert f",{server.port}," in name
+            picked = first.stats("server", "--file-prefix", prefix)["server"]
+            assert f",{server.port}," in picked["name"]
 
         first.kill()  # These leave their sockets behind.
         other.kill()
