@@ -174,32 +174,6 @@ static void read_state(struct client_exchange *exchange, const struct client_rep
     }
 }
 
-/* The regions of a disabled table keep their rows in meta, so only its state tells. */
-static void ask_for_state(struct client_waiter *meta_waiter, const struct client_fault *fault)
-{
-    struct client_locator *locator = CONTAINER_OF(meta_waiter, struct client_locator, meta_waiter);
-    if (fault != NULL) {
-        wake_waiters(locator, fault, true);
-        return;
-    }
-    struct client_locator *meta = meta_locator(locator);
-    const struct client_place anywhere = { 0 };
-    locator->meta = client_location_hold(client_region_cache_find(&meta->cache, anywhere));
-    if (locator->meta == NULL) {
-        meta_waiter->done = ask_for_state;
-        client_locate(meta, anywhere, meta_waiter, locator->timeout_ms, INT64_MAX);
-        return;
-    }
-    Pb__RegionSpecifier region = client_region_specifier(META_REGION_NAME);
-    Pb__Get get = PB__GET__INIT;
-    get.row = binary_of_span(span_of_text(locator->table));
-    Pb__GetRequest request = PB__GET_REQUEST__INIT;
-    request.region = &region;
-    request.get = &get;
-    locator->exchange.done = read_state;
-    ask_meta(locator, "Get", &request.base);
-}
-
 static void take_server(struct client_bootstrap *bootstrap, const char *address,
                         const struct client_fault *fault)
 {
@@ -222,33 +196,72 @@ static void time_out(struct client_timer *timer)
     waiter->done(waiter, &fault);
 }
 
-void client_locate(struct client_locator *locator, struct client_place place,
-                   struct client_waiter *waiter, uint32_t rpc_timeout_ms, uint64_t deadline_ns)
+/* True if no lookup was under way, so that the caller must start this one. */
+static bool join_lookup(struct client_locator *locator, struct client_place place,
+                        struct client_waiter *waiter, uint32_t rpc_timeout_ms, uint64_t deadline_ns)
 {
     waiter->locator = locator;
     waiter->is_asker = !locator->is_busy;
     LIST_INSERT_HEAD(&locator->waiters, waiter, siblings);
     client_timer_set(locator->locators->links->loop, &waiter->timer, deadline_ns, time_out);
     if (locator->is_busy)
-        return;
-
+        return false;
     locator->is_busy = true;
     locator->place =
         (struct client_place){ arena_copy(&locator->arena, place.row), place.is_before };
     locator->timeout_ms = rpc_timeout_ms;
-    const bool is_master = strcmp(locator->table, CLIENT_MASTER) == 0;
-    if (!is_master && strcmp(locator->table, CLIENT_META_TABLE) != 0) {
-        ask_for_state(&locator->meta_waiter, NULL);
-        return;
-    }
+    return true;
+}
+
+static void ask_registry(struct client_locator *locator)
+{
     locator->bootstrap = (struct client_bootstrap){
         .done = take_server,
         .registry = locator->locators->registry,
         .links = locator->locators->links,
-        .timeout_ms = rpc_timeout_ms,
-        .seeks_master = is_master,
+        .timeout_ms = locator->timeout_ms,
+        .seeks_master = strcmp(locator->table, CLIENT_MASTER) == 0,
     };
     client_bootstrap_start(&locator->bootstrap);
+}
+
+/* The regions of a disabled table keep their rows in meta, so only its state tells. */
+static void ask_for_state(struct client_waiter *meta_waiter, const struct client_fault *fault)
+{
+    struct client_locator *locator = CONTAINER_OF(meta_waiter, struct client_locator, meta_waiter);
+    if (fault != NULL) {
+        wake_waiters(locator, fault, true);
+        return;
+    }
+    struct client_locator *meta = meta_locator(locator);
+    const struct client_place anywhere = { 0 };
+    locator->meta = client_location_hold(client_region_cache_find(&meta->cache, anywhere));
+    if (locator->meta == NULL) {
+        meta_waiter->done = ask_for_state;
+        if (join_lookup(meta, anywhere, meta_waiter, locator->timeout_ms, INT64_MAX))
+            ask_registry(meta);
+        return;
+    }
+    Pb__RegionSpecifier region = client_region_specifier(META_REGION_NAME);
+    Pb__Get get = PB__GET__INIT;
+    get.row = binary_of_span(span_of_text(locator->table));
+    Pb__GetRequest request = PB__GET_REQUEST__INIT;
+    request.region = &region;
+    request.get = &get;
+    locator->exchange.done = read_state;
+    ask_meta(locator, "Get", &request.base);
+}
+
+void client_locate(struct client_locator *locator, struct client_place place,
+                   struct client_waiter *waiter, uint32_t rpc_timeout_ms, uint64_t deadline_ns)
+{
+    if (!join_lookup(locator, place, waiter, rpc_timeout_ms, deadline_ns))
+        return;
+    if (strcmp(locator->table, CLIENT_MASTER) == 0 ||
+        strcmp(locator->table, CLIENT_META_TABLE) == 0)
+        ask_registry(locator);
+    else
+        ask_for_state(&locator->meta_waiter, NULL);
 }
 
 static int compare_names(const void *a, const void *b)

@@ -6,6 +6,7 @@
 #define WRITERS 4
 #define ROWS_EACH 50
 #define ROUNDS 6
+#define ROW_NAME_BYTES 40
 
 static bool add(struct dorsal_mutator *mutator, enum dorsal_mutation_kind kind, const char *row,
                 const char *family, const char *value)
@@ -24,9 +25,9 @@ struct writer {
     bool succeeded;
 };
 
-static void name_row(char row[32], int writer, int index)
+static void name_row(char row[ROW_NAME_BYTES], int writer, int index)
 {
-    snprintf(row, 32, "%c-mutator-%d-%d", "biu"[index % 3], writer, index);
+    snprintf(row, ROW_NAME_BYTES, "%c-mutator-%d-%d", "biu"[index % 3], writer, index);
 }
 
 static void *write_rows(void *argument)
@@ -37,7 +38,7 @@ static void *write_rows(void *argument)
     struct writer *writer = argument;
     writer->succeeded = true;
     for (int index = 0; index < ROWS_EACH; index++) {
-        char row[32];
+        char row[ROW_NAME_BYTES];
         name_row(row, writer->number, index);
         for (int round = 0; round < ROUNDS; round++)
             writer->succeeded &=
@@ -60,7 +61,7 @@ TEST(threads_share_a_mutator_and_each_row_keeps_its_order)
         pthread_join(writers[i].thread, NULL);
         assert_true(writers[i].succeeded);
         for (int index = 0; index < ROWS_EACH; index++) {
-            char row[32];
+            char row[ROW_NAME_BYTES];
             name_row(row, i, index);
             assert_string_equal(get_text(table, row, NULL), "g:=345");
         }

@@ -40,8 +40,9 @@ static const char *scan_indexes(const struct dorsal_scan *scan, size_t cell_coun
 static bool is_within(const struct dorsal_scan *scan, const char *key)
 {
     const int sign = scan->is_reversed ? -1 : 1;
-    const int from_start = sign * strcmp(key, scan->start_row.data);
-    const int from_stop = sign * strcmp(key, scan->stop_row.data);
+    const int from_start =
+        sign * span_compare(span_of_text(key), span_of_text(scan->start_row.data));
+    const int from_stop = sign * span_compare(span_of_text(key), span_of_text(scan->stop_row.data));
     return strncmp(key, scan->prefix.data, scan->prefix.size) == 0 &&
            (scan->start_row.size == 0 || from_start >= scan->excludes_start_row) &&
            (scan->stop_row.size == 0 || from_stop < scan->includes_stop_row);
