@@ -101,7 +101,10 @@ static rlim_t first_spare_descriptor(void)
     return limit.rlim_cur - limit.rlim_cur / DESCRIPTORS_PER_SPARE;
 }
 
-/* As accept4. Only after an accept that came up to the spare descriptors does it look first. */
+/*
+ * As accept4. Once an accept has come up to the spare descriptors it always looks first,
+ * since a low one after that may only have filled a gap.
+ */
 static int accept_unless_crowded(struct listener *listener, rlim_t first_spare_fd,
                                  struct sockaddr_in *peer)
 {
@@ -118,8 +121,8 @@ static int accept_unless_crowded(struct listener *listener, rlim_t first_spare_f
     socklen_t length = sizeof *peer;
     const int fd =
         accept4(listener->watch.fd, (struct sockaddr *)peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (fd >= 0)
-        listener->may_be_crowded = (rlim_t)fd + 1 >= first_spare_fd;
+    if (fd >= 0 && (rlim_t)fd + 1 >= first_spare_fd)
+        listener->may_be_crowded = true;
     return fd;
 }
 

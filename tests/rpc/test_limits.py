@@ -196,6 +196,27 @@ def test_connections_leave_descriptors_for_the_servers_files(start: Start) -> No
         connection.call(find_table(connection, "t").put(b"row", SMALL))
 
 
+def test_connections_that_come_and_go_take_no_spare_descriptor(start: Start) -> None:
+    server = start()
+
+    def highest_socket_at_next_refusal() -> int:
+        refusals = server.log().count("cannot accept connections")
+        deadline = time.monotonic() + TIMEOUT_S
+        while server.log().count("cannot accept connections") == refusals:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        return max(int(path.name) for path in Path(f"/proc/{server.pid}/fd").iterdir()
+                   if path.is_socket())
+
+    resource.prlimit(server.pid, resource.RLIMIT_NOFILE, (256, 256))
+    with ExitStack() as stack:
+        crowd = [stack.enter_context(socket.create_connection((server.host, server.port)))
+                 for _ in range(256)]
+        highest = highest_socket_at_next_refusal()
+        crowd[0].close()
+        assert highest_socket_at_next_refusal() <= max(highest, 256 * 7 // 8 - 1)
+
+
 def check_some_are_shed(replies: list[Reply]) -> None:
     failures = [reply.exception for reply in replies if reply.exception]
     assert 0 < len(failures) < len(replies)
