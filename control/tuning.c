@@ -6,6 +6,8 @@
 #define SCHEDULING(name) .offset = offsetof(struct tuning, scheduling.name)
 #define METERING(name) .offset = offsetof(struct tuning, metering.name)
 #define HANDLERS_MAX 100000
+/* HBase sets these no bounds, and sites use a value beyond the useful ones to mean "never". */
+#define ANY_INT INT32_MIN, INT32_MAX
 /* Far beyond any use, and small enough to be counted in nanoseconds. */
 #define PERIOD_MS_MAX (INT64_C(1) << 42)
 
@@ -65,8 +67,8 @@ static const struct tunable tunables[] = {
       SCHEDULING(priority_length_max), 1, INT32_MAX },
     { "hbase.ipc.server.replication.max.callqueue.length", TUNABLE_NUMBER,
       SCHEDULING(replication_length_max), 1, INT32_MAX },
-    { "hbase.ipc.server.callqueue.read.ratio", TUNABLE_DECIMAL, SCHEDULING(read_ratio), 0, 1 },
-    { "hbase.ipc.server.callqueue.scan.ratio", TUNABLE_DECIMAL, SCHEDULING(scan_ratio), 0, 1 },
+    { "hbase.ipc.server.callqueue.read.ratio", TUNABLE_DECIMAL, SCHEDULING(read_ratio), ANY_INT },
+    { "hbase.ipc.server.callqueue.scan.ratio", TUNABLE_DECIMAL, SCHEDULING(scan_ratio), ANY_INT },
     { QUEUE_ORDER_KEY, TUNABLE_CHOICE, SCHEDULING(order), .choices = queue_orders },
     { "hbase.ipc.server.queue.max.call.delay", TUNABLE_NUMBER, SCHEDULING(scan_delay_ms_max), 0,
       INT32_MAX },
@@ -77,13 +79,14 @@ static const struct tunable tunables[] = {
     { "hbase.ipc.server.callqueue.codel.interval", TUNABLE_NUMBER, SCHEDULING(codel_interval_ms), 0,
       INT32_MAX },
     { "hbase.ipc.server.callqueue.codel.lifo.threshold", TUNABLE_DECIMAL,
-      SCHEDULING(codel_lifo_threshold), 0, 1 },
+      SCHEDULING(codel_lifo_threshold), ANY_INT },
     { "dorsal.scheduler.fair", TUNABLE_FLAG, SCHEDULING(is_fair) },
 
     { "dorsal.accounting", TUNABLE_CHOICE, METERING(accounting), .choices = accountings },
     { "dorsal.stats.detailed", TUNABLE_FLAG, METERING(is_detailed) },
-    { "hbase.ipc.warn.response.time", TUNABLE_NUMBER, METERING(slow_call_ms), -1, INT32_MAX },
-    { "hbase.ipc.warn.response.size", TUNABLE_SIZE, METERING(large_reply_bytes), -1, INT32_MAX },
+    { "hbase.ipc.warn.response.time", TUNABLE_NUMBER, METERING(slow_call_ms), ANY_INT },
+    { "hbase.ipc.warn.response.size", TUNABLE_SIZE, METERING(large_reply_bytes), INT32_MIN,
+      INT64_MAX },
 };
 
 bool tuning_load(struct settings *settings, struct tuning *tuning, struct settings_sources sources,

@@ -25,14 +25,14 @@ struct scheduler_settings scheduler_settings_default(void)
 
 static int64_t general_handlers_of(const struct scheduler_settings *settings, enum queue_kind kind)
 {
-    if (settings->read_ratio == 0)
+    if (settings->read_ratio <= 0)
         return kind == QUEUE_GENERAL ? settings->general_handlers : 0;
     const int64_t all = MAX(settings->general_handlers, 2);
     const int64_t rounded_share = (int64_t)(2 * (double)all * settings->read_ratio + 1) / 2;
     const int64_t readers = MIN(MAX(rounded_share, 1), all - 1);
     /* HBase can leave Gets without a handler. */
     const int64_t scanners =
-        MIN((int64_t)((float)readers * (float)settings->scan_ratio), readers - 1);
+        MIN((int64_t)((float)readers * (float)MAX(settings->scan_ratio, 0)), readers - 1);
     const int64_t shares[QUEUE_KINDS] = {
         [QUEUE_WRITE] = all - readers, [QUEUE_READ] = readers - scanners, [QUEUE_SCAN] = scanners
     };

@@ -105,9 +105,10 @@ def test_each_class_has_its_own_length_and_admin_calls_have_priority(start: Star
 
 
 @pytest.mark.parametrize("ratios, expected", [
-    ({}, "-----"),
+    ({"read": -1, "scan": 2}, "-----"),
     ({"read": 0.5}, "--++-"),
     ({"read": 0.5, "scan": 0.5}, "--+++"),
+    ({"read": 2, "scan": -1}, "--++-"),
 ])
 def test_ratios_give_writes_and_scans_queues_of_their_own(start: Start, ratios: dict[str, float],
                                                           expected: str) -> None:
@@ -155,7 +156,7 @@ def test_deadline_lets_a_get_pass_a_scanner_that_has_had_calls(start: Start, ord
 
 
 @pytest.mark.parametrize("threshold, order", [(0.5, [0, 8, 7, 6, 5, 1, 2, 3, 4]),
-                                              (1, list(range(9)))])
+                                              (1.5, list(range(9)))])
 def test_codel_serves_the_newest_while_its_queue_is_long(start: Start, threshold: float,
                                                          order: list[int]) -> None:
     server, table = serve(start, SHORT_QUEUE | {HANDLERS: 1, IPC + "callqueue.type": "codel",
