@@ -167,25 +167,33 @@ static bool has_calls(const struct rota_member *member)
     return !call_queue_is_empty(CONTAINER_OF(member, struct call_queue, turn));
 }
 
-/* Takes up to that many calls from the queues, and says how many. Codel may drop some of them. */
+/*
+ * Takes up to that many calls from the queues, and says how many. Codel may drop some of them.
+ * Even a light call can take a whole slice, so it stops at what is likely to take run_ns.
+ */
 static uint32_t fill_burst(struct scheduler *scheduler, struct burst *burst, uint32_t count_max,
-                           uint64_t now_ns)
+                           uint64_t run_ns, uint64_t now_ns)
 {
     static const struct error dropped = { ERROR_CALL_DROPPED,
                                           "Call dropped, server is overloaded, please retry." };
     uint32_t count = 0;
-    for (; count < MIN(count_max, BURST_CALLS_MAX) && !burst_is_closed(burst); count++) {
+    uint64_t likely_ns = 0;
+    for (; count < MIN(count_max, BURST_CALLS_MAX) && likely_ns < run_ns && !burst_is_closed(burst);
+         count++) {
         struct call_queue *queue =
             CONTAINER_OF(rota_next(&scheduler->turns, has_calls), struct call_queue, turn);
         bool is_dropped;
         struct ticket *ticket = call_queue_take(queue, now_ns, &is_dropped);
         scheduler->queued_count--;
-        if (ticket->is_step)
+        if (ticket->is_step) {
             burst->step = CONTAINER_OF(ticket, struct step, ticket);
-        else if (is_dropped)
+        } else if (is_dropped) {
             call_refuse(CONTAINER_OF(ticket, struct call, ticket), &dropped);
-        else
-            burst->calls[burst->count++] = CONTAINER_OF(ticket, struct call, ticket);
+        } else {
+            struct call *call = CONTAINER_OF(ticket, struct call, ticket);
+            burst->calls[burst->count++] = call;
+            likely_ns += call->lane->call_ns;
+        }
     }
     return count;
 }
@@ -222,12 +230,13 @@ static void run_queues(struct task *task)
     struct scheduler *scheduler = &core->scheduler;
     uint64_t now_ns = clock_monotonic_ns();
     const bool is_contested = now_ns < scheduler->contested_until_ns;
-    const uint64_t stop_ns = now_ns + (is_contested ? CONTESTED_RUN_NS_MAX : RUN_NS_MAX);
+    const uint64_t run_ns = is_contested ? CONTESTED_RUN_NS_MAX : RUN_NS_MAX;
+    const uint64_t stop_ns = now_ns + run_ns;
     /* No more than are queued now, so that input is read between the slices of a lone call. */
     uint32_t due_count = scheduler->queued_count;
     struct burst *burst = &scheduler->next_burst;
     do {
-        due_count -= fill_burst(scheduler, burst, due_count, now_ns);
+        due_count -= fill_burst(scheduler, burst, due_count, run_ns, now_ns);
         /* The light calls' replies leave first, and the slice begins the next turn. */
         const bool ends_turn = is_contested && has_trailing_slice(burst);
         now_ns = run_burst(core, burst, ends_turn, now_ns);

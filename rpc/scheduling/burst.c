@@ -126,6 +126,7 @@ uint64_t burst_run(struct rpc_core *core, struct call *const *calls, uint32_t co
         while (i < count && is_paid_by(calls[i], &payer));
         const uint64_t started_ns = now_ns;
         now_ns = clock_monotonic_ns();
+        payer.lane->call_ns = (now_ns - started_ns) / (i - first);
         payer_charge(core, &payer, now_ns - started_ns + (i - first) * preparing_ns_each);
     }
     return now_ns;

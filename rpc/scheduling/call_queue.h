@@ -33,6 +33,7 @@ struct lane {
     struct rota_member turn;
     struct ticket_list lists[LANE_LISTS]; /* Each by due_ns. */
     uint32_t length;                      /* Of the first two. */
+    uint64_t call_ns;                     /* What each of its latest calls took. */
 
     bool is_overloaded; /* Codel's. */
     uint64_t least_delay_ns;
