@@ -2,7 +2,8 @@
  * A call: one request, from its frame to its reply. It starts and ends on its
  * connection's core, and in between may visit a region's owner, a scanner's home,
  * a codec thread or a service's. Only the thread that has it may touch it, and away
- * from its core it may read only the connection's core, client and is_far_behind.
+ * from its core it may read only the connection's core, client and is_far_behind,
+ * and the names and addresses of its parties.
  *
  * All that a call needs comes from its arena, which starts in the call's own block.
  */

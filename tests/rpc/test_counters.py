@@ -13,10 +13,11 @@ from support.stats import read_list, wait_for_stats
 Start = Callable[..., Dorsald]
 SMALL = {b"f:q": b"v"}
 IDLE_USERS_KEPT = 1024
+SNAPSHOT_LIFE_S = 0.6  # Readers share a snapshot for half a second.
 
 
 def fresh_list(server: Dorsald, name: str, key: str) -> dict[str, dict[str, Any]]:
-    time.sleep(0.6)  # Readers share a snapshot for half a second.
+    time.sleep(SNAPSHOT_LIFE_S)
     return {entry[key]: entry for entry in read_list(server, name)}
 
 
@@ -40,6 +41,24 @@ def test_accounting_decides_what_a_multi_adds(start: Start, accounting: str,
     regions = {region["start_key"]: [region[name] for name in counts]
                for region in read_list(server, "regions") if region["table"] == "t"}
     assert regions == {"": [in_first + 3, 4, 4], "m": [in_second + 1, 1, 2]}
+
+
+def test_only_a_long_write_is_charged_on_its_regions_owner(start: Start) -> None:
+    server = start(lcores=2)
+    table = create_table(server, "t", split_keys=[b"m"])
+
+    def cpu_times() -> list[int]:
+        time.sleep(SNAPSHOT_LIFE_S)
+        return [core["cpu_ns"] for core in read_list(server, "cores")]
+
+    with connect(server) as connection:
+        before = cpu_times()
+        for row_count, charged_cores in [(16, 1), (17, 2)]:
+            connection.call(table.multi({b"%c%d" % (prefix, row): SMALL
+                                         for prefix in b"ax" for row in range(row_count)}))
+            after = cpu_times()
+            assert sum(a != b for a, b in zip(after, before)) == charged_cores
+            before = after
 
 
 def test_users_that_have_left_are_forgotten_beyond_a_limit(start: Start) -> None:
