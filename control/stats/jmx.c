@@ -140,8 +140,8 @@ static const struct method_report *method_named(const struct rpc_report *report,
 
 static void add_identity(json_t *bean, const json_t *server)
 {
-    json_object_set(bean, "tag.serverName", json_object_get(server, "name"));
-    json_object_set(bean, "tag.clusterId", json_object_get(server, "cluster_id"));
+    json_object_set_new(bean, "tag.serverName", json_string(field_text(server, "name")));
+    json_object_set_new(bean, "tag.clusterId", json_string(field_text(server, "cluster_id")));
 }
 
 static bool has_latencies(const struct snapshot *snapshot)
@@ -262,7 +262,7 @@ static void fill_master(json_t *bean, const struct snapshot *snapshot)
 {
     const json_t *server = snapshot->sections[SECTION_SERVER];
     add_identity(bean, server);
-    json_object_set(bean, "tag.liveRegionServers", json_object_get(server, "name"));
+    json_object_set_new(bean, "tag.liveRegionServers", json_string(field_text(server, "name")));
     field_set_text(bean, "tag.deadRegionServers", "");
     field_set_text(bean, "tag.isActiveMaster", "true");
     field_set_number(bean, "numRegionServers", 1);

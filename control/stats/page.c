@@ -48,7 +48,7 @@ static json_t *start_of(const json_t *list)
 {
     json_t *entries = json_array();
     for (size_t i = 0; i < MIN(json_array_size(list), ENTRIES_SENT_MAX); i++)
-        json_array_append(entries, json_array_get(list, i));
+        json_array_append_new(entries, json_deep_copy(json_array_get(list, i)));
     return json_pack("{sIso}", "count", (json_int_t)json_array_size(list), "entries", entries);
 }
 
@@ -59,7 +59,7 @@ json_t *page_status(const struct snapshot *snapshot)
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         json_t *section = snapshot->sections[i];
         json_object_set_new(status, SECTIONS[i].name,
-                            SECTIONS[i].is_list ? start_of(section) : json_incref(section));
+                            SECTIONS[i].is_list ? start_of(section) : json_deep_copy(section));
     }
     return status;
 }

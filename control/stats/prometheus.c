@@ -174,12 +174,12 @@ static json_t *pick_entries(const struct family *family, json_t *section, struct
 {
     json_t *picked = json_object();
     if (json_is_object(section))
-        json_object_set(picked, "", section);
+        json_object_set_new(picked, "", json_deep_copy(section));
     for (size_t i = 0; i < MIN(json_array_size(section), ENTRIES_MAX); i++) {
         json_t *entry = json_array_get(section, i);
         const char *labels = labels_of(entry, family->labels, arena);
         if (json_object_get(picked, labels) == NULL)
-            json_object_set(picked, labels, entry);
+            json_object_set_new(picked, labels, json_deep_copy(entry));
     }
     return picked;
 }

@@ -1,6 +1,7 @@
 /*
  * All the statistics at one moment. Once taken, a snapshot never changes and refers
- * to nothing of the server's, so any thread may read it. It is counted.
+ * to nothing of the server's, so any thread may read it. It is counted. Its JSON
+ * values are to be copied, never retained: Jansson reads their counts without atomics.
  */
 #ifndef DORSAL_STATS_SNAPSHOT_H
 #define DORSAL_STATS_SNAPSHOT_H

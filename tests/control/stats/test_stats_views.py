@@ -11,6 +11,7 @@ import struct
 import subprocess
 import termios
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
@@ -286,6 +287,12 @@ def test_one_http_connection_serves_many_requests(watched: Watched) -> None:
         response = connection.getresponse()
         assert (response.status, response.read(), response.will_close) == (200, body, False)
     connection.close()
+
+
+def test_many_threads_read_one_snapshot(watched: Watched) -> None:
+    paths = ["/metrics", "/jmx", "/status.json"] * 4
+    with ThreadPoolExecutor(len(paths)) as readers:
+        assert {page.status for page in readers.map(watched.get, paths)} == {200}
 
 
 def test_the_page_has_all_that_it_loads_and_can_make_no_markup(watched: Watched) -> None:
