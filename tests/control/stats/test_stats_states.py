@@ -52,6 +52,7 @@ def test_an_http_port_in_use_refuses_the_start_before_any_write(tmp_path: Path) 
     assert f"{LOOPBACK}:{server.http_port}: Address already in use (--http)" in ended.stderr
 
 
+@pytest.mark.plain_build_only
 def test_health_fails_while_the_server_starts(tmp_path: Path) -> None:
     server = Watched(tmp_path)
     with socket.create_server((LOOPBACK, 0)) as silent_zookeeper:
