@@ -84,11 +84,12 @@ bool quota_keeper_set(struct quota_keeper *keeper, const Pb__SetQuotaRequest *re
     return is_set;
 }
 
+/* It reads no quota, so that it works whatever has become of the table. */
 bool quota_keeper_switch_throttles(struct quota_keeper *keeper, bool is_on, struct error *error)
 {
     master_begin_change(keeper->master);
-    const bool is_set =
-        switch_set(keeper->master, SWITCH_RPC_THROTTLE, is_on, error) && publish(keeper, error);
+    const bool is_set = switch_set(keeper->master, SWITCH_RPC_THROTTLE, is_on, error);
+    quotas_switch(keeper->quotas, switch_is_on(keeper->master, SWITCH_RPC_THROTTLE));
     master_end_change(keeper->master);
     return is_set;
 }

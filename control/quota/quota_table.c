@@ -1,6 +1,8 @@
 #include "control/quota/quota_table.h"
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "base/printable.h"
 #include "control/master/table_name.h"
 #include "control/master/table_plan.h"
 #include "regionstore/region_reader.h"
@@ -17,9 +19,15 @@ bool quota_table_establish(struct master *master, struct error *error)
            table_plan_create_system_table(master, catalog_quota_descriptor, error);
 }
 
+static bool is_too_large(struct quota_key key, struct span value)
+{
+    return key.row.len + key.column.len + value.len > QUOTA_CELL_BYTES_MAX;
+}
+
 struct reading {
     struct arena *arena;
     struct buffer cells;
+    size_t too_large_count;
 };
 
 static bool keep_cell(void *context, const struct cell *cell, struct error *error)
@@ -27,6 +35,10 @@ static bool keep_cell(void *context, const struct cell *cell, struct error *erro
     struct reading *reading = context;
     if (!span_equal(cell->family, SPAN_LITERAL(QUOTA_FAMILY)))
         return true;
+    if (is_too_large((struct quota_key){ cell->row, cell->qualifier }, cell->value)) {
+        reading->too_large_count++;
+        return true;
+    }
     if (buffer_length(&reading->cells) == QUOTA_CELLS_MAX * sizeof(struct quota_cell))
         return error_set(error, ERROR_DO_NOT_RETRY,
                          QUOTA_TABLE_NAME " has more than the %d quotas that Dorsal allows",
@@ -48,6 +60,9 @@ bool quota_table_read(struct master *master, struct arena *arena, struct quota_c
     for (size_t i = 0; is_read && table != NULL && i < table->region_count; i++)
         is_read = region_read(table->regions[i], &QUERY_EVERYTHING, clock_wall_ms(), keep_cell,
                               &reading, error);
+    if (reading.too_large_count > 0)
+        log_warning("ignoring cells of over %d bytes in " QUOTA_TABLE_NAME ": %zu",
+                    QUOTA_CELL_BYTES_MAX, reading.too_large_count);
     cells->count = buffer_length(&reading.cells) / sizeof(struct quota_cell);
     cells->cells = ARENA_NEW(arena, struct quota_cell, cells->count);
     span_put((uint8_t *)cells->cells, buffer_span(&reading.cells));
@@ -63,9 +78,47 @@ const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struc
     return NULL;
 }
 
+static bool fail_as_hidden(struct span row, struct error *error)
+{
+    return error_set(error, ERROR_DO_NOT_RETRY,
+                     "The change has no effect: row %s of " QUOTA_TABLE_NAME
+                     " has a cell or a delete marker with a later timestamp",
+                     printable(row).text);
+}
+
+struct outcome {
+    struct quota_key key;
+    struct span value; /* Empty after a deletion. */
+    bool is_seen;
+};
+
+/* Stops the read at a cell that should have given way. */
+static bool check_cell(void *context, const struct cell *cell, struct error *error)
+{
+    struct outcome *outcome = context;
+    if (!span_equal(cell->family, SPAN_LITERAL(QUOTA_FAMILY)) ||
+        !span_equal(cell->qualifier, outcome->key.column))
+        return true;
+    outcome->is_seen = true;
+    return span_equal(cell->value, outcome->value) || fail_as_hidden(cell->row, error);
+}
+
+static bool check_outcome(struct region *region, struct outcome outcome, struct error *error)
+{
+    struct query query = QUERY_EVERYTHING;
+    query.start_row = query.stop_row = outcome.key.row;
+    query.includes_stop_row = true;
+    return region_read(region, &query, clock_wall_ms(), check_cell, &outcome, error) &&
+           (outcome.is_seen || outcome.value.len == 0 || fail_as_hidden(outcome.key.row, error));
+}
+
 static bool write_cell(struct master *master, struct quota_key key, struct span value,
                        enum cell_type type, struct error *error)
 {
+    if (is_too_large(key, value))
+        return error_set(error, ERROR_DO_NOT_RETRY,
+                         "A quota and its names are over the limit of %d bytes",
+                         QUOTA_CELL_BYTES_MAX);
     if (!quota_table_establish(master, error))
         return false;
     const struct table *table = find_table(master);
@@ -88,7 +141,8 @@ static bool write_cell(struct master *master, struct quota_key key, struct span 
                              .timestamp = TIMESTAMP_LATEST,
                              .is_delete = type != CELL_PUT,
                              .durability = DURABILITY_FSYNC_WAL };
-    return region_write_and_wait(table->regions[at], &edit, 1, error);
+    return region_write_and_wait(table->regions[at], &edit, 1, error) &&
+           check_outcome(table->regions[at], (struct outcome){ key, value, false }, error);
 }
 
 bool quota_table_put(struct master *master, struct quota_key key, struct span value,

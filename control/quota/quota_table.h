@@ -21,6 +21,7 @@
 #include "control/master/master.h"
 
 #define QUOTA_CELLS_MAX 65536
+#define QUOTA_CELL_BYTES_MAX 4096 /* Of row, column and value. */
 #define QUOTA_COLUMN "s"
 #define QUOTA_SERVER_ROW "r.all"
 #define QUOTA_EXCEED_ROW "exceedThrottleQuota"
@@ -43,14 +44,18 @@ struct quota_cells {
 /* Creates the table, unless it is there. */
 bool quota_table_establish(struct master *master, struct error *error);
 
-/* All of the family q, in the arena. A table that is not there has no cells. */
+/* The family q, in the arena, but for cells that are too large. A table that is not there has none.
+ */
 bool quota_table_read(struct master *master, struct arena *arena, struct quota_cells *cells,
                       struct error *error);
 
 /* NULL if there is none. */
 const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struct quota_key key);
 
-/* Both return once the edit is on the disk. As in HBase, the column s takes its row with it. */
+/*
+ * Both return once the edit is on the disk, and fail if a later timestamp hides it. As in
+ * HBase, the column s takes its row with it.
+ */
 bool quota_table_put(struct master *master, struct quota_key key, struct span value,
                      struct error *error);
 bool quota_table_delete(struct master *master, struct quota_key key, struct error *error);

@@ -12,8 +12,8 @@ struct row_read {
     bool is_existence_only;
     uint32_t cell_count;
     Pb__QueryMetrics *metrics; /* For its Result; NULL unless the Get asked for them. */
-    struct quota_ticket *
-        ticket; /* The caller sets it first. The read's bytes are added to it, unless it is NULL. */
+    /* The caller sets it first. The read's bytes are added to it, unless it is NULL. */
+    struct quota_ticket *ticket;
     size_t reply_offset;
     struct query query;
     struct region_scanner scanner;

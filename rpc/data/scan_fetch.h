@@ -14,8 +14,8 @@ struct scan_fetch {
     bool reports_scan_metrics;
     bool reports_query_metrics;
     size_t result_bytes_max;
-    uint64_t
-        block_bytes_max; /* Once it has scanned this much, a heartbeat is due. 0 for no meter. */
+    /* Once it has scanned this much, a heartbeat is due. 0 for no meter. */
+    uint64_t block_bytes_max;
 
     uint32_t complete_rows;
     /* Its last batch was marked partial, so HBase counts it only when another row follows. */

@@ -18,11 +18,10 @@ struct bucket *bucket_create(struct rate rate, uint32_t step_ms, unsigned core_c
         memory_alloc_lines(1, sizeof *bucket + core_count * sizeof(struct lease));
     bucket->capacity = MIN(rate.amount, TOKENS_PER_MS_MAX * rate.period_ms);
     bucket->period_ms = rate.period_ms;
-    bucket->step_ms = step_ms;
+    bucket->step_ms = MIN(step_ms, rate.period_ms);
     /* HBase rounds a step up. */
     bucket->step_tokens =
-        (int64_t)(((wide)bucket->capacity * step_ms + rate.period_ms - 1) / rate.period_ms);
-    bucket->step_tokens = MIN(bucket->step_tokens, bucket->capacity);
+        (int64_t)(((wide)bucket->capacity * bucket->step_ms + rate.period_ms - 1) / rate.period_ms);
     bucket->epoch_ns = now_ns;
     bucket->core_count = core_count;
     const int64_t lease_tokens = MIN(bucket->capacity / rate.period_ms,
@@ -72,10 +71,27 @@ static int64_t take(struct bucket *bucket, int64_t owed, int64_t more_max, uint6
     }
 }
 
+static uint64_t ms_to_earn(const struct bucket *bucket, int64_t tokens)
+{
+    return (uint64_t)MIN((wide)tokens * bucket->period_ms / (wide)bucket->capacity,
+                         (wide)INT64_MAX);
+}
+
+/* A moment's debt under a high limit could take days to pay under a low one. */
+static int64_t inherited_tokens(const struct bucket *bucket, const struct bucket *former,
+                                uint64_t now_ns)
+{
+    const int64_t left = bucket_available(former, now_ns);
+    if (left >= 0)
+        return left;
+    const wide debt = (wide)ms_to_earn(former, -left) * (wide)bucket->capacity / bucket->period_ms;
+    return -(int64_t)MIN(debt, (wide)-left);
+}
+
 void bucket_succeed(struct bucket *bucket, const struct bucket *former, uint64_t now_ns)
 {
     const int64_t raise = MAX(bucket->capacity - former->capacity, 0);
-    take(bucket, bucket->capacity - raise - bucket_available(former, now_ns), 0, now_ns);
+    take(bucket, bucket->capacity - raise - inherited_tokens(bucket, former, now_ns), 0, now_ns);
     for (unsigned core = 0; core < bucket->core_count; core++) {
         counter_add(&bucket->leases[core].admitted, counter_read(&former->leases[core].admitted));
         counter_add(&bucket->leases[core].refused, counter_read(&former->leases[core].refused));
@@ -92,12 +108,12 @@ uint64_t bucket_wait_ms(const struct bucket *bucket, const struct lease *lease, 
 {
     if (amount <= lease->tokens)
         return 0;
-    const int64_t lack = amount - lease->tokens - bucket_available(bucket, now_ns);
+    const int64_t lack =
+        MIN(amount, bucket->capacity) - lease->tokens - bucket_available(bucket, now_ns);
     if (lack <= 0)
         return 0;
     if (bucket->step_ms == 0)
-        return (uint64_t)MIN((wide)lack * bucket->period_ms / (wide)bucket->capacity,
-                             (wide)INT64_MAX);
+        return ms_to_earn(bucket, lack);
     const uint64_t steps = (uint64_t)((lack - 1) / bucket->step_tokens + 1);
     return steps * bucket->step_ms - age_ns(bucket, now_ns) / NS_PER_MS % bucket->step_ms;
 }

@@ -49,7 +49,10 @@ struct bucket {
 struct bucket *bucket_create(struct rate rate, uint32_t step_ms, unsigned core_count,
                              uint64_t now_ns);
 
-/* Before it is shared: it starts with what a former limit had left, plus any raise. */
+/*
+ * Before it is shared: it starts with what a former limit had left, plus any raise. A debt
+ * lasts no longer than it would have.
+ */
 void bucket_succeed(struct bucket *bucket, const struct bucket *former, uint64_t now_ns);
 
 /* Any thread, at least once a month, so that what an idle bucket earns cannot wrap around. */
@@ -60,7 +63,10 @@ int64_t bucket_available(const struct bucket *bucket, uint64_t now_ns);
 
 /* The rest is for the core that has the lease. */
 
-/* How long until there are so many tokens. As in HBase, less than a millisecond counts as 0. */
+/*
+ * How long until there are so many tokens, or else until the bucket is full. As in HBase,
+ * less than a millisecond counts as 0.
+ */
 uint64_t bucket_wait_ms(const struct bucket *bucket, const struct lease *lease, int64_t amount,
                         uint64_t now_ns);
 

@@ -9,9 +9,9 @@
 #include "rpc/quota/limiter.h"
 
 #define DEFAULT_USERS_MAX 4096
-#define DEFAULT_USER_NAME_BYTES_MAX                              \
-    64 /* Of what is reported. The whole name tells users apart. \
-        */
+
+/* Of what is reported. The whole name tells users apart. */
+#define DEFAULT_USER_NAME_BYTES_MAX 64
 
 struct default_user {
     struct limiter limiter;

@@ -29,6 +29,12 @@ void quotas_destroy(struct quotas *quotas)
     free(quotas);
 }
 
+void quotas_switch(struct quotas *quotas, bool is_on)
+{
+    const struct quota_map *map = quotas->map;
+    quotas->is_throttling = is_on && (map->has_throttles || quotas->default_users != NULL);
+}
+
 void quotas_publish(struct quotas *quotas, struct quota_rules rules, bool is_switched_on)
 {
     const uint64_t now_ns = clock_monotonic_ns();
@@ -37,7 +43,7 @@ void quotas_publish(struct quotas *quotas, struct quota_rules rules, bool is_swi
     default_users_tend(quotas->default_users, now_ns);
     pthread_mutex_lock(&quotas->report_lock);
     quotas->map = map;
-    quotas->is_throttling = is_switched_on && (map->has_throttles || quotas->default_users != NULL);
+    quotas_switch(quotas, is_switched_on);
     pthread_mutex_unlock(&quotas->report_lock);
     rcu_await_grace_period();
     quota_map_destroy(former, map);

@@ -27,4 +27,7 @@ void quotas_destroy(struct quotas *quotas);
 /* From the worker, at least once a month. When it returns, every core goes by these rules. */
 void quotas_publish(struct quotas *quotas, struct quota_rules rules, bool is_switched_on);
 
+/* From the worker. It suspends or resumes the rules that were last published. */
+void quotas_switch(struct quotas *quotas, bool is_on);
+
 #endif

@@ -111,6 +111,41 @@ TEST(fixed_intervals_refill_in_whole_steps_that_are_rounded_up)
     free(bucket);
 }
 
+TEST(step_is_no_longer_than_the_period)
+{
+    struct bucket *bucket = create(10, 1, SECOND_MS);
+    assert_int_equal(ask(bucket, 0, 10, at_ms(0)), 0);
+    assert_int_equal(ask(bucket, 0, 10, at_ms(0)), 1);
+    assert_int_equal(ask(bucket, 0, 10, at_ms(1)), 0);
+    free(bucket);
+}
+
+TEST(call_that_exceeds_the_bucket_is_admitted_after_the_wait_that_it_is_told)
+{
+    for (uint32_t step_ms = 0; step_ms <= 100; step_ms += 100) {
+        struct bucket *bucket = create(10, SECOND_MS, step_ms);
+        assert_int_equal(ask(bucket, 0, 64, at_ms(0)), 0);
+        assert_int_equal(ask(bucket, 1, 64, at_ms(0)), 6400);
+        assert_int_equal(ask(bucket, 1, 64, at_ms(6400)), 0);
+        free(bucket);
+    }
+}
+
+TEST(debt_lasts_no_longer_under_a_new_limit)
+{
+    struct bucket *former = create(100000, SECOND_MS, 0);
+    bucket_spend(former, &former->leases[0], 300000, at_ms(0));
+    struct bucket *lower = create(10, SECOND_MS, 0);
+    struct bucket *higher = create(150000, SECOND_MS, 0);
+    bucket_succeed(lower, former, at_ms(0));
+    bucket_succeed(higher, former, at_ms(0));
+    assert_int_equal(bucket_available(lower, at_ms(0)), -20);
+    assert_int_equal(bucket_available(higher, at_ms(0)), -150000);
+    free(former);
+    free(lower);
+    free(higher);
+}
+
 TEST(largest_limit_stays_open_for_years)
 {
     struct bucket *bucket = create(INT64_MAX, 1, 0);
@@ -250,6 +285,9 @@ int main(void)
         cmocka_unit_test(debt_delays_later_calls_and_a_refund_stops_at_full),
         cmocka_unit_test(wait_of_under_a_millisecond_admits),
         cmocka_unit_test(fixed_intervals_refill_in_whole_steps_that_are_rounded_up),
+        cmocka_unit_test(step_is_no_longer_than_the_period),
+        cmocka_unit_test(call_that_exceeds_the_bucket_is_admitted_after_the_wait_that_it_is_told),
+        cmocka_unit_test(debt_lasts_no_longer_under_a_new_limit),
         cmocka_unit_test(largest_limit_stays_open_for_years),
         cmocka_unit_test(new_map_keeps_what_was_spent),
         cmocka_unit_test(all_places_count_but_only_a_users_narrowest_limit),

@@ -1,8 +1,8 @@
 """Throttles on a running dorsald. Most are by the day, so that no test depends on its speed."""
 
 import re
-import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, Callable, Iterator
 
@@ -116,6 +116,7 @@ def test_each_type_refuses_in_its_own_words(server: Dorsald, table: Table, user:
         assert count_admitted(client, calls["put" if method == "get" else "get"]) == 20
 
 
+@pytest.mark.plain_build_only
 @pytest.mark.parametrize("unit, wait", [("MINUTES", "1min, 0ms"), ("HOURS", "1hr, 0ms"),
                                         ("DAYS", "24hrs, 0ms")])
 def test_wait_follows_from_the_unit(server: Dorsald, table: Table, user: str, client: Connection,
@@ -151,24 +152,41 @@ def test_high_limits_count_every_call_and_end_at_once(server: Dorsald, table: Ta
     assert count_admitted(client, table.get(b"a0")) == 2
 
 
-def test_limit_may_change_while_calls_are_on_other_cores(server: Dorsald, table: Table, user: str,
-                                                         client: Connection) -> None:
-    room = 200 * 65536
-    is_done = threading.Event()
+def test_only_admitted_writes_are_applied_while_limits_change(server: Dorsald, table: Table,
+                                                              user: str,
+                                                              client: Connection) -> None:
+    def change_limits() -> None:
+        for step in range(8):
+            limit(server, "READ_SIZE", 65536 * (4 + step), user_name=user)
+            limit(server, "WRITE_NUMBER", 50 + step, user_name=user)
+            if step % 2:
+                ask(server, "SetQuota", user_name=user, throttle={})
+        limit(server, "WRITE_NUMBER", 1, user_name=user)
 
-    def raise_limit() -> None:
-        for step in range(20):
-            limit(server, "READ_SIZE", room + step, user_name=user)
-        is_done.set()
-
-    limit(server, "READ_SIZE", room, user_name=user)
-    raiser = threading.Thread(target=raise_limit)
-    raiser.start()
-    # These scan no block, so in the end they cost nothing.
     calls = [table.increment(row, {b"f:count": 1}) for row in [b"b", b"y"] * 20]
-    while raiser.is_alive():
-        assert not any(reply.exception for reply in client.pipeline(calls))
-    assert is_done.is_set()
+    with ThreadPoolExecutor(1) as pool:
+        changes = pool.submit(change_limits)
+        replies = []
+        while not changes.done():
+            replies += client.pipeline(calls)
+        changes.result()
+    replies += client.pipeline(calls)
+    ask(server, "SetQuota", user_name=user, throttle={})
+
+    admitted = sum(reply.exception is None for reply in replies)
+    assert 0 < admitted < len(replies)
+    assert admitted == sum(int.from_bytes(cell.value, "big") for row in (b"b", b"y")
+                           for cell in client.call(table.get(row)).cells)
+    client.call(table.multi({b"b": {}, b"y": {}}))
+
+
+@pytest.mark.parametrize("kind, amount", [("REQUEST_NUMBER", 1), ("ATOMIC_REQUEST_NUMBER", 1),
+                                          ("REQUEST_SIZE", 1000), ("READ_CAPACITY_UNIT", 10)])
+def test_full_bucket_admits_a_call_whose_estimate_exceeds_it(server: Dorsald, table: Table,
+                                                             user: str, client: Connection,
+                                                             kind: str, amount: int) -> None:
+    limit(server, kind, amount, user_name=user)
+    assert count_admitted(client, table.increment(b"n", {b"f:n": 1}), 1) == 1
 
 
 def test_multi_fails_by_region_and_a_full_bucket_takes_any_batch(server: Dorsald, table: Table,
@@ -256,6 +274,43 @@ def test_bad_request_is_refused_by_name(server: Dorsald, request_fields: dict[st
         ask(server, "SetQuota", table_name=name("t"), **request_fields)
 
 
+@pytest.mark.parametrize("is_marker", [False, True])
+def test_change_that_a_later_timestamp_hides_is_an_error(server: Dorsald, user: str,
+                                                         client: Connection,
+                                                         is_marker: bool) -> None:
+    quotas, row = locate(server, "hbase:quota"), f"u.{user}".encode()
+    later = quotas.delete(row) if is_marker else quotas.put(row, {b"q:s": b"PBUF"})
+    later.request.mutation.timestamp = 2**62
+    for family in later.request.mutation.column_value:
+        family.qualifier_value[0].timestamp = 2**62
+    client.call(later)
+
+    with pytest.raises(RpcError, match="DoNotRetryIOException.*later timestamp"):
+        limit(server, "READ_NUMBER", 1, user_name=user)
+
+
+def test_quota_with_an_endless_name_is_refused(server: Dorsald) -> None:
+    with pytest.raises(RpcError, match="DoNotRetryIOException.*limit of 4096 bytes"):
+        limit(server, "READ_NUMBER", 1, user_name="u" * 70000)
+
+
+@pytest.mark.plain_build_only
+def test_overfull_table_leaves_the_quotas_and_the_switch_working(
+        start: Callable[..., Dorsald]) -> None:
+    server = start(settings=ENABLED)
+    get = create_table(server, "t").get(b"row")
+    limit(server, "READ_NUMBER", 3, region_server="all")
+    with connect(server) as client:
+        client.call(locate(server, "hbase:quota").multi(
+            {b"junk": {b"q:%d" % index: b"" for index in range(65536)}}))
+        with pytest.raises(RpcError, match="more than the 65536 quotas"):
+            limit(server, "READ_NUMBER", 4, region_server="all")
+        assert count_admitted(client, get) == 3
+        ask(server, "SwitchRpcThrottle", rpc_throttle_enabled=False)
+        assert count_admitted(client, get) == 20
+
+
+@pytest.mark.plain_build_only
 def test_quotas_and_the_switch_outlast_a_kill_and_rest_while_disabled(
         start: Callable[..., Dorsald]) -> None:
     server = start(settings=ENABLED)
@@ -310,28 +365,30 @@ def test_1_x_accounting_default_limits_and_direct_writes(start: Callable[..., Do
                        space={"soft_limit": 1})
     with connect(server) as client:
         quotas = locate(server, "hbase:quota")
-        client.call(quotas.put(b"t.other", {b"q:s": b"junk"}))
+        client.call(quotas.put(b"t.other", {b"q:s": b"junk", b"q:large": bytes(4096)}))
         client.call(quotas.put(b"t.default:t", {b"q:s": b"PBUF" + stored.SerializeToString()}))
         deadline = time.monotonic() + 30
         while count_admitted(client, table.put(b"a0", CONTENT), 1):
             assert time.monotonic() < deadline
     assert re.search("t.default:t.*space quota is not implemented", server.log())
     assert re.search("t.other.*malformed", server.log())
+    assert "ignoring cells of over 4096 bytes" in server.log()
 
 
+@pytest.mark.plain_build_only
 def test_settings_change_the_refill_the_charge_and_what_a_deletion_does(
         start: Callable[..., Dorsald]) -> None:
     server = start(settings={
         **ENABLED, "hbase.quota.use.result.size.bytes": "true",
         "hbase.quota.rate.limiter": "org.apache.hadoop.hbase.quotas.FixedIntervalRateLimiter",
-        "hbase.quota.rate.limiter.refill.interval.ms": 900, "hbase.quota.read.capacity.unit": 100,
+        "hbase.quota.rate.limiter.refill.interval.ms": 900, "hbase.quota.read.capacity.unit": 10,
         "hbase.quota.remove.on.table.delete": "false"})
     table = filled_table(server, "t")
-    limit(server, "READ_CAPACITY_UNIT", 1, table_name=name("t"))
+    limit(server, "READ_CAPACITY_UNIT", 10, table_name=name("t"))
     with connect(server) as client:
-        # The estimate is one unit and the result ten, and each step brings one.
+        # The estimate is ten units and the result a hundred, and each step brings one.
         client.call(table.get(b"a0"))
-        with pytest.raises(RpcError, match=r"capacity unit exceeded - wait [1-9]sec, \d+ms"):
+        with pytest.raises(RpcError, match=r"capacity unit exceeded - wait (1min|\d\dsec), "):
             client.call(table.get(b"a0"))
         ask(server, "DisableTable", table_name=name("t"))
         ask(server, "DeleteTable", table_name=name("t"))
