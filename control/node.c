@@ -232,6 +232,14 @@ static void create_servers(struct node *node)
     node->listeners.lookups = lookup_server_acceptor(node->lookups);
     if (node->publisher != NULL)
         publisher_mirror_tables(node->publisher, &node->master->table_states);
+
+    stats_offer(&(struct stats_sources){ .control = control,
+                                         .rpc = node->rpc,
+                                         .master = node->master,
+                                         .nic = node->listeners.nic,
+                                         .quotas = node->quota_keeper.quotas,
+                                         .lcore_count = loop_group_size(node->loops),
+                                         .started_ns = node->started_ns });
 }
 
 /* All that can refuse the start without writing comes before the first write. */
@@ -292,13 +300,7 @@ static void announce(struct task *task)
     log_info("Dorsal " DORSAL_VERSION " serves %s; lcores: %u, tables: %zu, memory budget: %zu MiB",
              node->root->path, loop_group_size(node->loops), node->master->tables.count - 1,
              (size_t)node->line->tuning.store.memory_budget_bytes / MIB);
-    stats_offer(&(struct stats_sources){ .control = worker_executor(node->control_thread),
-                                         .rpc = node->rpc,
-                                         .master = node->master,
-                                         .nic = node->listeners.nic,
-                                         .quotas = node->quota_keeper.quotas,
-                                         .lcore_count = loop_group_size(node->loops),
-                                         .started_ns = node->started_ns });
+    stats_begin_snapshots();
     printf("dorsald ready on %s:%u\n", node->identity.host, node->identity.port);
     fflush(stdout);
     node->is_announced = true;

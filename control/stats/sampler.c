@@ -26,13 +26,11 @@ void sampler_start(struct sampler *sampler)
         worker_start(&(struct worker_options){ "stats", end_period, sampler, METER_PERIOD_MS });
 }
 
-void sampler_offer(struct sampler *sampler, const struct stats_sources *sources)
+void sampler_begin(struct sampler *sampler)
 {
     pthread_mutex_lock(&sampler->lock);
-    if (sampler->phase == SAMPLER_STARTING) {
-        sampler->sources = *sources;
+    if (sampler->phase == SAMPLER_STARTING)
         sampler->phase = SAMPLER_SERVING;
-    }
     pthread_mutex_unlock(&sampler->lock);
 }
 

@@ -24,11 +24,11 @@ struct sampler {
     struct worker *worker;
     struct table_meter meter; /* The worker's. */
     struct task task;
+    struct stats_sources sources; /* Set before it begins. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t changed;
     enum sampler_phase phase;
-    struct stats_sources sources; /* Fixed once it serves. */
     struct snapshot *latest;
     uint64_t latest_ns;
     bool is_taking;
@@ -41,7 +41,7 @@ struct sampler {
 
 /* These four are as in stats.h. A sampler that has stopped may still be asked. */
 void sampler_start(struct sampler *sampler);
-void sampler_offer(struct sampler *sampler, const struct stats_sources *sources);
+void sampler_begin(struct sampler *sampler);
 void sampler_withdraw(struct sampler *sampler);
 void sampler_stop(struct sampler *sampler);
 

@@ -38,15 +38,15 @@ bool stats_serve_http(struct endpoint local, struct error *error)
     return http != NULL;
 }
 
-void stats_offer_counters(const struct stats_sources *sources)
+void stats_offer(const struct stats_sources *sources)
 {
+    sampler.sources = *sources;
     telemetry_offer_counters(sources);
 }
 
-void stats_offer(const struct stats_sources *sources)
+void stats_begin_snapshots(void)
 {
-    telemetry_offer_counters(sources);
-    sampler_offer(&sampler, sources);
+    sampler_begin(&sampler);
 }
 
 void stats_withdraw(void)

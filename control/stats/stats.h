@@ -1,7 +1,7 @@
 /*
  * What the server shows of itself, on DPDK's telemetry socket and over HTTP. A
- * process has one set of statistics, and calls these in order. Until the offer the
- * answer to every question is that the server is starting, and after the
+ * process has one set of statistics, and calls these in order. Until snapshots begin
+ * the answer to all but /dorsal/stats is that the server is starting, and after the
  * withdrawal that it is stopping.
  */
 #ifndef DORSAL_STATS_H
@@ -16,13 +16,13 @@ void stats_start(void);
 /* Optional. It answers at once, so /health can be asked during a long recovery. */
 bool stats_serve_http(struct endpoint local, struct error *error);
 
-/* For /dorsal/stats alone, which answers from now until stats_stop. */
-void stats_offer_counters(const struct stats_sources *sources);
-
-/* Any thread. The struct is copied; what it points to lasts until stats_stop. */
+/* /dorsal/stats answers from now on. The struct is copied; its targets last until stats_stop. */
 void stats_offer(const struct stats_sources *sources);
 
-/* Any thread but a loop, while the loops still run. A later offer is ignored. */
+/* Any thread, once the regions are open. */
+void stats_begin_snapshots(void);
+
+/* Any thread but a loop, while the loops still run. Then no snapshots begin. */
 void stats_withdraw(void);
 
 void stats_stop(void);
