@@ -147,14 +147,15 @@ bool master_close_regions(struct master *master, struct region *const *regions, 
     return is_closed;
 }
 
-void master_reopen_regions(struct master *master, struct region *const *regions, size_t count)
+bool master_reopen_regions(struct master *master, struct region *const *regions, size_t count)
 {
     struct error error;
     if (master_open_regions(master, regions, count, &error))
-        return;
+        return true;
     log_error("cannot open a region of table %s, and will try again: %s",
               printable(regions[0]->info.table).text, error.message);
     master->has_unopened_regions = true;
+    return false;
 }
 
 /* A stock HBase may have split the region since the record was written, so parents count. */

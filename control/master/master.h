@@ -152,7 +152,7 @@ bool master_close_regions(struct master *master, struct region *const *regions, 
                           struct error *error);
 
 /* For regions that meta says are open. A failure is logged, and upkeep tries again. */
-void master_reopen_regions(struct master *master, struct region *const *regions, size_t count);
+bool master_reopen_regions(struct master *master, struct region *const *regions, size_t count);
 
 /* There is one record, so any that an earlier failure left is settled first. Sets the sequence. */
 bool master_record_intent(struct master *master, const struct intent *intent, struct error *error);

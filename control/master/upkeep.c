@@ -69,16 +69,18 @@ static void split_if_outgrown(struct master *master, struct region *region)
 static void sweep(struct master *master)
 {
     master_begin_change(master);
-    const bool reopens = atomic_exchange(&master->has_unopened_regions, false);
+    const bool reopens = master->has_unopened_regions;
+    bool are_open = true;
     for (size_t i = 0; i < master->tables.count; i++) {
         struct table *table = master->tables.tables[i];
         if (reopens && table->is_enabled)
-            master_reopen_regions(master, table->regions, table->region_count);
+            are_open &= master_reopen_regions(master, table->regions, table->region_count);
         struct error error;
         if (switch_is_on(master, SWITCH_JANITOR) && !janitor_sweep(master, table, &error))
             log_warning("cannot archive a former region of table %s: %s",
                         printable(table->name).text, error.message);
     }
+    master->has_unopened_regions = !are_open;
     master_end_change(master);
 }
 
