@@ -34,6 +34,7 @@ struct setting {
     int64_t max;
     const char *feature; /* What a refusal lacks. */
     const char *const *choices;
+    bool is_harmless;
 };
 
 #define FIELD(name) .offset = offsetof(struct settings, name)
@@ -254,9 +255,10 @@ static const char *parse_choice(const struct setting *setting, const char *value
 {
     const char *complaint = "it must be";
     for (int i = 0; setting->choices[i] != NULL; i++) {
-        *(int *)field = i;
-        if (strcasecmp(value, setting->choices[i]) == 0)
+        if (strcasecmp(value, setting->choices[i]) == 0) {
+            *(int *)field = i;
             return NULL;
+        }
         const char *separator = setting->choices[i + 1] == NULL ? " or" : ",";
         complaint =
             arena_format(arena, "%s%s %s", complaint, i == 0 ? "" : separator, setting->choices[i]);
@@ -369,7 +371,8 @@ static void *find_setting(struct settings *settings, const struct settings_sourc
         *found = (struct setting){ .parse = parsers[tunable->kind],
                                    .min = tunable->min,
                                    .max = tunable->max,
-                                   .choices = tunable->choices };
+                                   .choices = tunable->choices,
+                                   .is_harmless = tunable->is_harmless };
         if (strcmp(tunable->key, key) == 0)
             return (char *)sources->tuned + tunable->offset;
     }
@@ -392,6 +395,10 @@ static bool apply(struct settings *settings, const struct settings_sources *sour
     const char *complaint = strstr(property.value, "${") != NULL
                                 ? "expanding ${variables} is not implemented in Dorsal"
                                 : setting.parse(&setting, property.value, field, &settings->arena);
+    if (complaint != NULL && setting.is_harmless) {
+        settings->ignored_keys[settings->ignored_key_count++] = property.key;
+        return true;
+    }
     return complaint == NULL || error_set(error, ERROR_IO, "cannot use %s=%.200s: %s", property.key,
                                           property.value, complaint);
 }

@@ -87,6 +87,7 @@ struct tunable {
     int64_t min;
     int64_t max;
     const char *const *choices; /* NULL after the last. */
+    bool is_harmless;           /* Any other choice is then ignored, with a warning. */
 };
 
 struct settings_sources {

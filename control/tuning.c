@@ -11,14 +11,9 @@
 /* Far beyond any use, and small enough to be counted in nanoseconds. */
 #define PERIOD_MS_MAX (INT64_C(1) << 42)
 
-#define QUEUE_ORDER_KEY "hbase.ipc.server.callqueue.type"
-#define ORDER_OF_JAVA_CLASS (ORDER_CODEL + 1)
-
-static const char *const queue_orders[] = { [ORDER_FIFO] = "fifo",
-                                            [ORDER_DEADLINE] = "deadline",
-                                            [ORDER_CODEL] = "codel",
-                                            [ORDER_OF_JAVA_CLASS] = "pluggable",
-                                            NULL };
+static const char *const queue_orders[] = {
+    [ORDER_FIFO] = "fifo", [ORDER_DEADLINE] = "deadline", [ORDER_CODEL] = "codel", NULL
+};
 static const char *const accountings[] = {
     [ACCOUNTING_2_6] = "2.6", [ACCOUNTING_1_X] = "1.x", NULL
 };
@@ -64,12 +59,13 @@ static const struct tunable tunables[] = {
     { "hbase.ipc.server.max.callqueue.length", TUNABLE_NUMBER, SCHEDULING(general_length_max), 1,
       INT32_MAX },
     { "hbase.ipc.server.priority.max.callqueue.length", TUNABLE_NUMBER,
-      SCHEDULING(priority_length_max), 1, INT32_MAX },
+      SCHEDULING(priority_length_max), 0, INT32_MAX },
     { "hbase.ipc.server.replication.max.callqueue.length", TUNABLE_NUMBER,
-      SCHEDULING(replication_length_max), 1, INT32_MAX },
+      SCHEDULING(replication_length_max), 0, INT32_MAX },
     { "hbase.ipc.server.callqueue.read.ratio", TUNABLE_DECIMAL, SCHEDULING(read_ratio), ANY_INT },
     { "hbase.ipc.server.callqueue.scan.ratio", TUNABLE_DECIMAL, SCHEDULING(scan_ratio), ANY_INT },
-    { QUEUE_ORDER_KEY, TUNABLE_CHOICE, SCHEDULING(order), .choices = queue_orders },
+    { "hbase.ipc.server.callqueue.type", TUNABLE_CHOICE, SCHEDULING(order), .choices = queue_orders,
+      .is_harmless = true },
     { "hbase.ipc.server.queue.max.call.delay", TUNABLE_NUMBER, SCHEDULING(scan_delay_ms_max), 0,
       INT32_MAX },
     { "hbase.ipc.server.scan.vtime.weight", TUNABLE_DECIMAL, SCHEDULING(scan_delay_weight), 0,
@@ -105,11 +101,6 @@ bool tuning_load(struct settings *settings, struct tuning *tuning, struct settin
         return error_set(error, ERROR_IO,
                          "dorsal.memstore.fraction must leave some of the budget to the memstores, "
                          "and some to the cache");
-
-    if (tuning->scheduling.order == ORDER_OF_JAVA_CLASS) {
-        tuning->scheduling.order = ORDER_FIFO;
-        settings->ignored_keys[settings->ignored_key_count++] = QUEUE_ORDER_KEY;
-    }
 
     store->memory_budget_bytes = settings->memory_budget_bytes == SETTING_AUTOMATIC
                                      ? (int64_t)(machine_memory_bytes() / 2)

@@ -46,10 +46,10 @@ struct queue_policy queue_policy_of(const struct scheduler_settings *settings, e
     struct queue_policy policy = { .name = names[kind], .has_fast_path = true };
     if (kind == QUEUE_PRIORITY) {
         policy.handlers = (uint32_t)settings->priority_handlers;
-        policy.length_max = (uint32_t)settings->priority_length_max;
+        policy.length_max = (uint32_t)MAX(settings->priority_length_max, 1);
     } else if (kind == QUEUE_REPLICATION) {
         policy.handlers = (uint32_t)settings->replication_handlers;
-        policy.length_max = (uint32_t)settings->replication_length_max;
+        policy.length_max = (uint32_t)MAX(settings->replication_length_max, 1);
     } else {
         policy.handlers = (uint32_t)general_handlers_of(settings, kind);
         policy.length_max = (uint32_t)settings->general_length_max;

@@ -34,7 +34,8 @@ TEST(value_out_of_range_is_refused_with_its_key)
     static const char *const definitions[] = {
         "dorsal.memstore.fraction=0",   "dorsal.memstore.fraction=1",
         "dorsal.memstore.fraction=nan", "hbase.hstore.compaction.ratio=1.2x",
-        "dorsal.cache.threads=0",       "hbase.store.file-tracker.impl=FILE",
+        "dorsal.cache.threads=0",       "dorsal.accounting=3",
+        "dorsal.scheduler.fair=yes",    "hbase.store.file-tracker.impl=FILE",
     };
     for (size_t i = 0; i < COUNT_OF(definitions); i++) {
         assert_false(load(definitions[i]));
