@@ -27,6 +27,7 @@ static const char *const counter_names[RPC_COUNTERS] = {
     [COUNT_CALLS_FAILED] = "calls_failed",
     [COUNT_CALLS_SHED] = "calls_shed",
     [COUNT_CALLS_EXPIRED] = "calls_expired",
+    [COUNT_CALLS_THROTTLED] = "calls_throttled",
     [COUNT_ROWS_READ] = "rows_read",
     [COUNT_ROWS_WRITTEN] = "rows_written",
     [COUNT_SCANNERS_OPEN] = "scanners_open",

@@ -56,6 +56,7 @@ static const struct alias ipc_aliases[] = {
     { "exceptions", "calls_failed" },
     { "exceptions.callQueueTooBig", "calls_shed" },
     { "exceptions.callTimedOut", "calls_expired" },
+    { "exceptions.rpcThrottling", "calls_throttled" },
     { 0 },
 };
 

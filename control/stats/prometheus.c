@@ -51,6 +51,8 @@ static const struct metric server_metrics[] = {
     { "regions", "regions", "Open regions" },
     { "calls_total", "requests", "Calls of any method" },
     { "calls_failed_total", "calls_failed", "Calls answered with an exception" },
+    { "calls_throttled_total", "calls_throttled",
+      "Calls or parts of a Multi that a quota refused" },
     { "calls_slow_total", "slow_calls", "Calls that were slow or had a large reply" },
     { "calls_open", "calls_open", "Calls that have arrived and are not yet answered" },
     { "calls_open_bytes", "open_call_bytes", "The size of the open calls' requests" },

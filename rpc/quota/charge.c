@@ -248,6 +248,7 @@ static bool ask_bucket(struct call *call, const struct limiter *limiter,
     if (wait_ms == 0)
         return true;
     counter_add(&lease->refused, 1);
+    core_count(&call_server(call)->cores[loop_index(loop)], COUNT_CALLS_THROTTLED, 1);
     call->was_refused = true;
     if (call_server(call)->accounting == ACCOUNTING_1_X)
         throttle_refusal_of_1_x(throttle->type, wait_ms, error);

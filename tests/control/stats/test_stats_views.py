@@ -219,6 +219,8 @@ def test_a_quota_shows_what_it_admitted_and_refused(watched: Watched) -> None:
         "user": '"carol"', "namespace": "", "table": "", "type": "REQUEST_NUMBER", "unit": "day",
         "limit": 2, "available": 0, "admitted": 2, "refused": 3}
     assert entry(watched, "users", user='"carol"')["refusals"] == 3
+    [bean] = beans(watched, f"get={BEAN}IPC::exceptions.rpcThrottling")
+    assert bean["exceptions.rpcThrottling"] == watched.telemetry()["calls_throttled"] == 3
 
     for ending in "12":  # Once they are cut, the two names are the same.
         throttle("u" * 600 + ending)
