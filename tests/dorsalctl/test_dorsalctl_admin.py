@@ -35,6 +35,15 @@ def test_a_table_from_creation_to_drop(ctl: Dorsalctl) -> None:
     assert "shop" not in ctl("list-namespaces")
 
 
+def test_a_faulty_alter_drops_no_family(ctl: Dorsalctl, table: str) -> None:
+    ctl("put", table, "r", "f:q", "v")
+    ctl.error(NOT_FOUND, "alter", table, "--drop-family", "f", "--drop-family", "absent")
+    ctl.error(FAILED, "alter", table, "--drop-family", "f", "--drop-family", "g")
+    assert ctl.rows(table) == ["r"]
+    ctl("alter", table, "h", "--drop-family", "f", "--drop-family", "g")
+    assert ctl.rows(table) == []
+
+
 def test_a_split_keeps_the_rows(ctl: Dorsalctl, table: str) -> None:
     for row in "az":
         ctl("put", table, row, "f:q", "v")

@@ -37,6 +37,8 @@ def test_hfiles(ctl: Dorsalctl, table: str, cluster: Server, tmp_path: Path) -> 
                                                status=DAMAGED)] == [False, True]
     bad.write_bytes(flushed.read_bytes()[:-100])
     ctl.error(DAMAGED, "hfile", bad)
+    bad.write_bytes(flushed.read_bytes()[:-1] + b"\x02")
+    assert "version 2 is not implemented" in ctl.error(FAILED, "hfile", bad)
     assert "No such file" in ctl.error(FAILED, "hfile", tmp_path / "absent")
 
     ctl("compact", table, "--major")

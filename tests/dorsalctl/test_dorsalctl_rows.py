@@ -78,9 +78,14 @@ def test_counters_and_appends(ctl: Dorsalctl, table: str) -> None:
     assert "not a long" in ctl.error(FAILED, "incr", table, "r", "f:t")
 
 
-def test_what_is_missing_is_named(ctl: Dorsalctl, table: str) -> None:
-    assert "dorsalctl list" in ctl.error(NOT_FOUND, "get", "absent", "r")
-    assert "dorsalctl describe" in ctl.error(NOT_FOUND, "put", table, "r", "h:q", "v")
+def test_the_hint_follows_what_is_missing_and_not_its_name(ctl: Dorsalctl, table: str) -> None:
+    name = "family_namespace_snapshot_table"
+    for words, hint in [
+            (("get", name, "r"), "list"), (("describe", name), "list"), (("regions", name), "list"),
+            (("flush", name), "list"), (("put", table, "r", f"{name}:q", "v"), "describe TABLE"),
+            (("list", name), "list-namespaces"), (("restore-snapshot", name), "list-snapshots"),
+            (("delete-snapshot", name), "list-snapshots")]:
+        assert f"hint: 'dorsalctl {hint}'" in ctl.error(NOT_FOUND, *words), words
 
 
 def test_zookeeper_finds_the_same_cluster(ctl: Dorsalctl, table: str, cluster: Server) -> None:

@@ -1,10 +1,13 @@
 """import and export."""
 
 import csv
+import os
 import random
 import re
 import resource
 import signal
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -57,6 +60,41 @@ def test_lines_are_read_again_only_once(ctl: Dorsalctl, table: str) -> None:
     assert "line 3 (to 1001)" in done.stderr and "on 1000 lines were left out" in done.stderr
 
 
+def test_what_may_be_a_mistake_gets_a_note(ctl: Dorsalctl, table: str) -> None:
+    notes = ctl.run("import", table, "-", input='f:id,f:a\nr1,"open\nr2,b\nr3,5"\nr4,x\n').stderr
+    assert "f:id, is the row key" in notes
+    assert "line 2 (to 4): note: quotes make these lines one row" in notes
+    assert ctl.rows(table) == ["r1", "r4"]
+
+
+def test_a_repeated_header_is_no_row_unless_it_was_exported(ctl: Dorsalctl, table: str) -> None:
+    joined = "\ufeffrow,f:a\r\nr1,a\r\n" + "\ufeffrow,f:a\r\nr2,b\r\n" + "row,f:a\n"
+    assert lines_named(ctl.run("import", table, "-", input=joined).stderr) == [3, 5]
+    assert ctl.rows(table) == ["r1", "r2"]
+    ctl("put", table, "row", "f:a", "f:a")
+    exported = ctl("export", table, "-")
+    assert "Imported 3 rows" in ctl.run("import", table, "-", input=exported).stdout
+    assert ctl.rows(table) == ["r1", "r2", "row"]
+
+
+def test_the_later_of_two_lines_wins(ctl: Dorsalctl, table: str) -> None:
+    """They fill several of the mutator's buffers."""
+    lines = "".join(f"r{number % 3},{number:0200}\n" for number in range(30000))
+    ctl.run("import", table, "-", input="row,f:a\n" + lines)
+    assert [int(value) for value in ctl.cells(table).values()] == [29997, 29998, 29999]
+
+
+def test_rows_from_a_slow_pipe_are_not_held_back(ctl: Dorsalctl, table: str) -> None:
+    with subprocess.Popen([*ctl.command, "import", table, "-"], stdin=subprocess.PIPE,
+                          bufsize=0) as importer:
+        importer.stdin.write(b"row,f:a\nr,1\n")
+        deadline = time.monotonic() + 60
+        while ctl.rows(table) != ["r"]:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    assert importer.returncode == 0
+
+
 def test_a_row_that_the_server_refuses_is_numbered(ctl: Dorsalctl, table: str) -> None:
     text = f'row,f:a\n2,"two\nlines"\n\n5,a\n6,{"x" * (11 << 20)}\n7,a\n'
     done = ctl.run("import", table, "-", input=text, status=LEFT_OUT)
@@ -71,10 +109,14 @@ def test_a_bad_header_imports_nothing(ctl: Dorsalctl, table: str, tmp_path: Path
             (b"row,f:a,f:a\nr,1,2\n", FAILED, "f:a twice"),
             (b"row,f:a,h:b\nr,1,2\n", NOT_FOUND, "has only: f, g"),
             (b"A title\nrow,f:a\nr,1\n", FAILED, "line 1: the header names no columns"),
+            (b"a file of one line\n", FAILED, "the header names no columns"),
             (CLEAN.encode("utf-16"), FAILED, "UTF-16")]:
         (tmp_path / "in").write_bytes(data)
         assert cause in ctl.error(status, "import", table, tmp_path / "in")
     assert ctl.cells(table) == {}
+    ctl("alter", table, "--set", "READONLY=true")
+    assert "is read-only" in ctl.run("import", table, "-", input=CLEAN, status=FAILED).stderr
+    ctl("alter", table, "--set", "READONLY=")
     ctl("disable", table)
     done = ctl.run("import", table, "-", input=CLEAN, status=FAILED)
     assert "from line 2 on" in done.stderr and "Imported 0 rows" in done.stdout
@@ -126,10 +168,44 @@ def test_an_export_is_plain_where_it_can_be(ctl: Dorsalctl, table: str) -> None:
     assert "only the newest" in ctl.run("export", table, "-").stderr
 
 
+def test_an_export_holds_nothing_that_import_would_refuse(ctl: Dorsalctl, table: str) -> None:
+    """Each of these bytes is exported as four."""
+    large = "\x01" * (17 << 19)
+    ctl.run("import", table, "-",
+            input=f"row,f:a,f:b,f:c,f:d\nlarge,{large},{large},{large},{large}\nsmall,,1,,\n")
+    done = ctl.run("export", table, "-", status=LEFT_OUT)
+    assert done.stdout == "row,f:b\nsmall,1\n" and "row large would be over" in done.stderr
+    ctl("truncate", table)
+
+    numbers = range(100000)
+    header = "row," + ",".join(f"f:{number:05}" for number in numbers)
+    widest = f"{header}\nr,{','.join(map(str, numbers))}\n"
+    ctl.run("import", table, "-", input=widest)
+    assert ctl("export", table, "-") == widest
+    ctl("put", table, "s", "g:more", "v")
+    assert "over 100000 columns" in ctl.error(FAILED, "export", table, "-")
+    assert "over 100000 columns" in ctl.run("import", table, "-", input=f"{header},g:more\n",
+                                            status=FAILED).stderr
+
+
+def test_an_export_to_standard_output(ctl: Dorsalctl, table: str, tmp_path: Path) -> None:
+    assert "scratch file" in ctl.run("export", table, "-", status=FAILED,
+                                     env={**os.environ, "TMPDIR": f"{tmp_path}/absent"}).stderr
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*ctl.command, "export", table, "-"], stdout=full,
+                              stderr=subprocess.PIPE, text=True, timeout=120)
+    assert (done.returncode, done.stderr) == (
+        FAILED, "dorsalctl: cannot write to standard output: No space left on device\n")
+
+
 def test_a_failed_export_keeps_the_old_file(ctl: Dorsalctl, table: str, tmp_path: Path) -> None:
+    def limit_files() -> None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
     def fill_the_disk() -> None:
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        limit_files()
 
     old = tmp_path / "old.csv"
     old.write_text("kept")
@@ -140,6 +216,8 @@ def test_a_failed_export_keeps_the_old_file(ctl: Dorsalctl, table: str, tmp_path
     for row in "ab":
         assert "File too large" in ctl.run("export", table, old, "--prefix", row, status=FAILED,
                                            preexec_fn=fill_the_disk).stderr
+    # Unless it is ignored, the signal ends the export as Ctrl-C does.
+    ctl.run("export", table, old, status=-signal.SIGXFSZ, preexec_fn=limit_files)
     ctl.error(FAILED, "export", table, old, "--filter", "RowFilter(=, 'regexstring:(')")
     assert old.read_text() == "kept" and list(tmp_path.iterdir()) == [old]
 

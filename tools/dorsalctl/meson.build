@@ -8,6 +8,7 @@ dorsalctl_sources = files(
   'cluster/quotas.c',
   'cluster/reads.c',
   'cluster/regions.c',
+  'cluster/schema_words.c',
   'cluster/schemas.c',
   'cluster/selection.c',
   'cluster/session.c',

@@ -1,121 +1,13 @@
-#include <strings.h>
-
 #include "tools/dorsalctl/cli/grid.h"
 #include "tools/dorsalctl/cluster/commands.h"
+#include "tools/dorsalctl/cluster/schema_lookup.h"
+#include "tools/dorsalctl/cluster/schema_words.h"
 #include "tools/dorsalctl/cluster/selection.h"
 
 #define SET_FLAG                                                                                   \
     {                                                                                              \
         .name = "set", .value = "NAME=VALUE", .help = "a setting of the table", .may_repeat = true \
     }
-
-/* A server stores any name without a word, so a mistyped one has to be caught here. */
-static const char *const family_setting_names[] = {
-    "BLOCKCACHE",
-    "BLOCKSIZE",
-    "BLOOMFILTER",
-    "CACHE_BLOOMS_ON_WRITE",
-    "CACHE_DATA_ON_WRITE",
-    "CACHE_INDEX_ON_WRITE",
-    "COMPRESSION",
-    "COMPRESSION_COMPACT",
-    "COMPRESSION_COMPACT_MAJOR",
-    "COMPRESSION_COMPACT_MINOR",
-    "COMPRESS_TAGS",
-    "DATA_BLOCK_ENCODING",
-    "DFS_REPLICATION",
-    "ENCRYPTION",
-    "EVICT_BLOCKS_ON_CLOSE",
-    "INDEX_BLOCK_ENCODING",
-    "IN_MEMORY",
-    "IN_MEMORY_COMPACTION",
-    "IS_MOB",
-    "KEEP_DELETED_CELLS",
-    "MIN_VERSIONS",
-    "MOB_COMPACT_PARTITION_POLICY",
-    "MOB_THRESHOLD",
-    "NEW_VERSION_BEHAVIOR",
-    "PREFETCH_BLOCKS_ON_OPEN",
-    "REPLICATION_SCOPE",
-    "STORAGE_POLICY",
-    "TTL",
-    "VERSIONS",
-    NULL,
-};
-static const char *const table_setting_names[] = {
-    "COMPACTION_ENABLED",
-    "DURABILITY",
-    "ERASURE_CODING_POLICY",
-    "FLUSH_POLICY",
-    "MAX_FILESIZE",
-    "MEMSTORE_FLUSHSIZE",
-    "MERGE_ENABLED",
-    "NORMALIZATION_ENABLED",
-    "NORMALIZER_TARGET_REGION_COUNT",
-    "NORMALIZER_TARGET_REGION_SIZE_MB",
-    "PRIORITY",
-    "READONLY",
-    "REGION_MEMSTORE_REPLICATION",
-    "REGION_REPLICATION",
-    "SPLIT_ENABLED",
-    "SPLIT_POLICY",
-    NULL,
-};
-
-/* NAME=VALUE, or NAME= for none. A name with a dot or a $ is a configuration key, and is free. */
-static bool read_setting(struct invocation *call, const char *word, const char *const *names,
-                         struct dorsal_setting *setting)
-{
-    const char *equals = strchr(word, '=');
-    if (equals == NULL)
-        return fail(false, "a setting is NAME=VALUE, not '%s'", word);
-    setting->name = arena_format(&call->arena, "%.*s", (int)(equals - word), word);
-    setting->value = equals[1] != '\0' ? equals + 1 : NULL;
-    const char *known = "";
-    for (const char *const *name = names; *name != NULL; name++) {
-        if (strcasecmp(*name, setting->name) == 0) {
-            setting->name = *name;
-            return true;
-        }
-        known = arena_format(&call->arena, "%s %s", known, *name);
-    }
-    return strpbrk(setting->name, ".$") != NULL ||
-           fail(false, "a %s has no setting '%s'. It has:%s",
-                names == table_setting_names ? "table" : "family", setting->name, known);
-}
-
-/* NAME[:SETTING,...]. No family's name has a colon. */
-static bool read_family(struct invocation *call, const char *word, struct dorsal_family *family)
-{
-    char *rest = arena_format(&call->arena, "%s", word);
-    struct dorsal_setting *settings = ARENA_NEW(&call->arena, struct dorsal_setting, strlen(word));
-    *family = (struct dorsal_family){ .name = strsep(&rest, ":"), .settings = settings };
-    while (rest != NULL && *rest != '\0')
-        if (!read_setting(call, strsep(&rest, ","), family_setting_names,
-                          &settings[family->setting_count++]))
-            return false;
-    return true;
-}
-
-static bool read_schema(struct invocation *call, struct dorsal_schema *schema)
-{
-    *schema = (struct dorsal_schema){ .name = call->arguments[0],
-                                      .family_count = call->argument_count - 1 };
-    const char **words = flag_values(call, "set", &schema->setting_count);
-    struct dorsal_setting *settings =
-        ARENA_NEW(&call->arena, struct dorsal_setting, schema->setting_count);
-    struct dorsal_family *families =
-        ARENA_NEW(&call->arena, struct dorsal_family, schema->family_count);
-    schema->settings = settings;
-    schema->families = families;
-    for (size_t i = 0; i < schema->setting_count; i++)
-        if (!read_setting(call, words[i], table_setting_names, &settings[i]))
-            return false;
-    for (size_t i = 0; i < schema->family_count; i++)
-        if (!read_family(call, call->arguments[i + 1], &families[i]))
-            return false;
-    return true;
-}
 
 static enum outcome create(struct session *session)
 {
@@ -149,6 +41,28 @@ const struct command create_command = {
     .run_in_session = create,
 };
 
+/* A drop cannot be undone, so a mistake in one name must not leave the others dropped. */
+static enum outcome check_drops(struct session *session, const struct dorsal_schema *changes,
+                                const char **names, size_t count)
+{
+    struct dorsal_schema *table =
+        dorsal_describe_table(session->connection, changes->name, &session->error);
+    if (table == NULL)
+        return session_fail(session);
+    size_t left = table->family_count;
+    for (size_t i = 0; i < changes->family_count; i++)
+        left += !schema_has_family(table, dorsal_text(changes->families[i].name));
+    enum outcome outcome = OUTCOME_OK;
+    for (size_t i = 0; i < count && outcome == OUTCOME_OK; i++)
+        if (!schema_has_family(table, dorsal_text(names[i])))
+            outcome = fail(OUTCOME_NOT_FOUND, "table %s has no family %s; nothing was changed",
+                           changes->name, names[i]);
+    if (outcome == OUTCOME_OK && count >= left)
+        outcome = fail(OUTCOME_FAILED, "a table must keep a family; nothing was changed");
+    dorsal_free(table);
+    return outcome;
+}
+
 static enum outcome alter(struct session *session)
 {
     struct dorsal_schema changes;
@@ -159,8 +73,15 @@ static enum outcome alter(struct session *session)
     const bool sets = changes.family_count + changes.setting_count > 0;
     if (!sets && drop_count == 0)
         return fail(OUTCOME_USAGE, "name a family, --set or --drop-family; see alter --help");
-    if (!session_connect(session) ||
-        (sets && !dorsal_alter_table(session->connection, &changes, &session->error)))
+    for (size_t i = 0; i < drop_count; i++)
+        if (schema_has_family(&changes, dorsal_text(dropped[i])))
+            return fail(OUTCOME_USAGE, "family %s is both set and dropped", dropped[i]);
+    if (!session_connect(session))
+        return session_fail(session);
+    const enum outcome outcome = check_drops(session, &changes, dropped, drop_count);
+    if (outcome != OUTCOME_OK)
+        return outcome;
+    if (sets && !dorsal_alter_table(session->connection, &changes, &session->error))
         return session_fail(session);
     for (size_t i = 0; i < drop_count; i++)
         if (!dorsal_delete_family(session->connection, changes.name, dropped[i], &session->error))

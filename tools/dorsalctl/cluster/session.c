@@ -1,8 +1,14 @@
 #include "tools/dorsalctl/cluster/session.h"
 
+#include <fnmatch.h>
+
 #define TIMEOUT_SECONDS 60
 #define TIMEOUT_SECONDS_MAX 1000000
 #define PROBE_TIMEOUT_MS 10000
+
+#define SEE_TABLES "'dorsalctl list' shows the tables"
+#define SEE_SNAPSHOTS "'dorsalctl list-snapshots' shows the snapshots"
+#define DISABLE_FIRST "run 'dorsalctl disable TABLE' first"
 
 enum outcome session_run(struct invocation *call)
 {
@@ -62,23 +68,31 @@ bool session_open_table(struct session *session)
 
 static const char *advice(const struct session *session)
 {
-    /* The first that fits. A clue is in the exception's class, or in libdorsal's own message. */
+    /*
+     * The first that fits. The pattern is for the exception's class, or where that tells nothing,
+     * for the message. Its spaces keep it from matching within a name such as family_tree.
+     */
     static const struct {
         enum dorsal_error_kind kind;
-        const char *clue;
+        const char *pattern;
         const char *advice;
     } remedies[] = {
-        { DORSAL_ERROR_NOT_FOUND, "family", "'dorsalctl describe TABLE' shows the families" },
-        { DORSAL_ERROR_NOT_FOUND, "namespace", "'dorsalctl create-namespace NAME' makes one" },
-        { DORSAL_ERROR_NOT_FOUND, "snapshot", "'dorsalctl list-snapshots' shows the snapshots" },
-        { DORSAL_ERROR_NOT_FOUND, "table", "'dorsalctl list' shows the tables" },
-        { DORSAL_ERROR_TABLE_STATE, "NotDisabled", "run 'dorsalctl disable TABLE' first" },
-        { DORSAL_ERROR_TABLE_STATE, "must be disabled", "run 'dorsalctl disable TABLE' first" },
-        { DORSAL_ERROR_TABLE_STATE, "", "run 'dorsalctl enable TABLE' first" },
-        { DORSAL_ERROR_REFUSED, "quota support disabled",
+        { DORSAL_ERROR_NOT_FOUND, "*.NoSuchColumnFamilyException",
+          "'dorsalctl describe TABLE' shows the families" },
+        { DORSAL_ERROR_NOT_FOUND, "*.NamespaceNotFoundException",
+          "'dorsalctl list-namespaces' shows the namespaces, and create-namespace makes one" },
+        { DORSAL_ERROR_NOT_FOUND, "*.SnapshotDoesNotExistException", SEE_SNAPSHOTS },
+        { DORSAL_ERROR_NOT_FOUND, "snapshot *", SEE_SNAPSHOTS },
+        { DORSAL_ERROR_NOT_FOUND, "*.TableNotFoundException", SEE_TABLES },
+        { DORSAL_ERROR_NOT_FOUND, "table * does not exist", SEE_TABLES },
+        { DORSAL_ERROR_NOT_FOUND, "* no table *", SEE_TABLES },
+        { DORSAL_ERROR_TABLE_STATE, "*.TableNotDisabledException", DISABLE_FIRST },
+        { DORSAL_ERROR_TABLE_STATE, "* must be disabled*", DISABLE_FIRST },
+        { DORSAL_ERROR_TABLE_STATE, "*", "run 'dorsalctl enable TABLE' first" },
+        { DORSAL_ERROR_REFUSED, "*quota support disabled*",
           "start the server with hbase.quota.enabled=true" },
-        { DORSAL_ERROR_THROTTLED, "", "'dorsalctl list-quotas' shows the limits" },
-        { DORSAL_ERROR_UNAVAILABLE, "", "--timeout allows more time" },
+        { DORSAL_ERROR_THROTTLED, "*", "'dorsalctl list-quotas' shows the limits" },
+        { DORSAL_ERROR_UNAVAILABLE, "*", "--timeout allows more time" },
     };
     const struct dorsal_error *error = &session->error;
     const bool class_tells = error->exception[0] != '\0' && error->kind != DORSAL_ERROR_REFUSED;
@@ -89,7 +103,7 @@ static const char *advice(const struct session *session)
                    : "check the address: --bootstrap takes a server's port, such as 16020, and "
                      "--zookeeper takes ZooKeeper's, such as 2181";
     for (size_t i = 0; i < COUNT_OF(remedies); i++)
-        if (error->kind == remedies[i].kind && strcasestr(text, remedies[i].clue) != NULL)
+        if (error->kind == remedies[i].kind && fnmatch(remedies[i].pattern, text, 0) == 0)
             return remedies[i].advice;
     return NULL;
 }

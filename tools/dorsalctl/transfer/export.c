@@ -13,6 +13,7 @@
 #include "base/buffer.h"
 #include "base/printable.h"
 #include "tools/dorsalctl/cli/escapes.h"
+#include "tools/dorsalctl/cluster/schema_lookup.h"
 #include "tools/dorsalctl/cluster/selection.h"
 #include "tools/dorsalctl/transfer/commands.h"
 #include "tools/dorsalctl/transfer/header.h"
@@ -21,6 +22,7 @@
 
 struct column {
     struct dorsal_column name; /* First, for column_compare. */
+    const char *field;         /* For the header. */
     size_t position;           /* Among the fields, once the header is written. */
 };
 
@@ -39,10 +41,20 @@ struct export_run {
 
     void *columns; /* A tsearch tree. */
     size_t column_count;
+    size_t header_bytes;
     size_t position; /* Of the field last written. */
     uint64_t row_count;
     uint64_t left_out_count;
 };
+
+/* At most: with its quotes doubled, two around it, and a separator. */
+static size_t written_bytes(const char *text)
+{
+    size_t bytes = 3;
+    for (; *text != '\0'; text++)
+        bytes += *text == '"' ? 2 : 1;
+    return bytes;
+}
 
 static const struct column *column_of(struct export_run *run, const struct dorsal_cell *cell)
 {
@@ -55,6 +67,8 @@ static const struct column *column_of(struct export_run *run, const struct dorsa
     column->name.qualifier = bytes_of_span(arena_copy(run->arena, span_of_bytes(name.qualifier)));
     if (tsearch(column, &run->columns, column_compare) == NULL)
         abort();
+    column->field = header_field_of(&column->name, run->arena);
+    run->header_bytes += written_bytes(column->field);
     run->column_count++;
     return column;
 }
@@ -66,13 +80,9 @@ static void spool_field(struct export_run *run, const struct column *column, con
     fputs(text, run->scratch);
 }
 
-/* At most: with its quotes doubled, two around it, and a separator. */
-static size_t written_bytes(const char *text)
+static bool does_header_fit(const struct export_run *run)
 {
-    size_t bytes = 3;
-    for (; *text != '\0'; text++)
-        bytes += *text == '"' ? 2 : 1;
-    return bytes;
+    return run->column_count <= HEADER_COLUMNS_MAX && run->header_bytes <= RECORD_BYTES_MAX;
 }
 
 static bool spool_row(void *context, const struct dorsal_row *row)
@@ -87,6 +97,10 @@ static bool spool_row(void *context, const struct dorsal_row *row)
         values[i] = value.len > 0 ? escape_field(value, &arena) : EMPTY_VALUE_FIELD;
         line_bytes += written_bytes(values[i]);
     }
+    /* Import passes over a line that repeats the header, so this one must differ from it. */
+    if (strcmp(key, EXPORTED_KEY_NAME) == 0 && row->cell_count > 0 &&
+        strcmp(values[0], column_of(run, &row->cells[0])->field) == 0)
+        key = arena_format(&arena, "\\x%02X%s", key[0], key + 1);
     if (line_bytes > RECORD_BYTES_MAX) {
         progress_erase(&run->progress);
         complain("row %s would be over the %zu MiB that import reads as one record",
@@ -99,7 +113,7 @@ static bool spool_row(void *context, const struct dorsal_row *row)
         progress_update(&run->progress, 0, ++run->row_count);
     }
     arena_release(&arena);
-    return run->column_count <= HEADER_COLUMNS_MAX && !ferror(run->scratch);
+    return does_header_fit(run) && !ferror(run->scratch);
 }
 
 static void move_to_field(struct export_run *run, size_t position)
@@ -132,8 +146,7 @@ static void write_column_name(const void *node, VISIT visit, void *context)
     struct column *column = *(struct column *const *)node;
     column->position = run->position + 1;
     move_to_field(run, column->position);
-    const char *name = header_field_of(&column->name, run->arena);
-    write_text(run, name, strlen(name));
+    write_text(run, column->field, strlen(column->field));
 }
 
 /* False, with errno set, if the scratch file failed. */
@@ -142,7 +155,7 @@ static bool write_lines(struct export_run *run)
     if (fflush(run->scratch) != 0 || ferror(run->scratch))
         return false;
     rewind(run->scratch);
-    fputs("row", run->out);
+    fputs(EXPORTED_KEY_NAME, run->out);
     twalk_r(run->columns, write_column_name, run);
     run->progress.verb = "Writing";
     run->progress.total = run->row_count;
@@ -180,11 +193,11 @@ static enum outcome write_table(struct export_run *run, const struct dorsal_scan
     progress_erase(&run->progress);
     if (!was_scanned)
         return session_fail(run->session);
-    if (run->column_count > HEADER_COLUMNS_MAX)
+    if (!does_header_fit(run))
         return fail(OUTCOME_FAILED,
-                    "the rows have over %d different columns, too many for a header; choose some "
-                    "with --column or --prefix, or use scan --json",
-                    HEADER_COLUMNS_MAX);
+                    "the header would have over %d columns or %zu MiB; choose some with --column "
+                    "or --prefix, or use scan --json",
+                    HEADER_COLUMNS_MAX, RECORD_BYTES_MAX / MIB);
     /* The lines may be going to the same terminal. */
     run->progress.is_on_terminal &= run->out != stdout;
     if (!write_lines(run))
@@ -200,11 +213,10 @@ static bool warn_of_versions(struct session *session)
         return false;
     for (size_t i = 0; i < table->family_count; i++) {
         const struct dorsal_family *family = &table->families[i];
-        for (size_t k = 0; k < family->setting_count; k++)
-            if (strcmp(family->settings[k].name, "VERSIONS") == 0 &&
-                strcmp(family->settings[k].value, "1") != 0)
-                complain("note: family %s keeps %s versions, and the file holds only the newest",
-                         family->name, family->settings[k].value);
+        const char *versions = setting_or(family->settings, family->setting_count, "VERSIONS", "1");
+        if (strcmp(versions, "1") != 0)
+            complain("note: family %s keeps %s versions, and the file holds only the newest",
+                     family->name, versions);
     }
     dorsal_free(table);
     return true;
@@ -246,6 +258,7 @@ static enum outcome export_table(struct session *session)
         .arena = &session->call->arena,
         .progress = progress_of("Reading", 0),
         .out = file.stream,
+        .header_bytes = written_bytes(EXPORTED_KEY_NAME),
         .separator = extension != NULL && strcasecmp(extension, ".tsv") == 0 ? '\t' : ',',
         .scratch = replacement_open_scratch(&file),
     };
@@ -253,7 +266,9 @@ static enum outcome export_table(struct session *session)
     if (!replacement_close(&file, outcome == OUTCOME_OK) && outcome == OUTCOME_OK) {
         const int cause = errno;
         progress_erase(&run.progress);
-        outcome = fail(OUTCOME_FAILED, "cannot write %s: %s", path, strerror(cause));
+        outcome = fail(OUTCOME_FAILED, "cannot write %s: %s",
+                       run.out == stdout ? "to standard output" : path, strerror(cause));
+        clearerr(stdout); /* Or main would say so again. */
     }
     if (run.scratch != NULL)
         fclose(run.scratch);

@@ -5,6 +5,7 @@
 
 #include "base/printable.h"
 #include "tools/dorsalctl/cli/escapes.h"
+#include "tools/dorsalctl/cluster/schema_lookup.h"
 #include "tools/dorsalctl/cluster/selection.h"
 
 int column_compare(const void *left, const void *right)
@@ -23,14 +24,6 @@ static struct span trimmed(struct span text)
     while (text.len > 0 && text.ptr[text.len - 1] == ' ')
         text.len--;
     return text;
-}
-
-static bool has_family(const struct dorsal_schema *table, struct dorsal_bytes family)
-{
-    for (size_t i = 0; i < table->family_count; i++)
-        if (span_equal(span_of_text(table->families[i].name), span_of_bytes(family)))
-            return true;
-    return false;
 }
 
 static const char *family_names(const struct dorsal_schema *table, struct arena *arena)
@@ -62,10 +55,16 @@ enum outcome header_read(const char *path, const struct record *record,
     if (record->field_count > 1 + HEADER_COLUMNS_MAX)
         return fail(OUTCOME_FAILED, "%s: the header has over %d columns", place,
                     HEADER_COLUMNS_MAX);
-    *header = (struct header){ ARENA_NEW(arena, struct dorsal_column, record->field_count), 1 };
+    *header = (struct header){
+        .columns = ARENA_NEW(arena, struct dorsal_column, record->field_count),
+        .typed = ARENA_NEW(arena, struct span, record->field_count),
+        .field_count = 1,
+    };
+    for (size_t i = 0; i < record->field_count; i++)
+        header->typed[i] = arena_copy(arena, record->fields[i]);
     bool is_padded = false;
     for (size_t i = 1; i < record->field_count; i++) {
-        const struct span name = arena_copy(arena, trimmed(record->fields[i]));
+        const struct span name = trimmed(header->typed[i]);
         if (name.len == 0)
             continue;
         const struct dorsal_column column = read_column(name, arena);
@@ -74,7 +73,7 @@ enum outcome header_read(const char *path, const struct record *record,
                         "%s: the header must name each column after the row key as "
                         "family:qualifier, and column %zu is '%s'",
                         place, i + 1, printable(name).text);
-        if (!has_family(table, column.family))
+        if (!schema_has_family(table, column.family))
             return fail(OUTCOME_NOT_FOUND,
                         "%s: the header names the family '%s', but %s has only: %s", place,
                         printable(span_of_bytes(column.family)).text, table->name,
@@ -91,7 +90,24 @@ enum outcome header_read(const char *path, const struct record *record,
         complain("note: %s has spaces around its names. They are dropped there, but keys and "
                  "values keep theirs",
                  place);
+    const struct dorsal_column first = read_column(trimmed(header->typed[0]), arena);
+    if (!first.is_whole_family && schema_has_family(table, first.family))
+        complain("note: %s: the first column, %s, is the row key, and is not stored as a cell",
+                 place, printable(header->typed[0]).text);
     return OUTCOME_OK;
+}
+
+bool header_is_repeated_by(const struct header *header, const struct record *record)
+{
+    if (record->field_count < header->field_count)
+        return false;
+    for (size_t i = 1; i < header->field_count; i++)
+        if (!span_equal(record->fields[i], header->typed[i]))
+            return false;
+    const struct span key = record->fields[0];
+    return span_equal(span_starts_with(key, BYTE_ORDER_MARK) ? span_after(key, BYTE_ORDER_MARK.len)
+                                                             : key,
+                      header->typed[0]);
 }
 
 /* A space at either end would be trimmed, and a separator in a family could pass for the file's. */

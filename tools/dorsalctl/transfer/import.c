@@ -1,15 +1,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/cell.h"
 #include "tools/dorsalctl/cli/escapes.h"
+#include "tools/dorsalctl/cluster/schema_lookup.h"
 #include "tools/dorsalctl/transfer/commands.h"
 #include "tools/dorsalctl/transfer/header.h"
 #include "tools/dorsalctl/transfer/progress.h"
+
+/* So that the rows of a slow pipe do not wait for a buffer to fill. */
+#define FLUSH_PERIOD_MS 500
 
 /* From this mutation on, each came from the line after the one before, until the next mark. */
 struct line_mark {
@@ -37,15 +42,20 @@ struct import {
     uint64_t stop_line;
 };
 
+static void remark(struct import *import, const struct record *record, const char *text)
+{
+    progress_erase(&import->progress);
+    if (record->last_line == record->first_line)
+        complain("%s, line %" PRIu64 ": %s", import->path, record->first_line, text);
+    else
+        complain("%s, line %" PRIu64 " (to %" PRIu64 "): %s", import->path, record->first_line,
+                 record->last_line, text);
+}
+
 static void leave_out(struct import *import, const struct record *record, const char *fault)
 {
     import->bad_line_count += record->last_line - record->first_line + 1;
-    progress_erase(&import->progress);
-    if (record->last_line == record->first_line)
-        complain("%s, line %" PRIu64 ": %s", import->path, record->first_line, fault);
-    else
-        complain("%s, line %" PRIu64 " (to %" PRIu64 "): %s", import->path, record->first_line,
-                 record->last_line, fault);
+    remark(import, record, fault);
 }
 
 static uint64_t line_of(const struct import *import, uint64_t sequence)
@@ -116,6 +126,10 @@ static const char *import_record(struct import *import, const struct record *rec
                                  struct arena *arena)
 {
     const struct header *header = &import->header;
+    if (header_is_repeated_by(header, record)) {
+        remark(import, record, "note: it repeats the header, and is passed over");
+        return NULL;
+    }
     size_t field_count = record->field_count;
     while (field_count > header->field_count && record->fields[field_count - 1].len == 0)
         field_count--;
@@ -141,6 +155,9 @@ static const char *import_record(struct import *import, const struct record *rec
             .value = is_empty ? dorsal_text("") : bytes_of_span(unescape(field, arena)),
         };
     }
+    if (record->may_hide_rows)
+        remark(import, record,
+               "note: quotes make these lines one row, though each looks like a row of its own");
     import->empty_count += put.cell_count == 0;
     return put.cell_count == 0 ? NULL : send_put(import, record->first_line, &put, arena);
 }
@@ -184,7 +201,8 @@ static enum outcome import_records(struct import *import, uint64_t header_line)
     struct session *session = import->session;
     import->cells =
         ARENA_NEW(&session->call->arena, struct dorsal_cell, import->header.field_count);
-    import->mutator = dorsal_mutator_open(session->table, NULL, &session->error);
+    const struct dorsal_mutator_options options = { .flush_period_ms = FLUSH_PERIOD_MS };
+    import->mutator = dorsal_mutator_open(session->table, &options, &session->error);
     if (import->mutator == NULL)
         return session_fail(session);
     uint64_t last_line = header_line;
@@ -210,6 +228,15 @@ static enum outcome import_records(struct import *import, uint64_t header_line)
     return sum_up(import, last_line);
 }
 
+/* The server would refuse each row, as though the fault were the row's. */
+static bool check_writable(const struct dorsal_schema *table)
+{
+    const char *setting = setting_or(table->settings, table->setting_count, "READONLY", "false");
+    return strcasecmp(setting, "true") != 0 ||
+           fail(false, "table %s is read-only; 'dorsalctl alter %s --set READONLY=false' ends that",
+                table->name, table->name);
+}
+
 static enum outcome import_file(struct import *import)
 {
     struct session *session = import->session;
@@ -225,14 +252,17 @@ static enum outcome import_file(struct import *import)
         dorsal_describe_table(session->connection, session->arguments[0], &session->error);
     if (table == NULL)
         return session_fail(session);
-    const enum outcome outcome =
-        header_read(import->path, &record, table, &session->call->arena, &import->header);
+    enum outcome outcome = OUTCOME_FAILED;
+    if (check_writable(table))
+        outcome = header_read(import->path, &record, table, &session->call->arena, &import->header);
     dorsal_free(table);
     if (outcome != OUTCOME_OK)
         return outcome;
     /* The export of an empty table has no columns, but then it has no rows either. */
     const uint64_t header_line = record.last_line;
-    if (import->header.field_count == 1 && record_reader_next(import->reader, &record))
+    if (import->header.field_count == 1 &&
+        (!span_equal(import->header.typed[0], SPAN_LITERAL(EXPORTED_KEY_NAME)) ||
+         record_reader_next(import->reader, &record)))
         return fail(OUTCOME_FAILED,
                     "%s, line %" PRIu64 ": the header names no columns. It must come first, as in "
                     "row,family:qualifier, with commas, semicolons or tabs",

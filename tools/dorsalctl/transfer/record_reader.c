@@ -11,7 +11,6 @@
 #include "base/buffer.h"
 
 #define READ_BYTES (256 * KIB)
-#define BYTE_ORDER_MARK SPAN_LITERAL("\xEF\xBB\xBF")
 #define SEPARATORS ",;\t"
 
 struct record_reader {
@@ -99,7 +98,8 @@ static struct span line_at(struct record_reader *reader, size_t start)
         if (reader->failure != NULL)
             return SPAN_LITERAL("");
         /* A CR may be half of a line's end, so the next byte is needed too. */
-        if (at + 1 >= bytes.len && !reader->is_at_end)
+        const bool has_end = at < bytes.len && (bytes.ptr[at] == '\n' || at + 1 < bytes.len);
+        if (!has_end && !reader->is_at_end)
             continue;
         const bool is_crlf = span_starts_with(span_after(bytes, at), SPAN_LITERAL("\r\n"));
         return span_after(span_of(bytes.ptr, MIN(at + 1 + is_crlf, bytes.len)), start);
@@ -152,8 +152,7 @@ static void find_header(struct record_reader *reader)
     reader->separator = separator_of(line);
 }
 
-/* Strict within quotes, where a mistake would swallow later lines. Outside them, 5" is just text.
- */
+/* Strict within quotes, where a mistake would swallow later lines. Outside them, 5" is text. */
 static bool parse_line(struct record_reader *reader, struct span line)
 {
     struct csv_parser *parser = &reader->parser;
@@ -214,6 +213,20 @@ static size_t recover(struct record_reader *reader, struct record *record, size_
     return line_at(reader, 0).len;
 }
 
+static bool has_fields_on_each_line(struct record_reader *reader, size_t bytes, size_t field_count)
+{
+    for (size_t start = 0; start < bytes;) {
+        const struct span line = line_at(reader, start);
+        size_t count = 1;
+        for (size_t i = 0; i < line.len; i++)
+            count += line.ptr[i] == reader->separator;
+        if (count != field_count)
+            return false;
+        start += line.len;
+    }
+    return true;
+}
+
 static bool is_blank(const struct record *record)
 {
     for (size_t i = 0; i < record->field_count; i++)
@@ -239,11 +252,13 @@ bool record_reader_next(struct record_reader *reader, struct record *record)
             bytes = recover(reader, record, bytes);
         else if (u8_check(buffer_span(&reader->pending).ptr, bytes) != NULL)
             record->fault = "it is not UTF-8; convert the file, or write such bytes as \\xNN";
-        consume(reader, bytes, record->last_line - reader->line_count);
         if (record->fault == NULL) {
             record->fields = (const void *)buffer_span(&reader->fields).ptr;
             record->field_count = buffer_length(&reader->fields) / sizeof(struct span);
+            record->may_hide_rows = record->last_line > record->first_line &&
+                                    has_fields_on_each_line(reader, bytes, record->field_count);
         }
+        consume(reader, bytes, record->last_line - reader->line_count);
     } while (is_blank(record));
     return true;
 }

@@ -9,6 +9,7 @@
 #include "base/span.h"
 
 #define RECORD_BYTES_MAX (128 * MIB)
+#define BYTE_ORDER_MARK SPAN_LITERAL("\xEF\xBB\xBF")
 
 /* It lasts until the next is read. */
 struct record {
@@ -17,6 +18,8 @@ struct record {
     const char *fault; /* If set, there are no fields. */
     const struct span *fields;
     size_t field_count;
+    /* It has several lines, each of which could be a record: two stray quotes may have met. */
+    bool may_hide_rows;
 };
 
 struct record_reader;

@@ -47,7 +47,7 @@ bool replacement_open(struct replacement *replacement, const char *path)
         return false;
     }
     replacement->target = target;
-    const int endings[] = { SIGHUP, SIGINT, SIGTERM };
+    const int endings[] = { SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXFSZ };
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (signal(endings[i], remove_draft_and_die) == SIG_IGN)
             signal(endings[i], SIG_IGN);
@@ -59,10 +59,14 @@ bool replacement_open(struct replacement *replacement, const char *path)
 
 FILE *replacement_open_scratch(const struct replacement *replacement)
 {
-    if (replacement->target == NULL)
-        return tmpfile();
+    /* Not tmpfile, which ignores TMPDIR. */
+    const char *directory = getenv("TMPDIR");
     char path[PATH_MAX];
-    FILE *scratch = create_beside(replacement->target, path);
+    char neighbor[PATH_MAX];
+    snprintf(neighbor, sizeof neighbor, "%s/",
+             directory != NULL && *directory != '\0' ? directory : P_tmpdir);
+    FILE *scratch =
+        create_beside(replacement->target != NULL ? replacement->target : neighbor, path);
     if (scratch != NULL)
         unlink(path);
     return scratch;

@@ -16,7 +16,7 @@ struct replacement {
 /* All three set errno when they fail. */
 bool replacement_open(struct replacement *replacement, const char *path);
 
-/* A nameless file to write and read back, on the same disk if possible. The caller closes it. */
+/* A nameless file to write and read back, beside the target or in TMPDIR. The caller closes it. */
 FILE *replacement_open_scratch(const struct replacement *replacement);
 
 /* Unless is_whole, it discards what was written. */
