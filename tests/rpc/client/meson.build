@@ -12,6 +12,7 @@ threaded_tests += 'client_library'
 fuzz_targets += {'client_reply': [files('reply_fuzz.c'), [client_dep]]}
 
 unit_tests += {'filter_language': [[files('filter_language_test.c')], [client_dep]]}
+fuzz_targets += {'filter_language': [files('filter_language_fuzz.c'), [client_dep]]}
 
 # libdorsal's side of tests/interop/test_filter_language.py.
 executable(
