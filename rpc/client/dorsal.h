@@ -67,7 +67,7 @@ void dorsal_free(void *result);
 struct dorsal;
 struct dorsal_table;
 
-/* For the options below in which 0 means the default. */
+/* Zero, for retries and linger_ms, in which 0 means the default. */
 #define DORSAL_NONE UINT32_MAX
 
 struct dorsal_options {

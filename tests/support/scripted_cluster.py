@@ -161,13 +161,14 @@ class ScriptedCluster:
             call.reply(pb.GetResponse(result={}))
         else:
             self.lookups.append(call)
-            row = call.request.scan.start_row.decode().split(",")[1]
-            call.reply(pb.ScanResponse(cells_per_result=[2]), self._meta_row(row))
+            call.reply(pb.ScanResponse(cells_per_result=[2]),
+                       self._meta_row(call.request.scan.start_row.decode().split(",")))
 
-    def _meta_row(self, row: str) -> list[Cell]:
+    def _meta_row(self, sought: list[str]) -> list[Cell]:
+        """The last one up to that table, start key and id."""
         regions = self.regions
-        start = max(key for key in regions if key <= row)
-        end = min((key for key in regions if key > row), default="")
+        start = max(key for key in regions if ["t", key, "1"] <= sought)
+        end = min((key for key in regions if key > start), default="")
         info = pb.RegionInfo(region_id=1, table_name={"namespace": b"default", "qualifier": b"t"},
                              start_key=start.encode(), end_key=end.encode())
         name = f"t,{start},1.{end}.".encode()

@@ -40,8 +40,7 @@ struct dorsal_mutator {
     bool is_timer_set;
     struct dorsal_failure *failures;
     size_t failure_count;
-    size_t
-        discarded_failure_count; /* The first so many are of mutations that are no longer kept. */
+    size_t final_failure_count; /* The first so many are of mutations that are not kept. */
     struct arena failure_arena;
 
     /* The event loop's. */
@@ -63,12 +62,17 @@ static void note_failure(struct client_pipeline *pipeline, const struct client_r
     const size_t count = mutator->failure_count++;
     if ((count & (count - 1)) == 0)
         mutator->failures = memory_resize(mutator->failures, 2 * count, sizeof *mutator->failures);
-    mutator->failures[count] = (struct dorsal_failure){
+    const struct dorsal_failure failure = {
         .row = bytes_of_span(arena_copy(&mutator->failure_arena, client_record_row(record))),
         .sequence = record->sequence,
         .error = client_error_keep(error, count == 0 ? NULL : mutator->failures[count - 1].error,
                                    &mutator->failure_arena),
     };
+    mutator->failures[count] = failure;
+    if (!client_pipeline_keeps(pipeline, record, error)) {
+        mutator->failures[count] = mutator->failures[mutator->final_failure_count];
+        mutator->failures[mutator->final_failure_count++] = failure;
+    }
     pthread_mutex_unlock(&mutator->lock);
 }
 
@@ -259,9 +263,11 @@ static void retry_kept(void *argument)
         return; /* Another flush has just done this. */
     struct buffer records = client_kept_rows_take(&mutator->pipeline.kept);
 
-    /* Their untaken failures are outdated. Those of discarded mutations still hold. */
+    /* Their untaken failures are outdated. Those of other mutations still hold. */
     pthread_mutex_lock(&mutator->lock);
-    mutator->failure_count = mutator->discarded_failure_count;
+    mutator->failure_count = mutator->final_failure_count;
+    if (mutator->failure_count == 0)
+        arena_release(&mutator->failure_arena);
     mutator->pipeline_bytes = buffer_length(&records);
     pthread_mutex_unlock(&mutator->lock);
     client_pipeline_add(&mutator->pipeline, buffer_span(&records));
@@ -306,7 +312,7 @@ struct dorsal_failures *dorsal_mutator_take_failures(struct dorsal_mutator *muta
     struct dorsal_failures taken = { .count = mutator->failure_count };
     struct arena arena = mutator->failure_arena;
     mutator->failures = NULL;
-    mutator->failure_count = mutator->discarded_failure_count = 0;
+    mutator->failure_count = mutator->final_failure_count = 0;
     mutator->failure_arena = (struct arena){ 0 };
     pthread_mutex_unlock(&mutator->lock);
 
@@ -327,7 +333,7 @@ static void discard_kept(void *argument)
     struct dorsal_mutator *mutator = argument;
     client_kept_rows_release(&mutator->pipeline.kept);
     pthread_mutex_lock(&mutator->lock);
-    mutator->discarded_failure_count = mutator->failure_count;
+    mutator->final_failure_count = mutator->failure_count;
     pthread_mutex_unlock(&mutator->lock);
     report_progress(&mutator->pipeline);
 }

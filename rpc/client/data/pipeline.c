@@ -18,10 +18,12 @@ struct client_task {
 
 static void pump(struct client_pipeline *pipeline);
 
-static bool has_success(const struct client_answer *answers, size_t count)
+/* A later success proves nothing: it may be a Put that a retry takes along. */
+static bool has_first_success(const struct client_shipment *shipment,
+                              const struct client_answer *answers)
 {
-    for (size_t i = 0; i < count; i++)
-        if (answers[i].verdict != CLIENT_THREW)
+    for (size_t i = 0; i < shipment->run_count; answers += shipment->runs[i++].bundle.count)
+        if (answers->verdict != CLIENT_THREW)
             return true;
     return false;
 }
@@ -50,7 +52,7 @@ static void settle_runs(const struct client_task *task, const struct client_repl
         .fault = fault,
         .answers = answers,
         .deadline_ns = task->fresh_deadline_ns,
-        .call_made_progress = fault == NULL && has_success(answers, shipment->record_count),
+        .call_made_progress = fault == NULL && has_first_success(shipment, answers),
     };
     for (const struct client_run *run = shipment->runs; run < shipment->runs + shipment->run_count;
          run++) {

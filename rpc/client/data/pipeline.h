@@ -46,6 +46,10 @@ void client_pipeline_init(struct client_pipeline *pipeline, const char *table);
 /* Copies the records. It may call any of the three functions. */
 void client_pipeline_add(struct client_pipeline *pipeline, struct span records);
 
+/* Whether a record that fails with this error stays for another try. */
+bool client_pipeline_keeps(const struct client_pipeline *pipeline,
+                           const struct client_record *record, const struct dorsal_error *error);
+
 /* Only when no bytes are unfinished. */
 void client_pipeline_release(struct client_pipeline *pipeline);
 
@@ -57,7 +61,7 @@ struct client_attempt {
     const struct client_fault *fault;    /* Of them all; or if NULL, */
     const struct client_answer *answers; /* one for each. */
     uint64_t deadline_ns;                /* For the records that have none. */
-    bool call_made_progress;             /* Some record of the same call succeeded. */
+    bool call_made_progress;             /* The first record of some run of the call succeeded. */
 };
 
 /* Finishes each record or queues it again, and sets when the lane may go on. */

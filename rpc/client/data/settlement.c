@@ -23,11 +23,19 @@ struct settlement {
     struct client_fault thrown;
 };
 
+bool client_pipeline_keeps(const struct client_pipeline *pipeline,
+                           const struct client_record *record, const struct dorsal_error *error)
+{
+    const bool may_have_run =
+        error->kind == DORSAL_ERROR_UNCERTAIN || error->kind == DORSAL_ERROR_PROTOCOL;
+    return pipeline->keeps_failed_rows && !(record->is_unrepeatable && may_have_run);
+}
+
 static void fail_record(struct client_pipeline *pipeline, const struct client_record *record,
                         const struct dorsal_error *error)
 {
     pipeline->unfinished_bytes -= record->bytes;
-    if (pipeline->keeps_failed_rows)
+    if (client_pipeline_keeps(pipeline, record, error))
         client_kept_rows_add(&pipeline->kept, record);
     pipeline->failed(pipeline, record, error);
 }

@@ -82,7 +82,7 @@ static bool add(enum dorsal_mutation_kind kind, char **words)
     return dorsal_mutator_add(mutator, &mutation, &error);
 }
 
-/* ROUND ROWS. Each row's "last" becomes the round; every tenth row has it appended to "log" too. */
+/* ROUND ROWS [LOG]. Each row's "last" becomes the round; every tenth has it appended to LOG too. */
 static bool load(char **words)
 {
     const struct dorsal_cell cells[] = {
@@ -98,10 +98,21 @@ static bool load(char **words)
                                              .cells = cells,
                                              .cell_count = 2 };
         if (!dorsal_mutator_add(mutator, &put, &error) ||
-            (row[3] == '0' && !add(DORSAL_APPEND, (char *[]){ row, words[0], "log" })))
+            (row[3] == '0' && words[2][0] != '\0' &&
+             !add(DORSAL_APPEND, (char *[]){ row, words[0], words[2] })))
             return false;
     }
     return true;
+}
+
+static bool delete_newest_version(const char *row)
+{
+    const struct dorsal_cell cell = { .family = dorsal_text("f"),
+                                      .type = DORSAL_CELL_DELETE_VERSION };
+    const struct dorsal_mutation mutation = {
+        .kind = DORSAL_DELETE, .row = dorsal_text(row), .cells = &cell, .cell_count = 1
+    };
+    return dorsal_mutator_add(mutator, &mutation, &error);
 }
 
 static bool print_failures(void)
@@ -127,9 +138,10 @@ static bool get(struct dorsal_table *from, const char *key)
     return succeeded;
 }
 
-static bool scan(void)
+static bool scan(bool is_reversed)
 {
-    struct dorsal_scanner *scanner = dorsal_scanner_open(table, NULL, &error);
+    struct dorsal_scanner *scanner =
+        dorsal_scanner_open(table, &(struct dorsal_scan){ .is_reversed = is_reversed }, &error);
     const struct dorsal_row *row;
     bool succeeded;
     while ((succeeded = dorsal_scanner_next(scanner, &row, &error)) && row != NULL)
@@ -173,6 +185,8 @@ static bool obey(const char *command, char **words)
             return add(kind, words);
     if (strcmp(command, "load") == 0)
         return load(words);
+    if (strcmp(command, "delete-newest") == 0)
+        return delete_newest_version(words[0]);
     if (strcmp(command, "flush") == 0)
         return dorsal_mutator_flush(mutator, &error);
     if (strcmp(command, "failures") == 0)
@@ -180,7 +194,9 @@ static bool obey(const char *command, char **words)
     if (strcmp(command, "get") == 0)
         return get(table, words[0]);
     if (strcmp(command, "scan") == 0)
-        return scan();
+        return scan(strcmp(words[0], "reversed") == 0);
+    if (strcmp(command, "split") == 0)
+        return dorsal_split_table(connection, "t", dorsal_text(words[0]), &error);
     if (strcmp(command, "put-if-missing") == 0)
         return put_if_missing(words[0]);
     if (strcmp(command, "create") == 0)

@@ -159,6 +159,31 @@ def test_a_scan_resumes_after_its_last_whole_row(script: Script, fault: str | No
     assert driver.succeeded() == [["a", "1", "2"], ["b", "1", "2"], ["c", "1"], ["x", "1"]]
 
 
+@pytest.mark.parametrize("last, region", [("x", b"t,t,1.."), ("t", b"t,m,1.t.")])
+def test_a_reversed_scan_resumes_in_the_right_half_of_a_split(script: Script, last: str,
+                                                              region: bytes) -> None:
+    def opening(call: Call) -> tuple[bytes, bytes, bool]:
+        scan = call.request.scan
+        return call.request.region.value, scan.start_row, scan.include_start_row
+
+    cluster, driver = script({"": 0, "m": 0})
+    driver.start("scan reversed")
+    page(cluster.next_call(), [f"{last}1", "s1+"])
+    cluster.regions = {"": 0, "m": 0, "t": 0}
+    cluster.next_call().hang_up()
+    call = cluster.next_call()
+    assert opening(call) == (region, last.encode(), False)
+    if last == "x":
+        page(call, [], more_results_in_region=False)
+        call = cluster.next_call()
+        assert opening(call) == (b"t,m,1.t.", b"t", False)
+    page(call, ["s12", "m1"], more_results_in_region=False)
+    call = cluster.next_call()
+    assert opening(call) == (b"t,,1.m.", b"m", False)
+    page(call, ["a1"], more_results_in_region=False)
+    assert driver.succeeded() == [[last, "1"], ["s", "1", "2"], ["m", "1"], ["a", "1"]]
+
+
 def test_a_throttled_scan_keeps_its_scanner_and_its_place(script: Script) -> None:
     cluster, driver = script()
     driver.start("scan")

@@ -46,6 +46,7 @@ def test_a_busy_region_keeps_its_rows_in_order_while_others_leave(script: Script
     driver.run("flush")
 
 
+@pytest.mark.plain_build_only
 @pytest.mark.parametrize("servers, regions_each, options, limit", [
     (1, 8, {}, 5),
     (26, 4, {}, 100),
@@ -68,6 +69,7 @@ def test_tasks_are_limited(script: Script, servers: int, regions_each: int,
     driver.run("flush")
 
 
+@pytest.mark.plain_build_only
 def test_a_region_may_be_given_more_tasks(script: Script) -> None:
     cluster, driver = script(buffer_bytes=1, backlog_bytes=1 << 20, tasks_per_region=2)
     warm_up(cluster, driver)
@@ -89,6 +91,7 @@ def test_regions_that_have_merged_share_one_task(script: Script) -> None:
     driver.succeeded(3)
 
 
+@pytest.mark.plain_build_only
 def test_rows_are_grouped_by_server_and_region(script: Script) -> None:
     cluster, driver = script({"": 0, "h": 1, "q": 0}, 2)
     warm_up(cluster, driver)
@@ -137,6 +140,29 @@ def test_a_retried_put_takes_its_rows_later_puts_along(script: Script) -> None:
     assert len(cluster.lookups) == 1
 
 
+@pytest.mark.plain_build_only
+def test_a_put_that_is_only_taken_along_does_not_win_endless_retries(script: Script) -> None:
+    cluster, driver = script(retries=2)
+    driver.start("put a 1", "put a 2", "flush")
+    for _ in range(3):
+        cluster.next_call().answer(
+            lambda action: "RetryImmediatelyException" if action.value == b"1" else None)
+    cluster.exactly(0)
+    driver.succeeded(2)
+    assert driver.failed().kind == "rows_failed"
+    assert [sequence for sequence, _, _ in driver.failures()] == [0]
+
+
+@pytest.mark.plain_build_only
+def test_a_reply_that_is_cut_short_costs_no_attempt(script: Script) -> None:
+    cluster, driver = script(retries=NONE)
+    driver.start("put a 1", "put b 2", "put c 3", "flush")
+    for first in "abc":
+        cluster.next_call().answer(
+            lambda action: None if action.row == first else "MultiActionResultTooLarge")
+    driver.succeeded(4)
+
+
 def test_each_row_ends_as_if_no_action_had_failed(script: Script) -> None:
     dice = random.Random(1)
     cluster, driver = script({"": 0, "c": 1}, 2, buffer_bytes=2000, retries=1000)
@@ -173,6 +199,7 @@ def gaps_ms(calls: list[Call]) -> list[float]:
     return [1000 * (b.arrival_s - a.arrival_s) for a, b in zip(calls, calls[1:])]
 
 
+@pytest.mark.plain_build_only
 def test_the_backoff_is_hbases(script: Script) -> None:
     cluster, driver = script(pause_ms=10)
     driver.start("put a 1", "flush")
@@ -184,6 +211,7 @@ def test_the_backoff_is_hbases(script: Script) -> None:
     assert all(gap >= 10 * pauses for gap, pauses in zip(gaps_ms(calls), [1, 2, 3, 5, 10, 20]))
 
 
+@pytest.mark.plain_build_only
 def test_one_servers_backoff_delays_no_other(script: Script) -> None:
     cluster, driver = script({"": 0, "m": 1}, 2, buffer_bytes=1, backlog_bytes=1 << 20,
                              pause_ms=100, operation_timeout_ms=19_999)
@@ -201,6 +229,7 @@ def test_one_servers_backoff_delays_no_other(script: Script) -> None:
     assert "out of time after 12 attempts" in error.message
 
 
+@pytest.mark.plain_build_only
 def test_a_throttle_is_given_the_wait_that_it_asks_for(script: Script) -> None:
     cluster, driver = script(pause_ms=3_600_000)
     driver.start("put a 1", "flush")
@@ -266,6 +295,7 @@ def test_rows_behind_a_silent_server_fail_when_the_first_is_out_of_time(script: 
     assert len(driver.failures()) == 50 and len(cluster.waiting()) <= 2
 
 
+@pytest.mark.plain_build_only
 def test_a_mutations_time_starts_with_its_first_attempt(script: Script) -> None:
     cluster, driver = script(operation_timeout_ms=20_000)
     driver.start("append a 1", "append a 2", "flush")
@@ -288,6 +318,18 @@ def test_kept_rows_hold_later_ones_back_until_the_next_flush(script: Script) -> 
     driver.start("flush")
     assert answer_until(cluster, 3) == ["a=1", "a=3", "a=4"]
     driver.succeeded()
+
+
+def test_a_write_that_must_not_be_repeated_is_listed_but_not_kept(script: Script) -> None:
+    cluster, driver = script(keeps_failed_rows=1, retries=NONE)
+    driver.start("put a 1", "delete-newest b", "flush", "flush")
+    cluster.next_call().hang_up()
+    assert answer_until(cluster, 1) == ["a=1"]
+    driver.succeeded(2)
+    assert [driver.failed().message[:10] for _ in range(2)] == ["2 mutation", "1 mutation"]
+    assert [(sequence, error.kind) for sequence, _, error in driver.failures()] == [
+        (1, "uncertain")]
+    driver.run("flush")
 
 
 def test_kept_rows_fill_the_backlog_until_they_are_discarded(script: Script) -> None:
