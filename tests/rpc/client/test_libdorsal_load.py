@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Callable
 
+import pytest
 from google.protobuf.empty_pb2 import Empty
 
 from harness import jvm
@@ -67,6 +68,7 @@ def restart_cleanly(server: Dorsald | StockHBase) -> None:
     server.start()
 
 
+@pytest.mark.plain_build_only
 def test_a_load_across_a_split_and_restarts_keeps_every_row_in_order(tmp_path: Path) -> None:
     server = (StockHBase(tmp_path, jvm_flags=jvm.SHORT_LIVED)
               if os.environ.get("DORSAL_SERVER") == "stock" else Dorsald(tmp_path, lcores=2))
