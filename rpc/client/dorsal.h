@@ -72,7 +72,7 @@ struct dorsal_table;
 
 struct dorsal_options {
     /* Give at most one. With neither, bootstrap is "127.0.0.1:16020": a local dorsald. */
-    const char *zookeeper; /* HOST[:PORT],...[/ZNODE]; the defaults are 2181 and /hbase. */
+    const char *zookeeper; /* HOST[:PORT],...[/ZNODE]; else the last port or 2181, /hbase. */
     const char *bootstrap; /* HOST:PORT,... of masters or RegionServers: the RPC registry. */
 
     const char *user;              /* By default, the process's. Quotas apply by this name. */

@@ -17,7 +17,16 @@ static int compare_nodes(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static bool add_node(struct client_registry *registry, struct span text, const char *default_port,
+/* With its colon. As in HBase's a,b,c:2181, a host without a port takes the last one's. */
+static struct span last_port(const char *list, const char *end)
+{
+    for (const char *at = end; at > list && at[-1] != ',' && at[-1] != ']'; at--)
+        if (at[-1] == ':')
+            return span_of(at - 1, 1 + strspn(at, "0123456789"));
+    return SPAN_LITERAL(DEFAULT_ZOOKEEPER_PORT);
+}
+
+static bool add_node(struct client_registry *registry, struct span text, struct span default_port,
                      struct dorsal_error *error)
 {
     while (text.len > 0 && text.ptr[0] == ' ')
@@ -26,8 +35,9 @@ static bool add_node(struct client_registry *registry, struct span text, const c
         text.len--;
     const bool has_port =
         text.len == 0 || (memchr(text.ptr, ':', text.len) != NULL && text.ptr[text.len - 1] != ']');
-    char *whole = memory_format("%.*s%s", (int)MIN(text.len, CLIENT_ADDRESS_BYTES),
-                                (const char *)text.ptr, has_port ? "" : default_port);
+    char *whole =
+        memory_format("%.*s%.*s", (int)MIN(text.len, CLIENT_ADDRESS_BYTES), (const char *)text.ptr,
+                      has_port ? 0 : (int)default_port.len, (const char *)default_port.ptr);
     registry->nodes =
         memory_resize(registry->nodes, registry->node_count + 1, sizeof *registry->nodes);
     const bool is_valid =
@@ -46,11 +56,10 @@ bool client_registry_parse(struct client_registry *registry, const struct dorsal
 
     const char *list = options->bootstrap != NULL ? options->bootstrap : DEFAULT_BOOTSTRAP;
     const char *end = list + strlen(list);
-    const char *default_port = "";
+    struct span default_port = SPAN_LITERAL("");
     if (options->zookeeper != NULL) {
         list = options->zookeeper;
         end = strchrnul(list, '/');
-        default_port = DEFAULT_ZOOKEEPER_PORT;
         const char *znode = *end == '/' ? end : DEFAULT_ZNODE;
         const char *slash = znode[strlen(znode) - 1] == '/' ? "" : "/";
         registry->meta_path = memory_format("%s%smeta-region-server", znode, slash);
@@ -58,6 +67,7 @@ bool client_registry_parse(struct client_registry *registry, const struct dorsal
         /* HBase writes a cluster's key as HOSTS:PORT:/ZNODE. */
         if (*end == '/' && end > list && end[-1] == ':')
             end--;
+        default_port = last_port(list, end);
     }
     for (const char *comma; list <= end; list = comma + 1) {
         comma = MIN(strchrnul(list, ','), end);

@@ -157,6 +157,8 @@ TEST(connections_share_a_cluster_if_their_nodes_and_user_agree)
         share(usual, (struct dorsal_options){ .zookeeper = "[::1], localhost", .retries = 2 }));
     assert_true(
         share(usual, (struct dorsal_options){ .zookeeper = "[::1],localhost:2181:/hbase/" }));
+    assert_true(share((struct dorsal_options){ .zookeeper = "localhost:7,[::1]:7" },
+                      (struct dorsal_options){ .zookeeper = "[::1],localhost:7:/hbase" }));
     assert_false(share(usual, (struct dorsal_options){ .zookeeper = "[::1],localhost/other" }));
     assert_false(share(usual, (struct dorsal_options){ .zookeeper = usual.zookeeper,
                                                        .user = "not-this-process" }));
