@@ -30,6 +30,7 @@ struct piece {
 struct block_heap {
     struct piece *first;
     struct piece *end;
+    struct piece *used_end; /* Nothing from here on was ever taken. */
     uint64_t stocked_classes[CLASS_COUNT / WORD_BITS];
     LIST_HEAD(, piece) free_pieces[CLASS_COUNT];
     _Atomic(struct piece *) returned; /* Not yet marked free. */
@@ -124,6 +125,7 @@ void *block_heap_take(struct block_heap *heap, size_t bytes)
         add_free(heap, piece + units, piece->units - units);
         piece->units = units;
     }
+    heap->used_end = MAX(heap->used_end, piece + units);
     return piece + 1;
 }
 
@@ -140,7 +142,7 @@ struct block_heap *block_heap_create(size_t bytes)
 {
     struct block_heap *heap = memory_alloc(1, sizeof *heap);
     const size_t units = align_up(MAX(bytes, 1), HUGE_PAGE_BYTES) / UNIT_BYTES;
-    heap->first = memory_map_huge_pages(units * UNIT_BYTES);
+    heap->first = heap->used_end = memory_map_huge_pages(units * UNIT_BYTES);
     heap->end = heap->first + units;
     add_free(heap, heap->first, units);
     return heap;
@@ -148,8 +150,7 @@ struct block_heap *block_heap_create(size_t bytes)
 
 void block_heap_destroy(struct block_heap *heap)
 {
-    const size_t bytes = (size_t)(heap->end - heap->first) * UNIT_BYTES;
-    ASAN_UNPOISON_MEMORY_REGION(heap->first, bytes);
-    memory_unmap(heap->first, bytes);
+    ASAN_UNPOISON_MEMORY_REGION(heap->first, (size_t)(heap->used_end - heap->first) * UNIT_BYTES);
+    memory_unmap(heap->first, (size_t)(heap->end - heap->first) * UNIT_BYTES);
     free(heap);
 }

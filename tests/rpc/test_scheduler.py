@@ -165,15 +165,17 @@ def test_codel_serves_the_newest_while_its_queue_is_long(start: Start, threshold
         assert reply_order(connection, [table.get(b"r")] * 9) == order
 
 
-@pytest.mark.parametrize("target_ms, interval_ms, drops", [(0, 1, True), (60000, 1, False),
-                                                           (0, 0, False)])
+@pytest.mark.parametrize("target_ms, interval_ms, drops", [(0, 200, True), (60000, 200, False),
+                                                           (0, 60000, False)])
 def test_codel_drops_calls_that_have_waited(start: Start, target_ms: int, interval_ms: int,
                                             drops: bool) -> None:
-    server, table = serve(start, {IPC + "callqueue.type": "codel",
+    server, table = serve(start, {HANDLERS: 1, IPC + "callqueue.type": "codel",
                                   IPC + "callqueue.codel.target.delay": target_ms,
-                                  IPC + "callqueue.codel.interval": interval_ms}, 300)
+                                  IPC + "callqueue.codel.interval": interval_ms})
     with connect(server) as connection:
-        replies = connection.pipeline([long_scan(table)] * 400)
+        connection.pipeline([table.get(b"r")] * 50)
+        time.sleep(0.25)
+        replies = connection.pipeline([table.get(b"r")] * 50)
     failures = {reply.exception.split(":")[0] for reply in replies if reply.exception}
     assert failures == ({"org.apache.hadoop.hbase.CallDroppedException"} if drops else set())
 

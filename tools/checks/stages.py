@@ -56,6 +56,9 @@ def _pytest(variant: str, arguments: list[str], run: StageRun) -> None:
 
 _JAVA_SUITES = ["tests/interop", "tests/clients"]
 _SANITIZED_SUITES = ["tests/rpc", "tests/control", "-m", "not plain_build_only"]
+# These start many servers, which is slow under ThreadSanitizer, and hand little between threads.
+_NOT_ABOUT_THREADS = [f"--ignore=tests/{name}.py" for name in (
+    "control/test_start", "rpc/test_client_versions", "rpc/test_scheduler", "rpc/test_wal_damage")]
 
 _LANES = [
     Lane({
@@ -70,7 +73,7 @@ _LANES = [
         "interop": partial(_pytest, "plain", ["tests/interop", "-n", "4", "--dist", "loadgroup"]),
         "clients": partial(_pytest, "plain", ["tests/clients"]),
         "unit-tsan": partial(_unit, "tsan", "threaded"),
-        "system-tsan": partial(_pytest, "tsan", _SANITIZED_SUITES),
+        "system-tsan": partial(_pytest, "tsan", _SANITIZED_SUITES + _NOT_ABOUT_THREADS),
     }),
     Lane({"lint": _lint, "fuzz": _fuzz}, takes_spare_time=True),
 ]
