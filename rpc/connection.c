@@ -43,9 +43,36 @@ static void resume_if_relieved(struct connection *connection)
         connection->stream != NULL &&
         is_over_share(connection->core, stream_unsent_bytes(connection->stream));
     atomic_store_explicit(&connection->is_far_behind, is_far_behind, memory_order_relaxed);
-    if (connection->stream != NULL && connection->stream->is_paused && !is_overloaded(connection))
+    if (connection->stream != NULL && connection->stream->is_paused && !connection->is_resting &&
+        !is_overloaded(connection))
         stream_resume(connection->stream);
     reply_room_retry_stalled(connection);
+}
+
+void connection_rest(struct connection *connection)
+{
+    struct rpc_core *core = connection->core;
+    if (connection->is_resting || connection->stream == NULL)
+        return;
+    if (LIST_EMPTY(&core->resting_connections))
+        core->resting_since_ns = loop_now_ns(core->loop);
+    connection->is_resting = true;
+    LIST_INSERT_HEAD(&core->resting_connections, connection, resting_link);
+}
+
+static void end_rest(struct connection *connection)
+{
+    if (connection->is_resting)
+        LIST_REMOVE(connection, resting_link);
+    connection->is_resting = false;
+}
+
+void connections_wake(struct rpc_core *core)
+{
+    for (struct connection *each; (each = LIST_FIRST(&core->resting_connections)) != NULL;) {
+        end_rest(each);
+        resume_if_relieved(each);
+    }
 }
 
 static void refund_partial_frame(struct connection *connection)
@@ -67,6 +94,7 @@ static void forget_stream(struct connection *connection)
 {
     if (connection->user != NULL)
         meter_connection_closed(connection);
+    end_rest(connection);
     connection->stream = NULL;
     refund_partial_frame(connection);
     LIST_REMOVE(connection, link);
@@ -241,6 +269,8 @@ static size_t received(void *context, struct span bytes)
     connection->awaits_input = (rest.len > 0 && !connection->stream->is_paused) ||
                                connection->bytes_to_discard > 0 ||
                                connection->handshake_step != HANDSHAKE_DONE;
+    if (connection->is_resting)
+        stream_pause(connection->stream);
     core_count(connection->core, COUNT_RECEIVED_BYTES, bytes.len - rest.len);
     return bytes.len - rest.len;
 }

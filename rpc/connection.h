@@ -39,6 +39,9 @@ struct connection {
     size_t building_bytes;
     const struct call *leading_call;
 
+    bool is_resting;
+    LIST_ENTRY(connection) resting_link;
+
     bool has_progressed;
     uint64_t stuck_since_ns;
     LIST_ENTRY(connection) link;
@@ -56,6 +59,13 @@ void connection_close(struct connection *connection);
 
 /* A call of frame_bytes has ended. This may free the connection. */
 void connection_end_call(struct connection *connection, size_t frame_bytes);
+
+/*
+ * After one of its calls was shed: once what has arrived is taken, it is not read until
+ * the wake. Its next calls are then refused together, for far fewer system calls.
+ */
+void connection_rest(struct connection *connection);
+void connections_wake(struct rpc_core *core);
 
 /* Now and then: drops connections that are stuck in the middle of a frame or a reply. */
 void connections_drop_stuck(struct rpc_core *core);

@@ -50,6 +50,8 @@ struct rpc_core {
 
     bool is_draining;
     LIST_HEAD(, connection) connections;
+    LIST_HEAD(, connection) resting_connections;
+    uint64_t resting_since_ns;
     struct scanner_table scanners;
     struct loop_timer housekeeping;
 

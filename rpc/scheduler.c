@@ -13,6 +13,9 @@
 #define CONTESTED_RUN_NS_MAX QUANTUM_NS
 #define CONTEST_MEMORY_NS (100 * NS_PER_MS)
 
+/* How long connections rest after a call is shed, unless the queues empty sooner. */
+#define REST_NS (20 * NS_PER_MS)
+
 void scheduler_init(struct scheduler *scheduler, const struct scheduler_settings *settings)
 {
     scheduler->is_fair = settings->is_fair;
@@ -79,6 +82,7 @@ static void shed(struct call *call)
     struct rpc_core *core = call->connection->core;
     const ptrdiff_t kind = call->queue - core->scheduler.queues;
     core_count(core, COUNT_CALLS_SHED, 1);
+    connection_rest(call->connection);
     call_refuse(call, kind == QUEUE_PRIORITY      ? &priority
                       : kind == QUEUE_REPLICATION ? &replication
                                                   : &general);
@@ -91,6 +95,7 @@ void scheduler_admit(struct call *call, struct placement placement)
     call->queue = &scheduler->queues[placement.queue];
     call->lane = scheduler_lane(scheduler, call->connection->user, placement.queue);
     call->is_light = call->type->prepare != NULL && call->frame_bytes <= LIGHT_FRAME_BYTES_MAX;
+    call->ticket.may_be_long = !call->is_light;
     schedule_for(core, call->lane);
     if (takes_fast_path(scheduler, call))
         return;
@@ -243,6 +248,9 @@ static void run_queues(struct task *task)
         if (ends_turn)
             break;
     } while (due_count > 0 && now_ns < stop_ns);
+    if (!LIST_EMPTY(&core->resting_connections) &&
+        (scheduler->queued_count == 0 || now_ns >= core->resting_since_ns + REST_NS))
+        connections_wake(core);
     scheduler->is_scheduled = false;
     if (scheduler->queued_count > 0 || burst_is_closed(burst))
         schedule(core);

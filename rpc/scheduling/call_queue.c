@@ -99,6 +99,7 @@ void call_queue_rejoin(struct call_queue *queue, struct lane *lane, struct ticke
     ticket->due_ns = now_ns;
     TAILQ_INSERT_TAIL(&lane->lists[LIST_REJOINED], ticket, link);
     queue->rejoined_count++;
+    lane->rejoined_count++;
     rota_join(&queue->lanes, &lane->turn);
 }
 
@@ -141,7 +142,8 @@ struct ticket *call_queue_take(struct call_queue *queue, uint64_t now_ns, bool *
                                                 : TAILQ_FIRST(&lane->lists[list]);
     for (enum lane_list other = LIST_DELAYED; other < LANE_LISTS; other++) {
         struct ticket *first = TAILQ_FIRST(&lane->lists[other]);
-        if (first != NULL && (ticket == NULL || first->due_ns < ticket->due_ns)) {
+        const bool goes_first = other == LIST_REJOINED && lane->rejoined_to_go_first > 0;
+        if (first != NULL && (ticket == NULL || goes_first || first->due_ns < ticket->due_ns)) {
             ticket = first;
             list = other;
         }
@@ -150,9 +152,14 @@ struct ticket *call_queue_take(struct call_queue *queue, uint64_t now_ns, bool *
     if (list == LIST_REJOINED) {
         TAILQ_REMOVE(&lane->lists[list], ticket, link);
         queue->rejoined_count--;
+        lane->rejoined_count--;
+        lane->rejoined_to_go_first -= lane->rejoined_to_go_first > 0;
         return ticket;
     }
     remove_new(queue, lane, list, ticket);
+    /* Or each slice would wait for a whole queue of first slices, and few calls would end. */
+    if (ticket->may_be_long)
+        lane->rejoined_to_go_first = lane->rejoined_count / queue->policy.handlers;
     *is_dropped = queue->policy.order == ORDER_CODEL &&
                   codel_drops(queue->settings, lane, now_ns - ticket->received_ns, now_ns);
     queue->counts[QUEUE_COUNT_DROPPED] += *is_dropped;

@@ -17,7 +17,8 @@ struct ticket {
     TAILQ_ENTRY(ticket) link;
     uint64_t received_ns; /* The caller's to set. */
     uint64_t due_ns;
-    bool is_step; /* The caller's too: see step.h. */
+    bool may_be_long; /* The caller's too, as is the next. */
+    bool is_step;     /* See step.h. */
 };
 
 TAILQ_HEAD(ticket_list, ticket);
@@ -33,7 +34,9 @@ struct lane {
     struct rota_member turn;
     struct ticket_list lists[LANE_LISTS]; /* Each by due_ns. */
     uint32_t length;                      /* Of the first two. */
-    uint64_t call_ns;                     /* What each of its latest calls took. */
+    uint32_t rejoined_count;
+    uint32_t rejoined_to_go_first;
+    uint64_t call_ns; /* What each of its latest calls took. */
 
     bool is_overloaded; /* Codel's. */
     uint64_t least_delay_ns;

@@ -19,6 +19,7 @@ static void open_queue(enum queue_order order, int64_t length_max)
     queue = (struct call_queue){ 0 };
     call_queue_init(&queue, &settings, QUEUE_GENERAL);
     memset(lanes, 0, sizeof lanes);
+    memset(tickets, 0, sizeof tickets);
     for (size_t i = 0; i < LANE_COUNT; i++)
         lane_init(&lanes[i]);
 }
@@ -89,6 +90,26 @@ TEST(newcomer_goes_first_but_cannot_starve_a_regular_by_coming_again)
     assert_int_equal(take(0), 3);
     admit(1, 2, 0, 0);
     assert_int_equal(take(0), 0);
+}
+
+TEST(long_calls_are_finished_about_as_fast_as_they_are_begun)
+{
+    enum {
+        SLICES_EACH = 3
+    };
+    unsigned slice_counts[TICKET_COUNT] = { 0 };
+    open_queue(ORDER_FIFO, TICKET_COUNT);
+    queue.policy.handlers = 4;
+    for (size_t i = 0; i < TICKET_COUNT; i++) {
+        tickets[i].may_be_long = true;
+        admit(0, i, 0, 0);
+    }
+    while (!call_queue_is_empty(&queue)) {
+        const size_t index = take(1);
+        if (++slice_counts[index] < SLICES_EACH)
+            call_queue_rejoin(&queue, &lanes[0], &tickets[index], NS_PER_MS);
+        assert_true(queue.rejoined_count <= SLICES_EACH * queue.policy.handlers);
+    }
 }
 
 static bool always(const struct rota_member *member)
@@ -244,6 +265,7 @@ int main(void)
         cmocka_unit_test(lanes_get_equal_time_whatever_their_calls_cost),
         cmocka_unit_test(debt_is_not_shed_by_leaving_and_coming_back),
         cmocka_unit_test(newcomer_goes_first_but_cannot_starve_a_regular_by_coming_again),
+        cmocka_unit_test(long_calls_are_finished_about_as_fast_as_they_are_begun),
         cmocka_unit_test(members_of_a_rota_get_time_by_their_quanta),
         cmocka_unit_test(full_queue_makes_room_for_a_lane_below_its_share),
         cmocka_unit_test(deadline_puts_a_scan_off_by_the_root_of_its_calls_up_to_the_cap),
