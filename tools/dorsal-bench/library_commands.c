@@ -31,13 +31,14 @@ static bool add_rows(struct dorsal_mutator *mutator, const struct dataset *datas
     return is_added;
 }
 
-static bool write_rows(struct dorsal_table *table, const struct dataset *dataset,
+static bool write_rows(struct dorsal_table *table, const struct options *options,
                        struct dorsal_error *failure)
 {
-    struct dorsal_mutator *mutator = dorsal_mutator_open(table, NULL, failure);
+    const struct dorsal_mutator_options buffering = { .buffer_bytes = options->buffer_kib * KIB };
+    struct dorsal_mutator *mutator = dorsal_mutator_open(table, &buffering, failure);
     if (mutator == NULL)
         return false;
-    const bool are_added = add_rows(mutator, dataset, failure);
+    const bool are_added = add_rows(mutator, &options->dataset, failure);
     return dorsal_mutator_close(mutator, NULL, are_added ? failure : NULL) && are_added;
 }
 
@@ -48,7 +49,7 @@ static bool load_buffered(struct dorsal *connection, const struct options *optio
     const uint64_t start_ns = clock_monotonic_ns();
     const uint64_t start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     struct dorsal_table *table = dorsal_table_open(connection, options->table, failure);
-    const bool is_written = table != NULL && write_rows(table, &options->dataset, failure);
+    const bool is_written = table != NULL && write_rows(table, options, failure);
     dorsal_table_close(table);
     if (is_written)
         report_buffered_load(options, clock_monotonic_ns() - start_ns,

@@ -68,6 +68,7 @@ const char options_help[] =
     "\n"
     "The load:\n"
     "  --connections N          (32)\n"
+    "  --buffer-kib N           the write buffer of buffered (libdorsal's)\n"
     "  --in-flight N            the most calls in flight on each connection (1)\n"
     "  --batch N                Puts in each Multi (100)\n"
     "  --scan-rows N            rows in each range scan (29)\n"
@@ -227,6 +228,7 @@ static bool parse_flags(int argc, char **argv, struct options *options, struct e
         { "salt", .number = &options->dataset.salt, .most = UINT32_MAX },
         { "regions", .number = &options->region_count, .least = 1, .most = 10000 },
         { "flush-mib", .number = &options->flush_mib, .least = 1, .most = MIB },
+        { "buffer-kib", .number = &options->buffer_kib, .least = 1, .most = MIB },
         { "connections", .number = &options->connection_count, .least = 1, .most = 10000 },
         { "in-flight", .number = &options->in_flight, .least = 1, .most = 10000 },
         { "batch", .number = &options->batch_rows, .least = 1, .most = CLIENT_MULTI_PUTS_MAX },

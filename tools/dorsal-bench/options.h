@@ -40,7 +40,8 @@ struct options {
     const char *gateway;
     struct dataset dataset;
     uint32_t region_count;
-    uint32_t flush_mib; /* 0 for the server's. */
+    uint32_t flush_mib;  /* 0 for the server's. */
+    uint32_t buffer_kib; /* 0 for libdorsal's. */
     uint32_t connection_count;
     uint32_t in_flight; /* On each connection. */
     uint32_t batch_rows;

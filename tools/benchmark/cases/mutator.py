@@ -4,10 +4,12 @@ import math
 import statistics
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import Iterator
+from typing import Callable, Iterator
 
 from benchmark import method, stock
 from benchmark.cases.trial import Trial
@@ -18,7 +20,7 @@ from harness import jvm
 
 _LEAST_RATIO = 5
 _LABEL = "Buffered Puts, in rows per client CPU-second"
-_JAVA_BUFFER_BYTES = (MIB // 2, 2 * MIB, 8 * MIB)
+_BUFFER_BYTES = (MIB // 2, 2 * MIB, 8 * MIB)
 _JAVA_FLAGS = ("-Xms2g", "-Xmx2g", "-Xmn1500m", *stock.JVM_FLAGS)
 
 
@@ -28,9 +30,10 @@ def _verified_rate(table: Table, salt: int, cpu_s: float) -> float:
     return table.rows / cpu_s
 
 
-def _libdorsal_rate(trial: Trial, table: Table) -> float:
+def _libdorsal_rate(trial: Trial, table: Table, buffer_bytes: int) -> float:
     salt = next(trial.plan.seeds)
-    return _verified_rate(table, salt, table.run("buffered", f"--salt={salt}")["cpu_seconds"])
+    result = table.run("buffered", f"--salt={salt}", f"--buffer-kib={buffer_bytes // 1024}")
+    return _verified_rate(table, salt, result["cpu_seconds"])
 
 
 @dataclass(frozen=True)
@@ -74,20 +77,31 @@ def _java_client(trial: Trial, table: Table) -> Iterator[_JavaClient]:
             process.kill()
 
 
+def _best_rate(trial: Trial, client: str, runs_by_size: dict[int, list[float]]) -> float:
+    medians = {size: statistics.median(runs) for size, runs in runs_by_size.items()}
+    trial.note(f"{client} wrote " + ", ".join(f"{rate:,.0f} with a buffer of {size / MIB:g} MiB"
+                                              for size, rate in medians.items()))
+    return max(medians.values())
+
+
 def play(trial: Trial) -> None:
     with trial.serving(trial.dorsal) as client, trial.dorsal.on_one_core(client):
         table = Table(client, "buffered", math.ceil(trial.plan.table_rows / 2))
         method.load(table, "--regions=4")
-        if trial.stock is None:
-            rate = statistics.median(_libdorsal_rate(trial, table) for _ in range(trial.plan.runs))
-            trial.find(_LABEL, f"{rate:,.0f}", f"{_LEAST_RATIO}x", None)
-            return
-        with _java_client(trial, table) as java:
-            java.warm_up()
-            runs = [(_libdorsal_rate(trial, table), *map(java.rate, _JAVA_BUFFER_BYTES))
-                    for _ in range(trial.plan.runs)]
-    ours, *theirs = (float(statistics.median(rates)) for rates in zip(*runs))
-    trial.note("Java wrote " + ", ".join(f"{rate:,.0f} with a buffer of {size / MIB:g} MiB"
-                                         for rate, size in zip(theirs, _JAVA_BUFFER_BYTES)))
-    trial.find_lead(_LABEL, f"libdorsal's {ours:,.0f}", f"Java's {max(theirs):,.0f}",
-                    ours / max(theirs), _LEAST_RATIO)
+        clients: dict[str, Callable[[int], float]] = {
+            "libdorsal": partial(_libdorsal_rate, trial, table)}
+        with ExitStack() as stack:
+            if trial.stock is not None:
+                java = stack.enter_context(_java_client(trial, table))
+                java.warm_up()
+                clients["Java"] = java.rate
+            rates: dict[str, dict[int, list[float]]] = {
+                name: {size: [] for size in _BUFFER_BYTES} for name in clients}
+            for _, size, name in product(range(trial.plan.runs), _BUFFER_BYTES, clients):
+                rates[name][size].append(clients[name](size))
+    ours, *theirs = (_best_rate(trial, *item) for item in rates.items())
+    if theirs:
+        trial.find_lead(_LABEL, f"libdorsal's {ours:,.0f}", f"Java's {theirs[0]:,.0f}",
+                        ours / theirs[0], _LEAST_RATIO)
+    else:
+        trial.find(_LABEL, f"{ours:,.0f}", f"{_LEAST_RATIO}x", None)
