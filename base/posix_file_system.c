@@ -15,7 +15,7 @@
 
 #define UNUSED __attribute__((unused))
 #define MS_PER_SECOND ((int64_t)(NS_PER_SECOND / NS_PER_MS))
-#define WRITE_BACK_BYTES ((off_t)(2 * MIB))
+#define WRITE_BACK_BYTES ((off_t)(MIB))
 
 struct posix_file {
     struct file file;

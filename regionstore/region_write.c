@@ -8,8 +8,8 @@
 #include "regionstore/wal/wal.h"
 #include "regionstore/write_slice.h"
 
-#define CELLS_PER_SLICE 256
-#define BYTES_PER_SLICE (256 * KIB)
+#define CELLS_PER_SLICE 128
+#define BYTES_PER_SLICE (128 * KIB)
 
 /* What a write may do before other calls get a turn, in stored cells looked at. */
 #define EFFORT_PER_TURN 4096
@@ -17,7 +17,7 @@
 #define BYTES_WRITTEN_PER_EFFORT (BYTES_PER_SLICE / EFFORT_PER_TURN)
 
 /* What it may do before it waits for the WAL to catch up. */
-#define EFFORT_PER_COMMIT (4 * EFFORT_PER_TURN)
+#define EFFORT_PER_COMMIT (8 * EFFORT_PER_TURN)
 
 static void pass_gate(struct task *task);
 

@@ -1,5 +1,7 @@
 #include "rpc/scheduler.h"
 
+#include <sched.h>
+
 #include "rpc/scheduling/burst.h"
 #include "rpc/scheduling/parking.h"
 #include "rpc/scheduling/reply_room.h"
@@ -12,6 +14,9 @@
 #define RUN_NS_MAX (500 * NS_PER_US)
 #define CONTESTED_RUN_NS_MAX QUANTUM_NS
 #define CONTEST_MEMORY_NS (100 * NS_PER_MS)
+
+#define BRIEF_ABSENCE_NS_MAX NS_PER_MS
+#define GRUDGE_FACTOR 10
 
 /* How long connections rest after a call is shed, unless the queues empty sooner. */
 #define REST_NS (20 * NS_PER_MS)
@@ -43,12 +48,12 @@ static void schedule(struct rpc_core *core)
     }
 }
 
-static void schedule_for(struct rpc_core *core, const struct lane *lane)
+static void schedule_for(struct rpc_core *core, const struct user *user)
 {
     struct scheduler *scheduler = &core->scheduler;
-    if (lane != scheduler->last_lane && scheduler->last_lane != NULL)
+    if (user != scheduler->last_user && scheduler->last_user != NULL && scheduler->is_fair)
         scheduler->contested_until_ns = loop_now_ns(core->loop) + CONTEST_MEMORY_NS;
-    scheduler->last_lane = lane;
+    scheduler->last_user = user;
     schedule(core);
 }
 
@@ -80,7 +85,7 @@ static void shed(struct call *call)
         "Call queue is full, is hbase.ipc.server.replication.max.callqueue.length too small?"
     };
     struct rpc_core *core = call->connection->core;
-    const ptrdiff_t kind = call->queue - core->scheduler.queues;
+    const enum queue_kind kind = scheduler_queue_of(call);
     core_count(core, COUNT_CALLS_SHED, 1);
     connection_rest(call->connection);
     call_refuse(call, kind == QUEUE_PRIORITY      ? &priority
@@ -96,7 +101,7 @@ void scheduler_admit(struct call *call, struct placement placement)
     call->lane = scheduler_lane(scheduler, call->connection->user, placement.queue);
     call->is_light = call->type->prepare != NULL && call->frame_bytes <= LIGHT_FRAME_BYTES_MAX;
     call->ticket.may_be_long = !call->is_light;
-    schedule_for(core, call->lane);
+    schedule_for(core, call->connection->user);
     if (takes_fast_path(scheduler, call))
         return;
     struct ticket *refused =
@@ -108,18 +113,22 @@ void scheduler_admit(struct call *call, struct placement placement)
         shed(CONTAINER_OF(refused, struct call, ticket));
 }
 
-void scheduler_queue_ticket(struct rpc_core *core, struct call_queue *queue, struct lane *lane,
+void scheduler_queue_ticket(struct rpc_core *core, struct user *user, enum queue_kind kind,
                             struct ticket *ticket)
 {
-    call_queue_rejoin(queue, lane, ticket, loop_now_ns(core->loop));
-    rota_join(&core->scheduler.turns, &queue->turn);
-    core->scheduler.queued_count++;
-    schedule_for(core, lane);
+    struct scheduler *scheduler = &core->scheduler;
+    struct call_queue *queue = &scheduler->queues[kind];
+    call_queue_rejoin(queue, scheduler_lane(scheduler, user, kind), ticket,
+                      loop_now_ns(core->loop));
+    rota_join(&scheduler->turns, &queue->turn);
+    scheduler->queued_count++;
+    schedule_for(core, user);
 }
 
 void scheduler_requeue(struct call *call)
 {
-    scheduler_queue_ticket(call->connection->core, call->queue, call->lane, &call->ticket);
+    scheduler_queue_ticket(call->connection->core, call->connection->user, scheduler_queue_of(call),
+                           &call->ticket);
 }
 
 void scheduler_rejoin(struct call *call)
@@ -229,12 +238,26 @@ static uint64_t run_burst(struct rpc_core *core, struct burst *burst, bool leave
     return now_ns;
 }
 
+/*
+ * A thread that shares the CPU, such as the WAL's, then does its work in short pieces too.
+ * One that keeps the CPU for long is not offered it again soon, or it would take nearly all.
+ */
+static void offer_cpu(struct scheduler *scheduler, uint64_t now_ns)
+{
+    if (now_ns < scheduler->next_offer_ns)
+        return;
+    sched_yield();
+    const uint64_t lost_ns = clock_monotonic_ns() - now_ns;
+    if (lost_ns > BRIEF_ABSENCE_NS_MAX)
+        scheduler->next_offer_ns = now_ns + GRUDGE_FACTOR * lost_ns;
+}
+
 static void run_queues(struct task *task)
 {
     struct rpc_core *core = CONTAINER_OF(task, struct rpc_core, scheduler.task);
     struct scheduler *scheduler = &core->scheduler;
     uint64_t now_ns = clock_monotonic_ns();
-    const bool is_contested = now_ns < scheduler->contested_until_ns;
+    const bool is_contested = scheduler->is_contested = now_ns < scheduler->contested_until_ns;
     const uint64_t run_ns = is_contested ? CONTESTED_RUN_NS_MAX : RUN_NS_MAX;
     const uint64_t stop_ns = now_ns + run_ns;
     /* No more than are queued now, so that input is read between the slices of a lone call. */
@@ -251,6 +274,8 @@ static void run_queues(struct task *task)
     if (!LIST_EMPTY(&core->resting_connections) &&
         (scheduler->queued_count == 0 || now_ns >= core->resting_since_ns + REST_NS))
         connections_wake(core);
+    if (is_contested && scheduler->queued_count > 0 && !burst_is_closed(burst))
+        offer_cpu(scheduler, now_ns);
     scheduler->is_scheduled = false;
     if (scheduler->queued_count > 0 || burst_is_closed(burst))
         schedule(core);

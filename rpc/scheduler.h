@@ -14,7 +14,14 @@
 #include "rpc/scheduling/priority.h"
 
 /* As regionstore/query.h counts it. */
-#define SLICE_EFFORT 4096
+#define SLICE_EFFORT_MAX 4096
+
+/* Any lcore that has the call. A slice is shorter while users share that core. */
+static inline int64_t scheduler_slice_effort(const struct call *call)
+{
+    return call_current_core(call)->scheduler.is_contested ? SLICE_EFFORT_MAX / 4
+                                                           : SLICE_EFFORT_MAX;
+}
 
 /* Before the loops run. The settings outlive the scheduler, which is zeroed beforehand. */
 void scheduler_init(struct scheduler *scheduler, const struct scheduler_settings *settings);
@@ -23,6 +30,11 @@ static inline struct lane *scheduler_lane(struct scheduler *scheduler, struct us
                                           enum queue_kind kind)
 {
     return scheduler->is_fair ? &user->lanes[kind] : &scheduler->common_lanes[kind];
+}
+
+static inline enum queue_kind scheduler_queue_of(const struct call *call)
+{
+    return (enum queue_kind)(call->queue - call->connection->core->scheduler.queues);
 }
 
 /* Takes a new call. If its queue is full, it or another is refused. */
@@ -35,7 +47,7 @@ void scheduler_requeue(struct call *call);
 void scheduler_rejoin(struct call *call);
 
 /* For step.h: queues a ticket on any core, from that core. */
-void scheduler_queue_ticket(struct rpc_core *core, struct call_queue *queue, struct lane *lane,
+void scheduler_queue_ticket(struct rpc_core *core, struct user *user, enum queue_kind kind,
                             struct ticket *ticket);
 
 /* Any lcore that has the call. It rejoins its queue, and then resumes on the executor. */

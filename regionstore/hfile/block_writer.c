@@ -3,7 +3,7 @@
 #include "regionstore/hfile/block_codec.h"
 
 /* A thread cannot give way inside a write, and it may share its CPU with an lcore. */
-#define APPEND_BYTES (256 * KIB)
+#define APPEND_BYTES (128 * KIB)
 
 /* One huge write-back at the end would hold up the WAL's syncs on the same disk. */
 #define SYNC_INTERVAL_BYTES (32 * MIB)

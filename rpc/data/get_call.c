@@ -50,7 +50,7 @@ static void correct_charge(const struct call *call, const struct row_read *read)
 static void read_slice(struct call *call)
 {
     struct row_read *read = call->state;
-    int64_t effort = SLICE_EFFORT;
+    int64_t effort = scheduler_slice_effort(call);
     struct error error;
     const enum read_status status = row_read_continue(read, call, &effort, &error);
     if (read_defer(call, status, &read->scanner, read_slice))

@@ -325,7 +325,7 @@ static bool close_part(struct call *call, struct part *part)
 static void run_slice(struct call *call)
 {
     struct multi *multi = call->state;
-    for (int64_t effort = SLICE_EFFORT; multi->part_index < multi->part_count;
+    for (int64_t effort = scheduler_slice_effort(call); multi->part_index < multi->part_count;
          effort -= EFFORT_PER_ACTION) {
         struct part *part = &multi->parts[multi->part_index];
         if (effort <= 0) {

@@ -132,7 +132,7 @@ enum read_status scan_fetch_continue(struct scan_fetch *fetch, struct call *call
         return READ_DONE;
     }
     struct region_scanner *cells = &fetch->scanner->cells;
-    int64_t effort = SLICE_EFFORT;
+    int64_t effort = scheduler_slice_effort(call);
     while (fetch->open_result_cells > 0 || !is_full(fetch, call)) {
         if (cells->stage == STAGE_BEFORE_ROW) {
             copy_rows(fetch, call, &effort);

@@ -10,7 +10,7 @@ static enum read_status feed(struct endpoint_scan *scan, struct error *error)
     if (!endpoint_call_check_wanted(scan->endpoint, error) ||
         !region_check_serving(scan->region, error))
         return READ_FAILED;
-    int64_t effort = SLICE_EFFORT;
+    int64_t effort = scheduler_slice_effort(scan->endpoint->call);
     for (struct cell cell;;) {
         const enum scan_step step = region_scanner_next(&scan->scanner, &cell, &effort);
         if (step != SCAN_CELL && step != SCAN_ROW_END)

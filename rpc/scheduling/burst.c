@@ -20,7 +20,7 @@ static void resume(struct rpc_core *core, struct call *call)
         return;
     }
     /* What it builds over there is not known until it is back, so assume a full slice. */
-    reply_room_count_ahead(call, SLICE_EFFORT * EFFORT_BYTES);
+    reply_room_count_ahead(call, SLICE_EFFORT_MAX * EFFORT_BYTES);
     executor_post(call->resume_on, &call->task, resume_elsewhere);
 }
 

@@ -16,11 +16,13 @@ struct burst {
 struct scheduler {
     bool is_scheduled;
     bool is_fair;
+    bool is_contested; /* Of late, more than one user has had calls. */
     uint32_t queued_count;
     struct task task;
     struct rota turns;            /* Of the queues. */
-    const struct lane *last_lane; /* Only compared. */
+    const struct user *last_user; /* Only compared. */
     uint64_t contested_until_ns;
+    uint64_t next_offer_ns;
     struct burst next_burst; /* Between turns, the fast path, or a slice put off. */
     struct call_queue queues[QUEUE_KINDS];
     struct lane common_lanes[QUEUE_KINDS]; /* Everybody's, unless it is fair. */

@@ -6,8 +6,7 @@ void step_queue(struct step *step, const struct call *call, struct task *task)
 {
     struct rpc_core *core = call_current_core(call);
     const struct connection *connection = call->connection;
-    const enum queue_kind kind =
-        (enum queue_kind)(call->queue - connection->core->scheduler.queues);
+    const enum queue_kind kind = scheduler_queue_of(call);
     const struct parties parties =
         parties_retain(core, connection->user->party.name,
                        connection->client_party == NULL ? 0 : connection->client_party->address);
@@ -17,7 +16,7 @@ void step_queue(struct step *step, const struct call *call, struct task *task)
                    scheduler_lane(&core->scheduler, parties.user, kind) },
         .task = task,
     };
-    scheduler_queue_ticket(core, step->payer.queue, step->payer.lane, &step->ticket);
+    scheduler_queue_ticket(core, parties.user, kind, &step->ticket);
 }
 
 uint64_t step_run(struct rpc_core *core, struct step *step, uint64_t now_ns)

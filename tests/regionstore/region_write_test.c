@@ -116,7 +116,7 @@ TEST(a_long_write_goes_in_slices_and_a_bad_mutation_fails_alone)
     begin(&pending, mutations, COUNT);
     latch_await(&pending.finished);
 
-    assert_int_equal(region_read_point(test.region) - first_read_point, (COUNT + 255) / 256);
+    assert_int_equal(region_read_point(test.region) - first_read_point, (COUNT + 127) / 128);
     assert_error(mutations[BAD].error, ERROR_NO_SUCH_COLUMN_FAMILY, "x");
     for (unsigned i = 0; i < COUNT; i++)
         assert_values(arena_format(&arena, "%u", i), i == BAD ? "" : "v");

@@ -277,7 +277,7 @@ TEST(a_large_file_is_appended_in_large_pieces_and_synced_on_the_way)
     struct file_system *fs = memory_file_system_create();
     struct error error;
     require(sample_write(&sample, fs, "/file", &(struct hfile_writer_options){ 0 }, &error));
-    assert_in_range(memory_file_system_count(fs, FILE_ACTION_APPEND), 80, 162);
+    assert_in_range(memory_file_system_count(fs, FILE_ACTION_APPEND), 160, 322);
     assert_int_equal(memory_file_system_count(fs, FILE_ACTION_SYNC), 2);
     memory_file_system_destroy(fs);
     arena_release(&sample.arena);
