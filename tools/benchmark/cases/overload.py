@@ -13,7 +13,7 @@ _LEAST_OFFERED = 2.9
 _LEAST_GOODPUT = 0.9
 _GROWTH_MIB_MAX = 64
 _LOOKUPS_PER_SECOND = 100
-_PAIRS_PER_RUN = 2
+_PAIRS_PER_RUN = 6
 # A scan costs the server far more than the generator, so one core can offer enough of them.
 _SCANS = ("scan", "--filter", "--scan-rows=5000", "--count-refusals", "--sleep")
 
