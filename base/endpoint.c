@@ -1,5 +1,6 @@
 #include "base/endpoint.h"
 
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +42,13 @@ struct endpoint_text endpoint_text(struct endpoint endpoint)
     const uint32_t address = endpoint.address;
     snprintf(out.text, sizeof out.text, "%u.%u.%u.%u:%u", address >> 24, address >> 16 & 0xff,
              address >> 8 & 0xff, address & 0xff, endpoint.port);
+    return out;
+}
+
+struct endpoint_text address_text(uint32_t address)
+{
+    struct endpoint_text out;
+    inet_ntop(AF_INET, &(struct in_addr){ htonl(address) }, out.text, sizeof out.text);
     return out;
 }
 

@@ -22,6 +22,9 @@ bool endpoint_parse(const char *text, struct endpoint *endpoint, struct error *e
 /* For use within one expression: printf("%s", endpoint_text(peer).text). */
 struct endpoint_text endpoint_text(struct endpoint endpoint);
 
+/* Likewise, without a port. */
+struct endpoint_text address_text(uint32_t address);
+
 struct sockaddr_in endpoint_to_socket_address(struct endpoint endpoint);
 struct endpoint endpoint_from_socket_address(const struct sockaddr_in *address);
 

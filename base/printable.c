@@ -2,6 +2,15 @@
 
 #include <stdio.h>
 
+char *printable_put(char *out, uint8_t byte)
+{
+    if (byte < ' ' || byte > '~' || byte == '\\')
+        return out + sprintf(out, "\\x%02X", byte);
+    *out++ = (char)byte;
+    *out = '\0';
+    return out;
+}
+
 struct printable printable(struct span bytes)
 {
     struct printable out = { "" };
@@ -11,9 +20,7 @@ struct printable printable(struct span bytes)
             sprintf(out.text + length, "...");
             break;
         }
-        const uint8_t byte = bytes.ptr[i];
-        const bool is_plain = byte >= ' ' && byte <= '~' && byte != '\\';
-        length += (size_t)sprintf(out.text + length, is_plain ? "%c" : "\\x%02X", byte);
+        length = (size_t)(printable_put(out.text + length, bytes.ptr[i]) - out.text);
     }
     return out;
 }

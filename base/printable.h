@@ -11,4 +11,7 @@ struct printable {
 /* For use within one expression: printf("%s", printable(row).text). */
 struct printable printable(struct span bytes);
 
+/* Writes one byte in that way, and a NUL after it: five bytes at most. Returns where the NUL is. */
+char *printable_put(char *out, uint8_t byte);
+
 #endif

@@ -135,10 +135,10 @@ static uint64_t idle_spin_ns(const struct node *node)
 static void choose_identity(struct node *node)
 {
     const struct endpoint reachable_at = node->listeners.reachable_at;
-    char *address = arena_format(&node->arena, "%s", endpoint_text(reachable_at).text);
+    const char *address = arena_format(&node->arena, "%s", address_text(reachable_at.address).text);
     const char *hostname = node->line->settings.hostname;
     node->identity = (struct identity){
-        .host = hostname != NULL ? hostname : strsep(&address, ":"),
+        .host = hostname != NULL ? hostname : address,
         .port = reachable_at.port,
         .start_code = clock_wall_ms(),
     };

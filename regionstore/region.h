@@ -99,6 +99,13 @@ static inline const struct region_view *region_current_view(const struct region 
     return atomic_load_explicit(&region->view, memory_order_acquire);
 }
 
+/* Any thread. Of its memstores together, the one being flushed included. */
+static inline uint64_t region_memstore_bytes(const struct region *region)
+{
+    return counter_read(&region->backlog.active_bytes) +
+           counter_read(&region->backlog.frozen_bytes);
+}
+
 /* Any thread. The last release frees the region after a grace period. */
 void region_retain(struct region *region);
 void region_release(struct region *region);

@@ -10,12 +10,6 @@
 /* At half of the maximum pressure. At nine tenths the rate is a ninth of this. */
 #define MIDDLE_RATE_BYTES_PER_US 128
 
-static uint64_t memstore_bytes(const struct region *region)
-{
-    return counter_read(&region->backlog.active_bytes) +
-           counter_read(&region->backlog.frozen_bytes);
-}
-
 static uint64_t memstore_bytes_max(const struct region *region)
 {
     return region->flush_bytes * region->keeper->block_multiplier;
@@ -29,7 +23,8 @@ unsigned region_pressure(const struct region *region)
         return PRESSURE_MAX;
     const uint64_t own_limit = memstore_bytes_max(region);
     const uint64_t budget_limit = region->budget->limit_bytes;
-    const unsigned of_region = pressure_between(memstore_bytes(region), own_limit / 2, own_limit);
+    const unsigned of_region =
+        pressure_between(region_memstore_bytes(region), own_limit / 2, own_limit);
     const unsigned of_budget =
         pressure_between(memory_budget_used(region->budget), budget_limit / 4 * 3, budget_limit);
     const unsigned of_files =
@@ -73,7 +68,7 @@ static void explain_refusal(const struct region *region, struct error *error)
     if (region->backlog.is_taking_files)
         error_format(error, ERROR_REGION_TOO_BUSY, "A bulk load holds the region, regionName=%s",
                      printable(region->info.name).text);
-    else if (memstore_bytes(region) >= memstore_bytes_max(region))
+    else if (region_memstore_bytes(region) >= memstore_bytes_max(region))
         error_format(error, ERROR_REGION_TOO_BUSY, "Over memstore limit=%zu bytes, regionName=%s",
                      (size_t)memstore_bytes_max(region), printable(region->info.name).text);
     else

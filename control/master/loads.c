@@ -42,8 +42,7 @@ Pb__RegionLoad *load_of_region(struct store *store, struct region *region, struc
     load->data_locality = size.file_count > 0 ? 1 : 0;
     load->has_storefile_size_mb = load->has_region_size_mb = load->has_mem_store_size_mb = true;
     load->storefile_size_mb = load->region_size_mb = megabytes(size.bytes);
-    load->mem_store_size_mb = megabytes(counter_read(&region->backlog.active_bytes) +
-                                        counter_read(&region->backlog.frozen_bytes));
+    load->mem_store_size_mb = megabytes(region_memstore_bytes(region));
     load->has_read_requests_count = load->has_write_requests_count = true;
     load->read_requests_count = request_counts_reads(&region->requests);
     load->write_requests_count = request_counts_writes(&region->requests);

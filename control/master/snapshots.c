@@ -46,7 +46,7 @@ static struct span table_of(const Pb__SnapshotDescription *description)
 static bool check_user_table(struct span table, struct error *error)
 {
     return table_name_check(table, error) &&
-           (!span_equal(table_namespace(table), SPAN_LITERAL(SYSTEM_NAMESPACE)) ||
+           (!name_is_of_system_table(table) ||
             error_set(error, ERROR_DO_NOT_RETRY, "System table snapshots are not allowed"));
 }
 

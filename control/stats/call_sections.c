@@ -1,7 +1,5 @@
 #include "control/stats/call_sections.h"
 
-#include <arpa/inet.h>
-
 static const struct {
     const char *total;
     const char *rate;
@@ -45,9 +43,7 @@ static void add_usage(json_t *entry, const struct usage_report *usage)
 
 static void add_address(json_t *entry, uint32_t address)
 {
-    char text[INET_ADDRSTRLEN];
-    field_set_text(entry, "address",
-                   inet_ntop(AF_INET, &(struct in_addr){ htonl(address) }, text, sizeof text));
+    field_set_text(entry, "address", address_text(address).text);
 }
 
 static void describe_totals(json_t *server, const struct snapshot *snapshot)

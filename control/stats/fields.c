@@ -1,8 +1,7 @@
 #include "control/stats/fields.h"
 
-#include <stdio.h>
-
 #include "base/memory.h"
+#include "base/printable.h"
 
 void field_set_number(void *object, const char *key, uint64_t value)
 {
@@ -18,13 +17,8 @@ void field_set_name(json_t *object, const char *key, struct span bytes)
 {
     char text[NAME_BYTES_SHOWN * (sizeof "\\xNN" - 1) + sizeof "\\..."];
     char *end = text;
-    for (size_t i = 0; i < MIN(bytes.len, NAME_BYTES_SHOWN); i++) {
-        const uint8_t byte = bytes.ptr[i];
-        if (byte >= ' ' && byte <= '~' && byte != '\\')
-            *end++ = (char)byte;
-        else
-            end += sprintf(end, "\\x%02X", byte);
-    }
+    for (size_t i = 0; i < MIN(bytes.len, NAME_BYTES_SHOWN); i++)
+        end = printable_put(end, bytes.ptr[i]);
     if (bytes.len > NAME_BYTES_SHOWN)
         end = stpcpy(end, "\\...");
     json_object_set_new(object, key, json_stringn(text, (size_t)(end - text)));

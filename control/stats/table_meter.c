@@ -140,9 +140,7 @@ static void describe_region(json_t *entry, const struct table_meter *meter,
     field_set_number(entry, "stores", region->schema->family_count);
     field_set_number(entry, "store_files", size.file_count);
     field_set_number(entry, "store_file_bytes", size.bytes);
-    field_set_number(entry, "memstore_bytes",
-                     counter_read(&region->backlog.active_bytes) +
-                         counter_read(&region->backlog.frozen_bytes));
+    field_set_number(entry, "memstore_bytes", region_memstore_bytes(region));
 }
 
 static void describe_table(json_t *entry, const struct table_meter *meter,

@@ -73,8 +73,7 @@ static struct kept_region *find_due(struct store *store)
     uint64_t largest_bytes = 0;
     struct kept_region *kept;
     LIST_FOREACH (kept, &store->regions, link) {
-        const uint64_t bytes = counter_read(&kept->region->backlog.active_bytes) +
-                               counter_read(&kept->region->backlog.frozen_bytes);
+        const uint64_t bytes = region_memstore_bytes(kept->region);
         if (kept->is_open && !kept->is_flushing && now_ns >= kept->flush_retry_ns &&
             bytes >= largest_bytes && is_due(kept, is_memory_short, now_ms)) {
             largest = kept;

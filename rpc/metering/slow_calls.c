@@ -18,13 +18,11 @@ static struct span keep(uint8_t *room, size_t room_bytes, struct span bytes)
 
 static void log_call(const struct slow_call_report *call)
 {
-    struct endpoint_text address = endpoint_text((struct endpoint){ .address = call->address });
-    *strchrnul(address.text, ':') = '\0';
     log_warning("slow or large call: method=%s total_ms=%" PRIu64 " queued_ms=%" PRIu64
                 " request_bytes=%" PRIu64 " reply_bytes=%" PRIu64 " client=%s user=%s region=%s",
                 call->method, call->total_ns / NS_PER_MS, call->queued_ns / NS_PER_MS,
-                call->request_bytes, call->reply_bytes, address.text, printable(call->user).text,
-                printable(call->region).text);
+                call->request_bytes, call->reply_bytes, address_text(call->address).text,
+                printable(call->user).text, printable(call->region).text);
 }
 
 void slow_calls_add(struct slow_calls *slow, const struct slow_call_report *call)

@@ -4,13 +4,8 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "rpc/client/dorsal.h"
+#include "rpc/client/bytes.h"
 #include "tools/dorsal-bench/report.h"
-
-static struct dorsal_bytes bytes_of(struct span span)
-{
-    return (struct dorsal_bytes){ span.ptr, span.len };
-}
 
 static bool add_rows(struct dorsal_mutator *mutator, const struct dataset *dataset,
                      struct dorsal_error *failure)
@@ -19,11 +14,11 @@ static bool add_rows(struct dorsal_mutator *mutator, const struct dataset *datas
     bool is_added = true;
     for (uint32_t i = 0; i < dataset->row_count && is_added; i++) {
         const struct cell made = dataset_cell(dataset, dataset_hash(i), room);
-        const struct dorsal_cell cell = { .family = bytes_of(made.family),
-                                          .qualifier = bytes_of(made.qualifier),
-                                          .value = bytes_of(made.value) };
+        const struct dorsal_cell cell = { .family = bytes_of_span(made.family),
+                                          .qualifier = bytes_of_span(made.qualifier),
+                                          .value = bytes_of_span(made.value) };
         const struct dorsal_mutation put = {
-            .kind = DORSAL_PUT, .row = bytes_of(made.row), .cells = &cell, .cell_count = 1
+            .kind = DORSAL_PUT, .row = bytes_of_span(made.row), .cells = &cell, .cell_count = 1
         };
         is_added = dorsal_mutator_add(mutator, &put, failure);
     }

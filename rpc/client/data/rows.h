@@ -3,21 +3,11 @@
 #define DORSAL_CLIENT_ROWS_H
 
 #include "base/arena.h"
-#include "rpc/client/dorsal.h"
+#include "rpc/client/bytes.h"
 #include "rpc/client/reply.h"
 
 /* Each enum dorsal_cell_type as an enum cell_type. */
 extern const uint8_t client_cell_types[DORSAL_CELL_DELETE_FAMILY_VERSION + 1];
-
-static inline struct span span_of_bytes(struct dorsal_bytes bytes)
-{
-    return span_of(bytes.data, bytes.size);
-}
-
-static inline struct dorsal_bytes bytes_of_span(struct span bytes)
-{
-    return (struct dorsal_bytes){ bytes.ptr, bytes.len };
-}
 
 /* Takes that many cells from a cell block, undecoded. False, as below, if it is malformed. */
 bool client_take_cells(struct span *block, uint64_t count, struct span *cells);

@@ -8,7 +8,7 @@
 #ifndef DORSAL_CTL_SESSION_H
 #define DORSAL_CTL_SESSION_H
 
-#include "rpc/client/dorsal.h"
+#include "rpc/client/bytes.h"
 #include "tools/dorsalctl/cli/output.h"
 
 struct session {
@@ -43,15 +43,5 @@ enum outcome session_confirm(const struct session *session);
 /* The end of one that lists names, which this frees. NULL means that the listing failed. */
 enum outcome session_list(const struct session *session, const char *key,
                           struct dorsal_names *names);
-
-static inline struct span span_of_bytes(struct dorsal_bytes bytes)
-{
-    return span_of(bytes.data, bytes.size);
-}
-
-static inline struct dorsal_bytes bytes_of_span(struct span span)
-{
-    return (struct dorsal_bytes){ span.ptr, span.len };
-}
 
 #endif
