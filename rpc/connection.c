@@ -85,14 +85,14 @@ static void refund_partial_frame(struct connection *connection)
 
 static void destroy(struct connection *connection)
 {
-    if (connection->user != NULL)
-        parties_release(connection->core, connection_parties(connection));
+    if (connection->parties.user != NULL)
+        parties_release(connection->core, connection->parties);
     free(connection);
 }
 
 static void forget_stream(struct connection *connection)
 {
-    if (connection->user != NULL)
+    if (connection->parties.user != NULL)
         meter_connection_closed(connection);
     end_rest(connection);
     connection->stream = NULL;
@@ -162,7 +162,7 @@ static enum intake drop_oversized(struct connection *connection, uint32_t call_i
 static enum intake shed(struct connection *connection, uint32_t call_id, size_t frame_bytes)
 {
     response_write_error(stream_output(connection->stream), call_id, &admission_refusal);
-    meter_add(connection->core, connection_parties(connection), USAGE_REFUSALS, 1);
+    meter_add(connection->core, connection->parties, USAGE_REFUSALS, 1);
     core_count(connection->core, COUNT_CALLS_SHED, 1);
     connection->bytes_to_discard = FRAME_LENGTH_BYTES + frame_bytes;
     return INTAKE_TOOK;
@@ -211,10 +211,8 @@ static enum intake take_request(struct connection *connection, struct span *in)
 
 static void identify(struct connection *connection, const struct user_name *name)
 {
-    const struct parties parties = parties_retain(connection->core, span_of_text(name->text),
-                                                  connection->stream->peer.address);
-    connection->user = parties.user;
-    connection->client_party = parties.client;
+    connection->parties = parties_retain(connection->core, span_of_text(name->text),
+                                         connection->stream->peer.address);
     meter_connection_opened(connection);
 }
 

@@ -17,8 +17,7 @@ struct connection {
     struct stream *stream; /* NULL once it is closed. */
     struct client_profile client;
     enum handshake_step handshake_step;
-    struct user *user; /* Both are retained from the end of the handshake; see parties.h. */
-    struct party *client_party;
+    struct parties parties; /* Retained from the end of the handshake. */
     uint64_t opened_ns;
     uint64_t calls_made;
 
@@ -46,11 +45,6 @@ struct connection {
     uint64_t stuck_since_ns;
     LIST_ENTRY(connection) link;
 };
-
-static inline struct parties connection_parties(const struct connection *connection)
-{
-    return (struct parties){ connection->user, connection->client_party };
-}
 
 void connection_accept(struct rpc_core *core, struct stream *stream);
 

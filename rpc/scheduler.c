@@ -98,10 +98,10 @@ void scheduler_admit(struct call *call, struct placement placement)
     struct rpc_core *core = call->connection->core;
     struct scheduler *scheduler = &core->scheduler;
     call->queue = &scheduler->queues[placement.queue];
-    call->lane = scheduler_lane(scheduler, call->connection->user, placement.queue);
+    call->lane = scheduler_lane(scheduler, call->connection->parties.user, placement.queue);
     call->is_light = call->type->prepare != NULL && call->frame_bytes <= LIGHT_FRAME_BYTES_MAX;
     call->ticket.may_be_long = !call->is_light;
-    schedule_for(core, call->connection->user);
+    schedule_for(core, call->connection->parties.user);
     if (takes_fast_path(scheduler, call))
         return;
     struct ticket *refused =
@@ -127,8 +127,8 @@ void scheduler_queue_ticket(struct rpc_core *core, struct user *user, enum queue
 
 void scheduler_requeue(struct call *call)
 {
-    scheduler_queue_ticket(call->connection->core, call->connection->user, scheduler_queue_of(call),
-                           &call->ticket);
+    scheduler_queue_ticket(call->connection->core, call->connection->parties.user,
+                           scheduler_queue_of(call), &call->ticket);
 }
 
 void scheduler_rejoin(struct call *call)

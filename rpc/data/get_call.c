@@ -41,12 +41,6 @@ static void reply(struct call *call, const struct row_read *read)
     call_reply(call, span_of(packed, (size_t)(end - packed)));
 }
 
-static void correct_charge(const struct call *call, const struct row_read *read)
-{
-    if (read->ticket != NULL)
-        quota_correct(call->connection->core, read->ticket);
-}
-
 static void read_slice(struct call *call)
 {
     struct row_read *read = call->state;
@@ -55,7 +49,7 @@ static void read_slice(struct call *call)
     const enum read_status status = row_read_continue(read, call, &effort, &error);
     if (read_defer(call, status, &read->scanner, read_slice))
         return;
-    correct_charge(call, read);
+    quota_correct(call->connection->core, read->ticket);
     if (status == READ_DONE)
         reply(call, read);
     else
@@ -72,7 +66,7 @@ static bool begin(struct call *call, struct row_read *read, struct error *error)
         return false;
     if (row_read_begin(read, call, call->region, request->get, call->row_hash, error))
         return true;
-    correct_charge(call, read);
+    quota_correct(call->connection->core, read->ticket);
     return false;
 }
 

@@ -313,8 +313,7 @@ static bool close_part(struct call *call, struct part *part)
     struct multi *multi = call->state;
     const bool has_results = part->sent_count < part->due_count;
     /* Now, so that the next part is not refused over this one's estimate. */
-    if (part->ticket != NULL)
-        quota_correct(call->connection->core, part->ticket);
+    quota_correct(call->connection->core, part->ticket);
     if (part->error == NULL && part->sent_count < part->mutation_count)
         ready_job(call, part, part->mutation_count);
     multi->part_index++;

@@ -54,19 +54,13 @@ static void reply_in_full(struct call *call, const struct region_write *write)
     call_reply_message(call, &response.base);
 }
 
-static void correct_charge(const struct single_write *single)
-{
-    if (single->ticket != NULL)
-        quota_correct(single->job.call->connection->core, single->ticket);
-}
-
 static void reply(struct write_job *job)
 {
     static const uint8_t processed[] = { WIRE_VARINT(2), true };
     struct call *call = job->call;
     const struct region_write *write = &job->write;
     const struct mutation *mutation = write->mutations;
-    correct_charge(CONTAINER_OF(job, struct single_write, job));
+    quota_correct(call->connection->core, CONTAINER_OF(job, struct single_write, job)->ticket);
     /* Under a false condition, what is wrong with the mutation does not count. */
     if (mutation->error != NULL && !write->is_condition_false) {
         call_fail(call, mutation->error);
@@ -123,7 +117,7 @@ static void run(struct call *call)
     };
     struct error error;
     if (!admit(call, &single->ticket, &error) || !parse(call, &single->job.write, &error)) {
-        correct_charge(single);
+        quota_correct(call->connection->core, single->ticket);
         call_fail(call, &error);
         return;
     }

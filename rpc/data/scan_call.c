@@ -88,14 +88,6 @@ static bool check_call_seq(const Pb__ScanRequest *request, uint64_t expected, st
                      expected, request->next_call_seq);
 }
 
-/* For a call that has fetched nothing. */
-static void refund(const struct call *call, const struct rpc_core *core)
-{
-    const struct scan *scan = call->state;
-    if (scan->ticket != NULL)
-        quota_correct(core, scan->ticket);
-}
-
 static void serve(struct call *call, struct rpc_core *core, struct scanner *scanner)
 {
     const Pb__ScanRequest *request = call->request;
@@ -105,21 +97,21 @@ static void serve(struct call *call, struct rpc_core *core, struct scanner *scan
     scan->response.scanner_id = scanner->id;
     scanner_table_renew(&core->scanners, scanner, loop_now_ns(core->loop));
     if (!check_call_seq(request, scanner->next_call_seq, &error)) {
-        refund(call, core);
+        quota_correct(core, scan->ticket);
         call_fail(call, &error);
         return;
     }
     const bool only_closes = request->close_scanner && results_wanted(request) == 0;
     if (scanner->is_busy && !only_closes) {
         error_format(&error, ERROR_OUT_OF_ORDER_SCANNER_NEXT, "Another call is using the scanner");
-        refund(call, core);
+        quota_correct(core, scan->ticket);
         call_fail(call, &error);
         return;
     }
     scanner->next_call_seq += request->has_next_call_seq ? 1 : 0;
     if (scanner->is_busy || request->renew) {
         scanner->is_close_asked = scanner->is_busy;
-        refund(call, core);
+        quota_correct(core, scan->ticket);
         call_reply_message(call, &scan->response.base);
         return;
     }
@@ -310,7 +302,7 @@ static void run(struct call *call)
             serve(call, core, scanner);
             return;
         }
-        refund(call, core);
+        quota_correct(core, scan->ticket);
         call_fail(call, &error);
     }
 }

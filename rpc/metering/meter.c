@@ -61,8 +61,8 @@ static void count_open(struct parties parties, int change)
 void meter_connection_opened(struct connection *connection)
 {
     connection->opened_ns = loop_now_ns(connection->core->loop);
-    meter_add(connection->core, connection_parties(connection), USAGE_CONNECTIONS, 1);
-    count_open(connection_parties(connection), 1);
+    meter_add(connection->core, connection->parties, USAGE_CONNECTIONS, 1);
+    count_open(connection->parties, 1);
 }
 
 void meter_connection_closed(struct connection *connection)
@@ -70,8 +70,8 @@ void meter_connection_closed(struct connection *connection)
     const bool was_brief =
         connection->calls_made > 0 && connection->calls_made <= BRIEF_CONNECTION_CALLS_MAX &&
         loop_now_ns(connection->core->loop) - connection->opened_ns <= BRIEF_CONNECTION_NS_MAX;
-    meter_add(connection->core, connection_parties(connection), USAGE_BRIEF_CONNECTIONS, was_brief);
-    count_open(connection_parties(connection), -1);
+    meter_add(connection->core, connection->parties, USAGE_BRIEF_CONNECTIONS, was_brief);
+    count_open(connection->parties, -1);
 }
 
 static void note_slow_call(const struct call *call, uint64_t now_ns, size_t reply_bytes)
@@ -80,7 +80,7 @@ static void note_slow_call(const struct call *call, uint64_t now_ns, size_t repl
     const struct slow_call_report report = {
         .ended_at_ms = clock_wall_ms(),
         .method = call->method,
-        .user = connection->user->party.name,
+        .user = connection->parties.user->party.name,
         .address = connection->stream->peer.address,
         .region = call->scanned_region.len > 0 ? call->scanned_region : call_region_name(call),
         .queued_ns = call->meter.started_ns - call->ticket.received_ns,
@@ -120,9 +120,9 @@ void meter_call_ended(const struct call *call)
 {
     const struct connection *connection = call->connection;
     add_call(&connection->core->meter.usage, call);
-    add_call(&connection->user->party.usage, call);
-    if (connection->client_party != NULL)
-        add_call(&connection->client_party->usage, call);
+    add_call(&connection->parties.user->party.usage, call);
+    if (connection->parties.client != NULL)
+        add_call(&connection->parties.client->usage, call);
     if (call->was_refused)
-        meter_add(connection->core, connection_parties(connection), USAGE_REFUSALS, 1);
+        meter_add(connection->core, connection->parties, USAGE_REFUSALS, 1);
 }

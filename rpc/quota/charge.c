@@ -44,7 +44,7 @@ static uint32_t find_user(const struct quotas *quotas, const struct quota_map *m
 static uint32_t user_of(const struct call *call, const struct rpc_core *core,
                         const struct quota_map *map)
 {
-    struct user *user = call->connection->user;
+    struct user *user = call->connection->parties.user;
     if (core != call->connection->core)
         return find_user(call_server(call)->quotas, map, user->party.name);
     if (user->quota_memo >> 32 != map->generation)
@@ -350,7 +350,7 @@ bool quota_admit_in_full(struct call *call, const struct rpc_core *core, struct 
     return true;
 }
 
-void quota_correct(const struct rpc_core *core, struct quota_ticket *ticket)
+void quota_correct_in_full(const struct rpc_core *core, struct quota_ticket *ticket)
 {
     const struct quotas *quotas = core->server->quotas;
     const struct quota_use *use = &ticket->use;

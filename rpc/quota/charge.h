@@ -76,7 +76,7 @@ static inline bool quota_admit_by_shortcut(const struct call *call, const struct
         (demand->reads > 0) == (demand->writes > 0))
         return false;
     const struct quotas *quotas = core->server->quotas;
-    const uint64_t user_memo = call->connection->user->quota_memo;
+    const uint64_t user_memo = call->connection->parties.user->quota_memo;
     const uint64_t place_memo = atomic_load_explicit(&region->quota_memo, memory_order_relaxed);
     const struct shortcut *shortcut =
         shortcuts_slot(&quotas->shortcuts[core->index], user_memo, place_memo);
@@ -100,7 +100,13 @@ static inline bool quota_admit(struct call *call, const struct rpc_core *core,
            quota_admit_in_full(call, core, region, demand, ticket, error);
 }
 
-/* Brings the charge into line with ticket->use. It may be repeated as that grows. */
-void quota_correct(const struct rpc_core *core, struct quota_ticket *ticket);
+void quota_correct_in_full(const struct rpc_core *core, struct quota_ticket *ticket);
+
+/* Brings the charge into line with ticket->use, if there is a ticket. It may be repeated. */
+static inline void quota_correct(const struct rpc_core *core, struct quota_ticket *ticket)
+{
+    if (ticket != NULL)
+        quota_correct_in_full(core, ticket);
+}
 
 #endif

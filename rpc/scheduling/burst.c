@@ -90,13 +90,13 @@ static void prepare_all(struct call *const *calls, uint32_t count)
 
 static struct payer payer_of(const struct call *call)
 {
-    return (struct payer){ connection_parties(call->connection), call->queue, call->lane };
+    return (struct payer){ call->connection->parties, call->queue, call->lane };
 }
 
 static bool is_paid_by(const struct call *call, const struct payer *payer)
 {
-    return call->queue == payer->queue && call->connection->user == payer->parties.user &&
-           call->connection->client_party == payer->parties.client;
+    return call->queue == payer->queue && call->connection->parties.user == payer->parties.user &&
+           call->connection->parties.client == payer->parties.client;
 }
 
 static bool has_one_payer(struct call *const *calls, uint32_t count)

@@ -7,9 +7,9 @@ void step_queue(struct step *step, const struct call *call, struct task *task)
     struct rpc_core *core = call_current_core(call);
     const struct connection *connection = call->connection;
     const enum queue_kind kind = scheduler_queue_of(call);
-    const struct parties parties =
-        parties_retain(core, connection->user->party.name,
-                       connection->client_party == NULL ? 0 : connection->client_party->address);
+    const struct parties parties = parties_retain(
+        core, connection->parties.user->party.name,
+        connection->parties.client == NULL ? 0 : connection->parties.client->address);
     *step = (struct step){
         .ticket.is_step = true,
         .payer = { parties, &core->scheduler.queues[kind],
