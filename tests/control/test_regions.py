@@ -21,10 +21,13 @@ POLICY = "org.apache.hadoop.hbase.regionserver.{}RegionSplitPolicy"
 SMALL = {"hbase.table.sanity.checks": "false", "MEMSTORE_FLUSHSIZE": 100_000}
 
 
-def fill(server: Dorsald, table: str, count: int, first: int = 0) -> dict[bytes, Columns]:
+def fill(server: Dorsald, table: str, count: int, first: int = 0, *,
+         is_atomic: bool = False) -> dict[bytes, Columns]:
     content = {b"%05d" % i: {b"f:q": os.urandom(1000)} for i in range(first, first + count)}
     with connect(server) as connection:
-        check_actions(connection.call(find_table(connection, table).multi(content)))
+        call = find_table(connection, table).multi(content)
+        call.request.regionAction[0].atomic = is_atomic
+        check_actions(connection.call(call))
     return content
 
 
@@ -132,7 +135,8 @@ def test_regions_split_by_size_as_their_table_says(shared: Dorsald) -> None:
     contents = {}
     for table, options in reversed(tables.items()):
         create_table(shared, table, options=options)
-        contents[table] = fill(shared, table, 1200)
+        # In one piece, and so one file: a region splits in the middle of its largest.
+        contents[table] = fill(shared, table, 1200, is_atomic=True)
         wait_until(lambda: store_files(shared, table))
     wait_until(lambda: len(locate(shared, "constant").start_keys) >= 4
                and has_no_parents(shared, "constant") and has_no_parents(shared, "stepping")
