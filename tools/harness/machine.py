@@ -1,13 +1,16 @@
 """What the harness takes from this checkout and this machine."""
 
+import fcntl
 import os
 import socket
-from contextlib import ExitStack
+import tempfile
 from pathlib import Path
 from typing import Iterable
 
 ROOT = Path(__file__).resolve().parents[2]
 LOOPBACK = "127.0.0.1"
+# Above HBase's own ports, and below those that Linux gives to outgoing connections.
+_SERVER_PORTS = range(17000, 32768)
 
 
 class Unavailable(Exception):
@@ -20,12 +23,32 @@ def built(program: str) -> Path:
 
 
 def free_ports(count: int) -> list[int]:
-    """Distinct TCP ports on which nothing listens just now."""
-    with ExitStack() as stack:
-        listeners = [stack.enter_context(socket.create_server((LOOPBACK, 0)))
-                     for _ in range(count)]
-        ports = [listener.getsockname()[1] for listener in listeners]
-    return ports
+    """Distinct TCP ports that stay free while a server starts, or is down between two runs.
+
+    The kernel gives none of them to a client, and this user's processes take them in turn.
+    """
+    ports: list[int] = []
+    with Path(tempfile.gettempdir(), f"dorsal-ports-{os.getuid()}").open("a+") as record:
+        fcntl.flock(record, fcntl.LOCK_EX)
+        record.seek(0)
+        first = int(record.read() or 0)
+        for turn in range(first, first + len(_SERVER_PORTS)):
+            port = _SERVER_PORTS[turn % len(_SERVER_PORTS)]
+            if _can_listen_on(port):
+                ports.append(port)
+            if len(ports) == count:
+                record.truncate(0)
+                record.write(str(turn + 1))
+                return ports
+    raise Unavailable(f"fewer than {count} ports are free on loopback")
+
+
+def _can_listen_on(port: int) -> bool:
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError:
+        return False
+    return True
 
 
 def cpu_list(cpus: Iterable[int] | None = None) -> str:
