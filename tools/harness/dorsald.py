@@ -23,18 +23,20 @@ class Dorsald(Server):
 
     Its lcores share cpus, by default all that we may run on. settings become -D options.
     With nic_address (IP/PREFIX) it serves on the ports that vdevs describe. With zookeeper
-    it publishes itself there, under /hbase. command may be changed before a start, or run by a
-    test that expects it to fail.
+    it publishes itself there, under parent; with shared_root too, it joins the cluster that is
+    there. command may be changed before a start, or run by a test that expects it to fail.
     """
 
     def __init__(self, directory: Path, *, lcores: int = 1, cpus: Iterable[int] | None = None,
                  settings: Mapping[str, object] | None = None, eal_memory_mib: int = 256,
                  namespace: Namespace | None = None, vdevs: Sequence[str] = (),
                  nic_address: str | None = None, lookup_port: int | None = None,
-                 zookeeper: Server | None = None) -> None:
+                 zookeeper: Server | None = None, parent: str | None = None,
+                 shared_root: Path | None = None) -> None:
         port, free_port = free_ports(2)
         lookup_port = zookeeper.port if zookeeper else lookup_port
         super().__init__(directory, port, lookup_port or free_port)
+        self.data_dir = shared_root or self.data_dir
         # Not inside directory, since the path of a Unix socket holds only 107 bytes.
         self._runtime_dir = tempfile.TemporaryDirectory(prefix="dorsal-")
         self.environment = {**os.environ, "RUNTIME_DIRECTORY": self._runtime_dir.name}
@@ -46,7 +48,9 @@ class Dorsald(Server):
                    *(f"--vdev={vdev}" for vdev in vdevs), "--",
                    "--data", str(self.data_dir), "--listen", f"{LOOPBACK}:{self.port}"]
         if zookeeper is not None:
-            command += ["--zookeeper", f"{LOOPBACK}:{zookeeper.port}"]
+            self.parent = parent or self.parent
+            command += ["--zookeeper", self.cluster_key if parent else f"{LOOPBACK}:{lookup_port}"]
+            command += ["--join"] if shared_root else []
         else:
             command += ["--lookup-port", str(self.lookup_port)]
         if nic_address is not None:

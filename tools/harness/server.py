@@ -30,6 +30,7 @@ class Server(ABC):
         self.port = port  # Serves regions.
         self.master_port = port
         self.lookup_port = lookup_port  # Speaks ZooKeeper's protocol.
+        self.parent = "/hbase"  # Of its znodes.
         self._process: subprocess.Popen[bytes] | None = None
         self._log_offset = 0
 
@@ -68,6 +69,11 @@ class Server(ABC):
     def process(self) -> "subprocess.Popen[bytes]":
         assert self._process is not None, "the server is not running"
         return self._process
+
+    @property
+    def cluster_key(self) -> str:
+        """How a replication peer names this server's cluster."""
+        return f"{LOOPBACK}:{self.lookup_port}:{self.parent}"
 
     @property
     def pid(self) -> int:

@@ -10,7 +10,8 @@ from harness.machine import LOOPBACK, cpu_list, free_ports
 from harness.server import Server
 from harness.veth import Namespace
 
-_READY_TEXT = "Master has completed initialization"
+MASTER_CLASS = "org.apache.hadoop.hbase.master.HMaster"
+INITIALIZED_TEXT = "Master has completed initialization"
 _START_TIMEOUT_S = 180
 
 
@@ -31,12 +32,11 @@ class StockHBase(Server):
         port, master_port, lookup_port = free_ports(3)
         super().__init__(directory, port, lookup_port)
         self.master_port = master_port
-        conf = self.directory / "conf"
-        conf.mkdir(exist_ok=True)
-        write_site(conf / "hbase-site.xml", {**self._standalone_settings(), **(settings or {})})
-        command = ["taskset", "--cpu-list", cpu_list(cpus),
-                   *jvm.java_command([conf, *stock_jars(), *more_jars], self.directory),
-                   *jvm_flags, "org.apache.hadoop.hbase.master.HMaster", "start"]
+        site = loopback_settings(self)
+        site["hbase.zookeeper.property.clientPortAddress"] = LOOPBACK
+        site["hbase.localcluster.assign.random.ports"] = "false"
+        site.update(settings or {})
+        command = stock_command(self, MASTER_CLASS, site, jvm_flags, cpus, more_jars)
         self.command = namespace.command(*command) if namespace else command
 
     def launch(self) -> None:
@@ -45,7 +45,7 @@ class StockHBase(Server):
         self._spawn(self.command)
 
     def wait_until_ready(self) -> None:
-        self.wait_for_log(_READY_TEXT, _START_TIMEOUT_S)
+        self.wait_for_log(INITIALIZED_TEXT, _START_TIMEOUT_S)
 
     def stop(self) -> None:
         """HBase's own shutdown takes many seconds, to flush data that few tests read again."""
@@ -58,29 +58,42 @@ class StockHBase(Server):
         finally:
             self.kill()
 
-    def _standalone_settings(self) -> dict[str, object]:
-        return {
-            "hbase.rootdir": f"file://{self.data_dir}",
-            "hbase.tmp.dir": self.directory / "tmp",
-            "hbase.unsafe.stream.capability.enforce": "false",
-            "hbase.zookeeper.quorum": LOOPBACK,
-            "hbase.zookeeper.property.clientPort": self.lookup_port,
-            "hbase.zookeeper.property.clientPortAddress": LOOPBACK,
-            "hbase.localcluster.assign.random.ports": "false",
-            "hbase.master.hostname": "localhost",
-            "hbase.master.ipc.address": LOOPBACK,
-            "hbase.master.port": self.master_port,
-            "hbase.master.info.port": -1,
-            "hbase.unsafe.regionserver.hostname": "localhost",
-            "hbase.regionserver.ipc.address": LOOPBACK,
-            "hbase.regionserver.port": self.port,
-            "hbase.regionserver.info.port": -1,
-            # There is only one RegionServer to wait for.
-            "hbase.master.wait.on.regionservers.maxtostart": 1,
-            # The master would wait 150 ms, twice, for other regions to assign with each one.
-            "hbase.assignment.dispatch.wait.msec": 1,
-            "hbase.procedure.remote.dispatcher.delay.msec": 1,
-        }
+
+def loopback_settings(server: Server) -> dict[str, object]:
+    """What puts any of HBase's processes on that server's ports and directories."""
+    return {
+        "hbase.rootdir": f"file://{server.data_dir}",
+        "hbase.tmp.dir": server.directory / "tmp",
+        "hbase.unsafe.stream.capability.enforce": "false",
+        "hbase.zookeeper.quorum": LOOPBACK,
+        "hbase.zookeeper.property.clientPort": server.lookup_port,
+        "zookeeper.znode.parent": server.parent,
+        "hbase.master.hostname": "localhost",
+        "hbase.master.ipc.address": LOOPBACK,
+        "hbase.master.port": server.master_port,
+        "hbase.master.info.port": -1,
+        "hbase.unsafe.regionserver.hostname": "localhost",
+        "hbase.regionserver.ipc.address": LOOPBACK,
+        "hbase.regionserver.port": server.port,
+        "hbase.regionserver.info.port": -1,
+        # The master need not wait for more than the first RegionServer.
+        "hbase.master.wait.on.regionservers.maxtostart": 1,
+        # The master would wait 150 ms, twice, for other regions to assign with each one.
+        "hbase.assignment.dispatch.wait.msec": 1,
+        "hbase.procedure.remote.dispatcher.delay.msec": 1,
+    }
+
+
+def stock_command(server: Server, main_class: str, site: Mapping[str, object],
+                  jvm_flags: Sequence[str], cpus: Iterable[int] | None = None,
+                  more_jars: Sequence[Path] = ()) -> list[str]:
+    """Writes the server's hbase-site.xml, and returns the command that starts it."""
+    conf = server.directory / "conf"
+    conf.mkdir(exist_ok=True)
+    write_site(conf / "hbase-site.xml", site)
+    return ["taskset", "--cpu-list", cpu_list(cpus),
+            *jvm.java_command([conf, *stock_jars(), *more_jars], server.directory),
+            *jvm_flags, main_class, "start"]
 
 
 def write_site(path: Path, settings: Mapping[str, object]) -> None:
