@@ -1,3 +1,7 @@
+subdir('host')
+subdir('member')
+subdir('replication')
+subdir('sink')
 subdir('stats')
 
 # All but the node itself needs no DPDK, so its tests start no EAL.
@@ -63,6 +67,10 @@ control_dep = declare_dependency(
     'zookeeper/publisher.c',
     'zookeeper/session.c',
     'zookeeper/znode_access.c',
+    host_sources,
+    member_sources,
+    replication_sources,
+    sink_sources,
     implicit_include_directories: false,
     dependencies: control_libraries,
   ),

@@ -9,10 +9,13 @@ proto_files = files(
   'hbase.proto',
   'hfile.proto',
   'master.proto',
+  'membership.proto',
   'operation.proto',
   'quota.proto',
   'registry.proto',
+  'replication.proto',
   'rpc.proto',
+  'shipping.proto',
   'wal.proto',
 )
 

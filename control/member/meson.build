@@ -1,0 +1,1 @@
+member_sources = files()

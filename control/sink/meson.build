@@ -1,0 +1,1 @@
+sink_sources = files()
