@@ -43,7 +43,7 @@ class StockMaster(_StockProcess):
     """Ready once it is the active master, which is when RegionServers can register."""
 
     main_class = MASTER_CLASS
-    ready_text = "Registered as active master"
+    ready_text = "Active/primary master="
 
     def wait_until_initialized(self) -> None:
         """It gets there only once a RegionServer has joined."""
