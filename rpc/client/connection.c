@@ -48,24 +48,25 @@ struct client_connection {
     struct error failure;
 };
 
-static void greet(struct buffer *out, const char *service, const char *user_name)
+static void greet(struct buffer *out, const char *service, const struct client_identity *identity)
 {
     Pb__UserInformation user = PB__USER_INFORMATION__INIT;
-    user.effective_user = (char *)user_name;
+    user.effective_user = identity->user != NULL ? (char *)identity->user : CLIENT_DEFAULT_USER;
 
     /* Servers choose the form of their replies by this version. */
     Pb__VersionInfo version = PB__VERSION_INFO__INIT;
-    version.version = "2.6.0";
+    version.version = identity->version != NULL ? (char *)identity->version : "2.6.0";
     version.revision = "Dorsal " DORSAL_VERSION;
     version.url = version.user = version.date = version.src_checksum = "";
     version.has_version_major = version.has_version_minor = true;
-    version.version_major = 2;
-    version.version_minor = 6;
+    char *rest;
+    version.version_major = (uint32_t)strtoul(version.version, &rest, 10);
+    version.version_minor = (uint32_t)strtoul(rest + (*rest == '.'), NULL, 10);
 
     Pb__ConnectionHeader header = PB__CONNECTION_HEADER__INIT;
     header.user_info = &user;
     header.service_name = (char *)service;
-    header.cell_block_codec_class = CELL_CODEC;
+    header.cell_block_codec_class = identity->carries_tags ? CELL_CODEC "WithTags" : CELL_CODEC;
     header.version_info = &version;
 
     const size_t bytes = protobuf_c_message_get_packed_size(&header.base);
@@ -94,6 +95,15 @@ struct client_connection *client_connection_open_as(struct client_transport *tra
                                                     const char *user, uint32_t timeout_ms,
                                                     struct error *error)
 {
+    const struct client_identity identity = { .user = user };
+    return client_connection_open_with(transport, address, service, &identity, timeout_ms, error);
+}
+
+struct client_connection *client_connection_open_with(struct client_transport *transport,
+                                                      const char *address, const char *service,
+                                                      const struct client_identity *identity,
+                                                      uint32_t timeout_ms, struct error *error)
+{
     struct client_connection *connection = memory_alloc(1, sizeof *connection);
     connection->transport = transport;
     connection->address = memory_copy(span_of_text(address));
@@ -105,7 +115,7 @@ struct client_connection *client_connection_open_as(struct client_transport *tra
         destroy(connection);
         return NULL;
     }
-    greet(transport->output(connection->stream), service, user);
+    greet(transport->output(connection->stream), service, identity);
     return connection;
 }
 

@@ -16,6 +16,13 @@
 
 #define CLIENT_DEFAULT_USER "dorsal"
 
+/* What a client says of itself when it connects. A zeroed one has the defaults. */
+struct client_identity {
+    const char *user;    /* CLIENT_DEFAULT_USER. Servers apply quotas by this name. */
+    const char *version; /* "2.6.0". A master takes it for the version of a RegionServer. */
+    bool carries_tags;   /* The codec is KeyValueCodecWithTags, as between servers. */
+};
+
 /* Embedded in the caller's state, and lent to the connection until done is called. */
 struct client_call {
     /*
@@ -32,11 +39,15 @@ struct client_connection *client_connection_open(struct client_transport *transp
                                                  const char *address, const char *service,
                                                  uint32_t timeout_ms, struct error *error);
 
-/* The same for a user other than CLIENT_DEFAULT_USER. Servers apply quotas by that name. */
+/* The same for another user, or with a whole identity. */
 struct client_connection *client_connection_open_as(struct client_transport *transport,
                                                     const char *address, const char *service,
                                                     const char *user, uint32_t timeout_ms,
                                                     struct error *error);
+struct client_connection *client_connection_open_with(struct client_transport *transport,
+                                                      const char *address, const char *service,
+                                                      const struct client_identity *identity,
+                                                      uint32_t timeout_ms, struct error *error);
 
 /* What Java sends with calls for hbase:meta. Servers trust it, and queue such calls apart. */
 #define CLIENT_PRIORITY_OF_META 200

@@ -8,6 +8,7 @@ client_library = static_library(
   'admin/snapshots.c',
   'admin/tables.c',
   'admin/throttles.c',
+  'caller.c',
   'cluster/bootstrap.c',
   'cluster/cluster.c',
   'cluster/locator.c',

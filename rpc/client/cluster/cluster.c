@@ -135,7 +135,8 @@ static struct client_shared_cluster *start_cluster(struct client_registry *regis
     cluster->user = memory_copy(span_of_text(user));
     cluster->registry = *registry;
     *registry = (struct client_registry){ 0 };
-    cluster->links = (struct client_links){ .loop = &cluster->loop, .user = cluster->user };
+    cluster->links =
+        (struct client_links){ .loop = &cluster->loop, .identity.user = cluster->user };
     cluster->locators =
         (struct client_locators){ .registry = &cluster->registry, .links = &cluster->links };
     const int failure = client_thread_start(&cluster->thread, run_loop, cluster);

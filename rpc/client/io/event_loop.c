@@ -109,26 +109,30 @@ static int sleep_ms(const struct client_loop *loop)
     return (int)MIN((wait_ns + NS_PER_MS - 1) / NS_PER_MS, INT_MAX);
 }
 
+void client_loop_turn(struct client_loop *loop)
+{
+    struct epoll_event events[EVENTS_PER_TURN];
+    const bool may_sleep = mailbox_begin_sleep(&loop->mailbox);
+    const int count =
+        epoll_wait(loop->epoll_fd, events, EVENTS_PER_TURN, may_sleep ? sleep_ms(loop) : 0);
+    mailbox_end_sleep(&loop->mailbox);
+
+    /* The mailbox has no watcher. Each write to it is an edge, so it need not be read. */
+    for (int i = 0; i < count; i++) {
+        struct client_watcher *watcher = events[i].data.ptr;
+        if (watcher != NULL)
+            watcher->ready(watcher, events[i].events);
+    }
+    mailbox_run(&loop->mailbox);
+    fire_due_timers(loop);
+    while (task_queue_run(&loop->deferred))
+        continue;
+}
+
 void client_loop_run(struct client_loop *loop)
 {
-    while (!loop->is_stopping || loop->helper_count > 0) {
-        struct epoll_event events[EVENTS_PER_TURN];
-        const bool may_sleep = mailbox_begin_sleep(&loop->mailbox);
-        const int count =
-            epoll_wait(loop->epoll_fd, events, EVENTS_PER_TURN, may_sleep ? sleep_ms(loop) : 0);
-        mailbox_end_sleep(&loop->mailbox);
-
-        /* The mailbox has no watcher. Each write to it is an edge, so it need not be read. */
-        for (int i = 0; i < count; i++) {
-            struct client_watcher *watcher = events[i].data.ptr;
-            if (watcher != NULL)
-                watcher->ready(watcher, events[i].events);
-        }
-        mailbox_run(&loop->mailbox);
-        fire_due_timers(loop);
-        while (task_queue_run(&loop->deferred))
-            continue;
-    }
+    while (!loop->is_stopping || loop->helper_count > 0)
+        client_loop_turn(loop);
 }
 
 int client_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)

@@ -38,6 +38,9 @@ struct client_loop {
 bool client_loop_init(struct client_loop *loop);
 void client_loop_destroy(struct client_loop *loop);
 
+/* Waits for work, and does it: events, then posted tasks, timers and deferred tasks. */
+void client_loop_turn(struct client_loop *loop);
+
 /* Returns once is_stopping is set, and no helper or deferred task is left. */
 void client_loop_run(struct client_loop *loop);
 

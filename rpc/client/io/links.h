@@ -18,7 +18,7 @@ struct client_link;
 
 struct client_links {
     struct client_loop *loop;
-    const char *user;
+    struct client_identity identity;
     LIST_HEAD(, client_link) all;
 };
 
