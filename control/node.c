@@ -54,6 +54,7 @@ struct node {
     struct listeners listeners;
     struct root_directory *root;
     struct identity identity;
+    struct host *host;
     struct master *master;
     struct quota_keeper quota_keeper;
     struct endpoint_registry *endpoints;
@@ -75,7 +76,7 @@ static void keep_up(void *context)
 static void refresh_quotas(void *context)
 {
     struct node *node = context;
-    if (node->is_announced && !node->master->is_stopping)
+    if (node->is_announced && !node->host->is_stopping)
         quota_keeper_refresh(&node->quota_keeper);
 }
 
@@ -159,14 +160,15 @@ static void recover(void *argument)
     for (unsigned i = 0; i < core_count; i++)
         owners[i] = loop_executor(loop_group_get(node->loops, i));
 
-    const struct master_options options = {
+    const struct host_options options = {
         .root = node->root,
         .identity = &node->identity,
         .owners = owners,
         .owner_count = core_count,
         .tuning = node->line->tuning,
     };
-    node->master = master_recover(&options, recovery->error);
+    node->host = host_create(&options);
+    node->master = master_recover(node->host, recovery->error);
     if (node->master != NULL)
         quota_keeper_init(&node->quota_keeper, node->master, &node->line->settings.quotas);
 }
@@ -195,7 +197,7 @@ static void create_servers(struct node *node)
         codec_threads[i] = worker_executor(node->codec_threads[i]);
     node->rpc = rpc_server_create(&(struct rpc_server_options){
         .loops = node->loops,
-        .regions = node->master->regions,
+        .regions = node->host->regions,
         .endpoints = node->endpoints,
         .quotas = node->quota_keeper.quotas,
         .limits = rpc_limits_of(settings),
@@ -217,10 +219,10 @@ static void create_servers(struct node *node)
         listing_service(node->master, status),
         namespace_listing_service(node->master, status),
         status_service(node->master, status),
-        admin_service(node->master, status),
+        admin_service(node->host, status),
         table_flush_service(node->master, flush),
-        region_flush_service(node->master, flush),
-        bulk_load_service(node->master, service_executor(node, THREAD_BULK_LOAD)),
+        region_flush_service(node->host, flush),
+        bulk_load_service(node->host, service_executor(node, THREAD_BULK_LOAD)),
     };
     for (size_t i = 0; i < COUNT_OF(services); i++)
         rpc_server_add_service(node->rpc, &services[i]);
@@ -235,7 +237,7 @@ static void create_servers(struct node *node)
 
     stats_offer(&(struct stats_sources){ .control = control,
                                          .rpc = node->rpc,
-                                         .master = node->master,
+                                         .host = node->host,
                                          .nic = node->listeners.nic,
                                          .quotas = node->quota_keeper.quotas,
                                          .lcore_count = loop_group_size(node->loops),
@@ -278,6 +280,8 @@ static void disassemble(struct node *node)
         quota_keeper_release(&node->quota_keeper);
         master_destroy(node->master);
     }
+    if (node->host != NULL)
+        host_destroy(node->host);
     if (node->root != NULL)
         root_directory_close(node->root);
     endpoint_registry_destroy(node->endpoints);
@@ -322,7 +326,7 @@ static void supervise(struct task *task)
     int signal_number = 0;
     sigwait(&node->stop_signals, &signal_number);
     log_info("stopping on SIG%s", sigabbrev_np(signal_number));
-    node->master->is_stopping = true;
+    node->host->is_stopping = true;
     stats_withdraw();
     rpc_server_drain(node->rpc);
     executor_call(service_executor(node, THREAD_RESHAPE), do_nothing, NULL);

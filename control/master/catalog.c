@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "control/master/table_name.h"
+#include "control/host/table_name.h"
 #include "regionstore/name_messages.h"
 #include "regionstore/region_write.h"
 

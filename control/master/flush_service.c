@@ -1,31 +1,13 @@
-/*
- * The calls that flush. Each replies once its flush is over. A region's families
- * share a memstore, so a request for some of them flushes them all.
- */
-#include "base/clock.h"
+/* The calls that flush a table. Each replies once its flush is over. */
+#include "control/host/flush_service.h"
 #include "base/printable.h"
-#include "base/proto/admin.pb-c.h"
 #include "base/proto/master.pb-c.h"
+#include "control/host/table_name.h"
 #include "control/master/schema_change.h"
 #include "control/master/services.h"
-#include "control/master/table_name.h"
 
 #define FLUSH_SIGNATURE "flush-table-proc"
 #define FLUSH_TIMEOUT_MS 60000
-
-struct families {
-    const ProtobufCBinaryData *names;
-    size_t count;
-};
-
-static bool check_families(const struct region *region, struct families families,
-                           struct error *error)
-{
-    for (size_t i = 0; i < families.count; i++)
-        if (region_find_family(region, span_of_binary(families.names[i]), error) < 0)
-            return false;
-    return true;
-}
 
 /* The table's regions, each retained, in the arena. */
 static struct region **retain_regions(struct master *master, struct span name, size_t *count,
@@ -54,8 +36,7 @@ static bool flush_regions_of(struct master *master, struct span table, struct fa
         return false;
     bool is_flushed = true;
     for (size_t i = 0; i < count; i++) {
-        is_flushed = is_flushed && check_families(regions[i], families, error) &&
-                     store_flush(master->store, regions[i], error);
+        is_flushed = is_flushed && host_flush_families(master->host, regions[i], families, error);
         region_release(regions[i]);
     }
     return is_flushed;
@@ -126,26 +107,6 @@ HANDLER(is_procedure_done)
     return &response->base;
 }
 
-HANDLER(flush_region)
-{
-    struct master *master = context;
-    const Pb__FlushRegionRequest *request = (const void *)message;
-    struct region *region =
-        master_retain_region(master, encoded_name_of_specifier(request->region), error);
-    if (region == NULL)
-        return NULL;
-    const struct families families = { &request->family, request->has_family ? 1 : 0 };
-    const bool is_flushed =
-        check_families(region, families, error) && store_flush(master->store, region, error);
-    region_release(region);
-    if (!is_flushed)
-        return NULL;
-    Pb__FlushRegionResponse *response = protobuf_new(&pb__flush_region_response__descriptor, arena);
-    response->last_flush_time = (uint64_t)clock_wall_ms();
-    response->has_flushed = response->flushed = true;
-    return &response->base;
-}
-
 struct rpc_service table_flush_service(struct master *master, struct executor *executor)
 {
     static const struct rpc_method methods[] = {
@@ -155,12 +116,4 @@ struct rpc_service table_flush_service(struct master *master, struct executor *e
     };
     return (struct rpc_service){ MASTER_SERVICE_NAME, methods, COUNT_OF(methods), executor,
                                  master };
-}
-
-struct rpc_service region_flush_service(struct master *master, struct executor *executor)
-{
-    static const struct rpc_method methods[] = {
-        { "FlushRegion", &pb__flush_region_request__descriptor, flush_region },
-    };
-    return (struct rpc_service){ ADMIN_SERVICE_NAME, methods, COUNT_OF(methods), executor, master };
 }

@@ -19,7 +19,8 @@ static bool find_reference(const struct master *master, const struct table *tabl
 {
     *is_needed = false;
     for (size_t i = 0; !*is_needed && i < table->region_count; i++) {
-        const struct region_directory directory = master_directory_of(master, table->regions[i]);
+        const struct region_directory directory =
+            host_directory_of(master->host, table->regions[i]);
         if (starts_before_end_of(directory.info, parent) &&
             starts_before_end_of(parent, directory.info) &&
             !region_directory_refers_to(&directory, parent->encoded_name, is_needed, error))
@@ -31,7 +32,7 @@ static bool find_reference(const struct master *master, const struct table *tabl
 /* Meta forgets the parent last, so that after a crash the rest is done again. */
 static bool retire(struct master *master, const struct parent *parent, struct error *error)
 {
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     if (!archive_region(root->fs, root->path, &parent->info, clock_wall_ms(), error) ||
         !catalog_delete_parent(&master->catalog, parent, error))
         return false;

@@ -1,11 +1,11 @@
 /* The calls that list and describe tables. */
 #include "base/proto/master.pb-c.h"
-#include "control/master/name_pattern.h"
+#include "control/host/name_pattern.h"
+#include "control/host/table_name.h"
 #include "control/master/namespaces.h"
 #include "control/master/schema_change.h"
 #include "control/master/services.h"
 #include "control/master/table_limits.h"
-#include "control/master/table_name.h"
 #include "control/service.h"
 
 enum wanted_state {

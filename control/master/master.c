@@ -5,17 +5,17 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
-#include "control/master/table_name.h"
+#include "control/host/table_name.h"
 #include "regionstore/files/archive.h"
 
 void master_begin_change(struct master *master)
 {
-    pthread_mutex_lock(&master->change_lock);
+    host_claim_all(master->host);
 }
 
 void master_end_change(struct master *master)
 {
-    pthread_mutex_unlock(&master->change_lock);
+    host_end_claim_on_all(master->host);
     table_states_await_mirror(&master->table_states);
 }
 
@@ -35,45 +35,33 @@ void master_tell_of_deletion(const struct master *master, struct span name, bool
         master->deletions.deleted(master->deletions.context, name, is_namespace);
 }
 
-struct region *master_retain_region(struct master *master, struct span encoded_name,
-                                    struct error *error)
+static void publish_roster(const struct master *master)
 {
-    /* The lock stands in for RCU: the map is replaced only under it. */
-    master_lock_tables(master);
-    struct region *region = region_map_find(master->regions, encoded_name);
-    if (region == NULL)
-        error_format(error, ERROR_NOT_SERVING_REGION, "%s is not online on %s",
-                     printable(encoded_name).text, master->server_name);
-    else if (region_check_serving(region, error))
-        region_retain(region);
-    else
-        region = NULL;
-    master_unlock_tables(master);
-    return region;
+    const struct table_set *set = &master->tables;
+    size_t count = 0;
+    for (size_t i = 0; i < set->count; i++)
+        count += set->tables[i]->region_count;
+    struct roster_entry *roster = memory_alloc(count, sizeof *roster);
+    count = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        const struct table *table = set->tables[i];
+        for (size_t j = 0; j < table->region_count; j++)
+            roster[count++] = (struct roster_entry){ table->regions[j], table->is_enabled };
+    }
+    host_lock(master->host);
+    host_replace_roster(master->host, roster, count);
+    host_unlock(master->host);
 }
 
 void master_publish_tables(struct master *master)
 {
     const struct table_set *set = &master->tables;
     struct table_state *states = memory_alloc(set->count, sizeof *states);
-    uint64_t open_regions = 0;
-    for (size_t i = 0; i < set->count; i++) {
-        const struct table *table = set->tables[i];
-        states[i] = (struct table_state){ table->name, table->is_enabled };
-        open_regions += table->is_enabled ? table->region_count : 0;
-    }
+    for (size_t i = 0; i < set->count; i++)
+        states[i] = (struct table_state){ set->tables[i]->name, set->tables[i]->is_enabled };
     table_states_publish(&master->table_states, states, set->count);
-    counter_add(&master->open_regions, open_regions - counter_read(&master->open_regions));
     free(states);
-}
-
-struct region_directory master_directory_of(const struct master *master,
-                                            const struct region *region)
-{
-    return (struct region_directory){ .fs = master->options.root->fs,
-                                      .root = master->options.root->path,
-                                      .info = &region->info,
-                                      .schema = region->schema };
+    publish_roster(master);
 }
 
 struct table *master_load_table(struct master *master, const Pb__TableSchema *descriptor,
@@ -83,9 +71,9 @@ struct table *master_load_table(struct master *master, const Pb__TableSchema *de
 {
     struct table *table = table_create(regions[0].table, descriptor, region_count);
     for (size_t i = 0; i < region_count; i++) {
-        struct region *region = store_load_region(master->store, &regions[i], schema, error);
+        struct region *region = store_load_region(master->host->store, &regions[i], schema, error);
         if (region == NULL) {
-            table_destroy(table, master->store);
+            table_destroy(table, master->host->store);
             return NULL;
         }
         table->regions[table->region_count++] = region;
@@ -96,23 +84,23 @@ struct table *master_load_table(struct master *master, const Pb__TableSchema *de
 void master_remove_table(struct master *master, struct table *table)
 {
     master_lock_tables(master);
-    region_map_remove(master->regions, table->regions, table->region_count);
+    host_unmap_regions(master->host, table->regions, table->region_count);
     if (table_set_find(&master->tables, table->name) == table)
         table_set_remove(&master->tables, table);
     master_publish_tables(master);
     master_unlock_tables(master);
-    table_destroy(table, master->store);
+    table_destroy(table, master->host->store);
 }
 
 void master_replace_table(struct master *master, struct table *former, struct table *table)
 {
     master_lock_tables(master);
     if (former != NULL) {
-        region_map_remove(master->regions, former->regions, former->region_count);
+        host_unmap_regions(master->host, former->regions, former->region_count);
         table_set_remove(&master->tables, former);
     }
-    if (region_map_find(master->regions, table->regions[0]->info.encoded_name) == NULL)
-        region_map_add(master->regions, table->regions, table->region_count);
+    if (region_map_find(master->host->regions, table->regions[0]->info.encoded_name) == NULL)
+        host_map_regions(master->host, table->regions, table->region_count);
     table_set_add(&master->tables, table);
     master_publish_tables(master);
     master_unlock_tables(master);
@@ -121,7 +109,7 @@ void master_replace_table(struct master *master, struct table *former, struct ta
 bool master_flush_table(struct master *master, const struct table *table, struct error *error)
 {
     for (size_t i = 0; i < table->region_count; i++)
-        if (!store_flush(master->store, table->regions[i], error))
+        if (!store_flush(master->host->store, table->regions[i], error))
             return false;
     return true;
 }
@@ -133,7 +121,7 @@ bool master_open_regions(struct master *master, struct region *const *regions, s
     struct error later;
     for (size_t i = 0; i < count; i++)
         if (!regions[i]->is_serving)
-            is_open &= store_open_region(master->store, regions[i], is_open ? error : &later);
+            is_open &= store_open_region(master->host->store, regions[i], is_open ? error : &later);
     return is_open;
 }
 
@@ -143,7 +131,8 @@ bool master_close_regions(struct master *master, struct region *const *regions, 
     bool is_closed = true;
     struct error later;
     for (size_t i = 0; i < count; i++)
-        is_closed &= store_close_region(master->store, regions[i], is_closed ? error : &later);
+        is_closed &=
+            store_close_region(master->host->store, regions[i], is_closed ? error : &later);
     return is_closed;
 }
 
@@ -154,7 +143,7 @@ bool master_reopen_regions(struct master *master, struct region *const *regions,
         return true;
     log_error("cannot open a region of table %s, and will try again: %s",
               printable(regions[0]->info.table).text, error.message);
-    master->has_unopened_regions = true;
+    master->host->trouble = UNOPENED_REGIONS;
     return false;
 }
 
@@ -172,10 +161,11 @@ static bool is_in_meta(const struct table *table, struct span encoded_name)
 static bool settle_descriptor(const struct master *master, const struct table *table,
                               struct arena *arena, struct error *error)
 {
-    bool is_settled = root_directory_write_descriptor(master->options.root,
+    bool is_settled = root_directory_write_descriptor(master->host->options.root,
                                                       table_descriptor(table, arena), error);
     for (size_t i = 0; is_settled && i < table->region_count; i++) {
-        const struct region_directory directory = master_directory_of(master, table->regions[i]);
+        const struct region_directory directory =
+            host_directory_of(master->host, table->regions[i]);
         is_settled = archive_dropped_families(&directory, clock_wall_ms(), error);
     }
     return is_settled;
@@ -184,7 +174,7 @@ static bool settle_descriptor(const struct master *master, const struct table *t
 static bool settle_table(const struct master *master, const struct intent *intent,
                          struct arena *arena, struct error *error)
 {
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     const struct table *table = table_set_find(&master->tables, intent->table);
     struct error illegal;
     if (table == NULL)
@@ -204,7 +194,7 @@ static bool settle_table(const struct master *master, const struct intent *inten
 
 bool master_settle_intent(struct master *master, struct error *error)
 {
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     struct arena arena = { 0 };
     struct intent intent;
     const bool is_settled =
@@ -217,7 +207,7 @@ bool master_settle_intent(struct master *master, struct error *error)
 
 bool master_record_intent(struct master *master, const struct intent *intent, struct error *error)
 {
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     struct intent record = *intent;
     return master_settle_intent(master, error) &&
            root_directory_descriptor_sequence(root, record.table, &record.former_sequence, error) &&
@@ -241,5 +231,5 @@ void master_close(struct master *master)
             log_error("cannot flush table %s, so the next start replays its logs: %s",
                       printable(table->name).text, error.message);
     }
-    store_stop(master->store);
+    host_stop(master->host);
 }

@@ -1,17 +1,18 @@
 /*
- * The built-in master of a single node. It owns the store, the tables and the
- * region map. Its functions block, and are for workers.
+ * The built-in master of a single node. It owns the tables, and puts all their
+ * regions on its host. Its functions block, and are for workers.
  *
  *   master_recover    before the owner cores run
  *   master_announce   once they run
  *   ...               the changes of tables, namespaces and snapshots; upkeep.h; the services
  *   master_close      while they still run
- *   master_destroy    after they have stopped
+ *   master_destroy    after they have stopped, and before host_destroy
  *
  * It has two locks, taken in this order:
  *
  *   the change lock   is held through one change: an edit of meta, and the opening and
  *                     closing of regions that go with it. It alone guards tables' parents.
+ *                     It is a claim on all of the host's regions.
  *   the tables lock   is held briefly, and never across I/O.
  *
  * Either is enough to read the tables, the namespaces and the region map. Changing them takes both.
@@ -21,25 +22,14 @@
 
 #include <pthread.h>
 
-#include "base/counter.h"
+#include "control/host/host.h"
 #include "control/master/catalog.h"
 #include "control/table_states.h"
-#include "control/tuning.h"
-#include "regionstore/files/region_directory.h"
 #include "regionstore/nonce_table.h"
-#include "regionstore/region_map.h"
-#include "regionstore/root_directory.h"
 
 #define NONCES_REMEMBERED 4096
-
-/* What the options point to outlives the master. */
-struct master_options {
-    const struct root_directory *root;
-    const struct identity *identity;
-    struct executor *const *owners; /* The cores that write to regions. The first has meta. */
-    unsigned owner_count;
-    struct tuning tuning;
-};
+/* The only trouble that the master gives its host. */
+#define UNOPENED_REGIONS "some regions could not be opened"
 
 struct finished_procedure {
     struct nonce nonce;
@@ -61,18 +51,11 @@ struct deletion_listener {
 
 struct master {
     /* Any thread may read these. */
-    struct master_options options;
-    const char *server_name;
-    struct store *store;
-    struct region_map *regions;
+    struct host *host;
     struct table_states table_states;
     struct deletion_listener deletions; /* Set before any service runs. */
-    struct counter open_regions;
-    _Atomic unsigned switches_off; /* See switches.h. */
-    _Atomic uint64_t requests_per_second;
-    atomic_bool is_stopping; /* Set it to end waits, and to start no more upkeep. */
+    _Atomic unsigned switches_off;      /* See switches.h. */
 
-    pthread_mutex_t change_lock;
     struct catalog catalog;
 
     pthread_mutex_t tables_lock;
@@ -81,29 +64,22 @@ struct master {
     struct finished_procedure recent_procedures[NONCES_REMEMBERED]; /* A ring. */
     size_t procedure_count;
 
-    /* upkeep.c's. The lock guards only the list. */
-    pthread_mutex_t notes_lock;
-    struct buffer changed_regions;
+    /* upkeep.c's. */
     uint64_t files_changed_ns;
     uint64_t swept_ns;
     uint64_t snapshots_checked_ns;
-    uint64_t requests_sampled_ns;
-    uint64_t requests_sampled;
-    atomic_bool has_unopened_regions;
-
-    struct arena arena;
 };
 
 /*
  * Brings back the tables and their data, and serves nothing yet. A directory that
- * Dorsal cannot take over is refused before the first write.
+ * Dorsal cannot take over is refused before the first write. After a failure the host is stopped.
  */
-struct master *master_recover(const struct master_options *options, struct error *error);
+struct master *master_recover(struct host *host, struct error *error);
 
 /* Opens the enabled tables, names this server in MasterData and meta, and only then serves meta. */
 bool master_announce(struct master *master, struct error *error);
 
-/* Flushes and closes the regions, and stops the store. No other call is running. */
+/* Flushes and closes the regions, and stops the host. No other call is running. */
 void master_close(struct master *master);
 
 /* Any thread but an RCU reader, once the master has been closed. */
@@ -118,16 +94,8 @@ void master_unlock_tables(struct master *master);
 
 void master_tell_of_deletion(const struct master *master, struct span name, bool is_namespace);
 
-/* Takes the tables lock. NULL, with a NotServingRegionException, unless the region serves. */
-struct region *master_retain_region(struct master *master, struct span encoded_name,
-                                    struct error *error);
-
 /* Under both locks. Tells other threads of the tables as they are now. */
 void master_publish_tables(struct master *master);
-
-/* For what looks at a region's files, or stages some. It borrows from the region. */
-struct region_directory master_directory_of(const struct master *master,
-                                            const struct region *region);
 
 /* The rest need the change lock. */
 

@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
-#include "control/master/region_size.h"
-#include "control/master/table_name.h"
+#include "control/host/region_size.h"
+#include "control/host/table_name.h"
 #include "control/master/table_plan.h"
 #include "regionstore/region_reader.h"
 #include "regionstore/region_write.h"
@@ -199,7 +199,7 @@ static bool write_row(struct master *master, struct span name, struct span descr
 static bool store(struct master *master, const struct namespace_entry *entry,
                   enum durability durability, struct error *error)
 {
-    return root_directory_add_namespace(master->options.root, entry->name, error) &&
+    return root_directory_add_namespace(master->host->options.root, entry->name, error) &&
            write_row(master, entry->name, entry->descriptor, durability, error);
 }
 
@@ -211,16 +211,16 @@ bool namespaces_establish(struct master *master, struct error *error)
         return false;
     struct region *region = region_of(master);
     struct namespace_set *set = &master->namespaces;
-    if (!store_flush(master->store, region, error))
+    if (!store_flush(master->host->store, region, error))
         return false;
-    note_timestamp(set, region_size_of(master->store, region).max_timestamp);
+    note_timestamp(set, region_size_of(master->host->store, region).max_timestamp);
     for (size_t i = 0; i < set->count; i++) {
         if (!set->namespaces[i]->has_row &&
             !store(master, set->namespaces[i], DURABILITY_SKIP_WAL, error))
             return false;
         set->namespaces[i]->has_row = true;
     }
-    return store_flush(master->store, region, error);
+    return store_flush(master->host->store, region, error);
 }
 
 /* Changes. */
@@ -301,7 +301,7 @@ bool namespace_delete(struct master *master, struct span name, struct error *err
         log_info("deleted namespace %s", printable(name).text);
         replace(master, name, NULL);
         struct error cause;
-        if (!root_directory_remove_namespace(master->options.root, name, &cause))
+        if (!root_directory_remove_namespace(master->host->options.root, name, &cause))
             log_warning("%s", cause.message);
     }
     master_end_change(master);

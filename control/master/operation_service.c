@@ -42,13 +42,13 @@ TABLES_HANDLER(move_region)
     const Pb__MoveRegionRequest *request = (const void *)message;
     const struct span name = span_of_binary(request->region->value);
     const Pb__ServerName *target = request->dest_server_name;
-    const struct identity *own = master->options.identity;
-    if (region_map_find(master->regions, name) == NULL)
+    const struct identity *own = master->host->options.identity;
+    if (region_map_find(master->host->regions, name) == NULL)
         error_format(error, ERROR_UNKNOWN_REGION, "%s", printable(name).text);
     else if (target != NULL &&
              (strcmp(target->host_name, own->host) != 0 || target->port != own->port))
         error_format(error, ERROR_DO_NOT_RETRY, "MoveRegion: %s is the only server",
-                     master->server_name);
+                     master->host->server_name);
     else
         return protobuf_new(&pb__move_region_response__descriptor, arena);
     return NULL;
@@ -169,8 +169,8 @@ HANDLER(is_cleaner_chore_enabled)
 HANDLER(run_cleaner_chore)
 {
     const struct master *master = context;
-    const struct root_directory *root = master->options.root;
-    const struct store_settings *settings = &master->options.tuning.store;
+    const struct root_directory *root = master->host->options.root;
+    const struct store_settings *settings = &master->host->options.tuning.store;
     const int64_t now_ms = clock_wall_ms();
     if (!archive_clean(root->fs, root->path, settings->archive_ttl_ms, now_ms, error) ||
         !wal_archive_clean(root->fs, root->path, now_ms - settings->old_wal_ttl_ms, error))

@@ -1,12 +1,12 @@
 /* The calls that change tables and their regions. */
 #include "base/proto/admin.pb-c.h"
 #include "base/proto/master.pb-c.h"
+#include "control/host/region_size.h"
+#include "control/host/table_name.h"
 #include "control/master/procedure.h"
-#include "control/master/region_size.h"
 #include "control/master/reshape.h"
 #include "control/master/schema_change.h"
 #include "control/master/table_alteration.h"
-#include "control/master/table_name.h"
 
 PROCEDURE_HANDLER(create_table, CreateTable)
 {
@@ -115,13 +115,13 @@ HANDLER(split_for_old_client)
     struct master *master = context;
     const Pb__DorsalSplitRegionRequest *request = (const void *)message;
     const struct span name = encoded_name_of_specifier(request->region);
-    struct region *region = master_retain_region(master, name, error);
+    struct region *region = host_retain_region(master->host, name, error);
     if (region == NULL)
         return NULL;
     struct span row = span_of_binary(request->split_point);
     const bool is_well =
-        (row.len > 0 || (store_flush(master->store, region, error) &&
-                         region_middle_row(master->store, region, arena, &row, error))) &&
+        (row.len > 0 || (store_flush(master->host->store, region, error) &&
+                         region_middle_row(master->host->store, region, arena, &row, error))) &&
         (row.len == 0 || reshape_split(master, name, row, error));
     region_release(region);
     return is_well ? protobuf_new(&pb__dorsal_split_region_response__descriptor, arena) : NULL;

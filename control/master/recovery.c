@@ -8,13 +8,12 @@
 #include "base/log.h"
 #include "base/printable.h"
 #include "base/proto/quota.pb-c.h"
+#include "control/host/region_size.h"
+#include "control/host/table_name.h"
 #include "control/master/master_data.h"
 #include "control/master/namespaces.h"
-#include "control/master/region_size.h"
 #include "control/master/stock_procedures.h"
 #include "control/master/switches.h"
-#include "control/master/table_name.h"
-#include "control/master/upkeep.h"
 #include "regionstore/files/snapshot.h"
 #include "regionstore/region_reader.h"
 
@@ -47,17 +46,7 @@ static bool load_meta(struct recovery *recovery)
                          cause.message);
     table_set_add(&master->tables, table);
     master->catalog.meta = table->regions[0];
-    return store_recover(master->store, true, table->regions, 1, recovery->error);
-}
-
-/* Serving such a directory would show every cell to every client. */
-static bool check_is_not_guard(struct span table, struct error *error)
-{
-    if (span_equal(table, SPAN_LITERAL(ACL_TABLE_NAME)))
-        return error_not_implemented(error, "access control");
-    if (span_equal(table, SPAN_LITERAL(LABELS_TABLE_NAME)))
-        return error_not_implemented(error, "cell visibility");
-    return true;
+    return store_recover(master->host->store, true, table->regions, 1, recovery->error);
 }
 
 static bool check_quota_cell(void *arena, const struct cell *cell, struct error *error)
@@ -108,7 +97,7 @@ find_descriptor(struct recovery *recovery, const struct catalog_entry *entry, st
 static bool load_table(struct recovery *recovery, const struct catalog_entry *entry,
                        struct error *error)
 {
-    if (!table_name_check(entry->name, error) || !check_is_not_guard(entry->name, error))
+    if (!table_name_check(entry->name, error) || !table_name_check_not_guard(entry->name, error))
         return false;
     const Pb__TableSchema *descriptor = find_descriptor(recovery, entry, error);
     struct table_schema *schema =
@@ -145,8 +134,9 @@ static bool judge(struct recovery *recovery)
     return root_directory_read_intent(recovery->root, &recovery->arena, &recovery->intent,
                                       recovery->error) &&
            stock_check_master_is_idle(recovery->root, recovery->error) &&
-           store_check_logs(recovery->master->store, recovery->error) && load_meta(recovery) &&
-           load_tables(recovery) && switches_load(recovery->master, recovery->error);
+           store_check_logs(recovery->master->host->store, recovery->error) &&
+           load_meta(recovery) && load_tables(recovery) &&
+           switches_load(recovery->master, recovery->error);
 }
 
 /* The map takes them all at once, since every change copies it. Meta follows when it is current. */
@@ -164,8 +154,8 @@ static bool recover_user_regions(struct recovery *recovery)
             if (table->regions[j] != master->catalog.meta)
                 regions[count++] = table->regions[j];
     }
-    region_map_add(master->regions, regions, count);
-    return store_recover(master->store, false, regions, count, recovery->error);
+    host_map_regions(master->host, regions, count);
+    return store_recover(master->host->store, false, regions, count, recovery->error);
 }
 
 /* No crash leaves such a directory, so meta has been damaged or removed. */
@@ -189,37 +179,24 @@ static bool take_over(struct recovery *recovery)
            (recovery->missing_descriptor == NULL ||
             root_directory_write_table(recovery->root, recovery->missing_descriptor,
                                        &master->catalog.meta->info, 1, error)) &&
-           store_begin_writing(master->store, error) && recover_user_regions(recovery) &&
+           store_begin_writing(master->host->store, error) && recover_user_regions(recovery) &&
            master_settle_intent(master, error) && report_stray_tables(recovery) &&
            namespaces_load(master, error) &&
            snapshot_discard_drafts(recovery->root->fs, recovery->root->path, error);
 }
 
-struct master *master_recover(const struct master_options *options, struct error *error)
+struct master *master_recover(struct host *host, struct error *error)
 {
     struct master *master = memory_alloc_lines(1, sizeof *master);
-    master->options = *options;
-    master->server_name = identity_server_name(options->identity, &master->arena);
-    master->regions = region_map_create();
-    master->catalog.identity = options->identity;
-    pthread_mutex_init(&master->change_lock, NULL);
+    master->host = host;
+    master->catalog.identity = host->options.identity;
     pthread_mutex_init(&master->tables_lock, NULL);
-    pthread_mutex_init(&master->notes_lock, NULL);
-    master->store = store_create(&(struct store_options){
-        .file_system = options->root->fs,
-        .root = options->root->path,
-        .server_name = master->server_name,
-        .owners = options->owners,
-        .owner_count = options->owner_count,
-        .settings = options->tuning.store,
-        .listener = { upkeep_note_files_changed, master },
-    });
 
-    struct recovery recovery = { .master = master, .root = options->root, .error = error };
+    struct recovery recovery = { .master = master, .root = host->options.root, .error = error };
     const bool is_recovered = judge(&recovery) && take_over(&recovery);
     arena_release(&recovery.arena);
     if (!is_recovered) {
-        store_stop(master->store);
+        host_stop(host);
         master_destroy(master);
         return NULL;
     }
@@ -234,13 +211,14 @@ struct master *master_recover(const struct master_options *options, struct error
 static bool claim_meta(struct master *master, struct error *error)
 {
     struct catalog *catalog = &master->catalog;
-    if (!store_open_region(master->store, catalog->meta, error) ||
-        !store_flush(master->store, catalog->meta, error))
+    if (!store_open_region(master->host->store, catalog->meta, error) ||
+        !store_flush(master->host->store, catalog->meta, error))
         return false;
     /* Reading the catalog did not show its delete markers. */
-    catalog_note_timestamp(catalog, region_size_of(master->store, catalog->meta).max_timestamp);
+    catalog_note_timestamp(catalog,
+                           region_size_of(master->host->store, catalog->meta).max_timestamp);
     catalog_note_timestamp(catalog, clock_wall_ms() - 1);
-    return master_data_write(master->options.root, catalog, error);
+    return master_data_write(master->host->options.root, catalog, error);
 }
 
 static bool announce_table(struct master *master, const struct table *table, struct error *error)
@@ -261,7 +239,7 @@ bool master_announce(struct master *master, struct error *error)
             is_announced = announce_table(master, master->tables.tables[i], error);
     if (is_announced) {
         master_lock_tables(master);
-        region_map_add(master->regions, &master->catalog.meta, 1);
+        host_map_regions(master->host, &master->catalog.meta, 1);
         master_unlock_tables(master);
         /* A server with a full disk must still start, so that tables can be deleted. */
         struct error cause;
@@ -274,17 +252,12 @@ bool master_announce(struct master *master, struct error *error)
 
 void master_destroy(struct master *master)
 {
-    upkeep_release(master);
-    region_map_destroy(master->regions);
-    /* Former maps still hold regions, which must all be gone before their store is. */
-    rcu_await_reclaimed();
-    table_set_release(&master->tables, master->store);
+    host_lock(master->host);
+    host_replace_roster(master->host, NULL, 0);
+    host_unlock(master->host);
+    table_set_release(&master->tables, master->host->store);
     namespaces_release(master);
     table_states_release(&master->table_states);
-    store_destroy(master->store);
-    pthread_mutex_destroy(&master->change_lock);
     pthread_mutex_destroy(&master->tables_lock);
-    pthread_mutex_destroy(&master->notes_lock);
-    arena_release(&master->arena);
     free(master);
 }

@@ -6,12 +6,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
+#include "control/host/region_size.h"
+#include "control/host/table_name.h"
 #include "control/master/janitor.h"
-#include "control/master/region_size.h"
 #include "control/master/schema_change.h"
 #include "control/master/switches.h"
 #include "control/master/table_limits.h"
-#include "control/master/table_name.h"
 #include "regionstore/files/split.h"
 
 /* Less than the minute for which a client waits for a reply. */
@@ -50,7 +50,7 @@ static bool add_parent(struct reshape *reshape, struct span encoded_name)
 {
     struct master *master = reshape->master;
     master_lock_tables(master);
-    struct region *region = region_map_find(master->regions, encoded_name);
+    struct region *region = region_map_find(master->host->regions, encoded_name);
     if (region != NULL) {
         region_retain(region);
         reshape->parents[reshape->parent_count++] = region;
@@ -110,18 +110,19 @@ static bool await_own_files(const struct reshape *reshape, struct region *region
         bool is_ready = false;
         if (!check_open(reshape))
             return false;
-        if (!region_size_of(master->store, region).has_borrowed_files) {
+        if (!region_size_of(master->host->store, region).has_borrowed_files) {
             if (!sweep_merge_parents(reshape, region, &is_ready))
                 return false;
         } else if (region->schema->forbids_compaction) {
             return refuse(reshape, region, "it has references, and COMPACTION_ENABLED is false");
-        } else if (!has_asked && store_compaction_state(master->store, region) == COMPACTION_NONE) {
-            store_request_compaction(master->store, region, EVERY_FAMILY, true);
+        } else if (!has_asked &&
+                   store_compaction_state(master->host->store, region) == COMPACTION_NONE) {
+            store_request_compaction(master->host->store, region, EVERY_FAMILY, true);
             has_asked = true;
         }
         if (is_ready)
             return true;
-        if (master->is_stopping || clock_monotonic_ns() > deadline_ns)
+        if (master->host->is_stopping || clock_monotonic_ns() > deadline_ns)
             return refuse(reshape, region, "it has references until its compaction is over");
     }
 }
@@ -133,7 +134,7 @@ static bool prepare_parents(const struct reshape *reshape)
         if (!await_own_files(reshape, reshape->parents[i], deadline_ns))
             return false;
     for (size_t i = 0; i < reshape->parent_count; i++)
-        if (!store_flush(reshape->master->store, reshape->parents[i], reshape->error))
+        if (!store_flush(reshape->master->host->store, reshape->parents[i], reshape->error))
             return false;
     return true;
 }
@@ -161,20 +162,20 @@ static bool write_heirs(struct reshape *reshape)
     struct region_directory *parents =
         ARENA_NEW(&reshape->arena, struct region_directory, reshape->parent_count);
     for (size_t i = 0; i < reshape->parent_count; i++)
-        parents[i] = master_directory_of(master, reshape->parents[i]);
+        parents[i] = host_directory_of(master->host, reshape->parents[i]);
     const int64_t now_ms = clock_wall_ms();
     if (!(is_split(reshape)
               ? split_region_files(parents, &plans[0], &plans[1], now_ms, reshape->error)
               : merge_region_files(parents, reshape->parent_count, plans, now_ms, reshape->error)))
         return false;
 
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     const char *directory = table_directory_path(root->path, plans[0].table, &reshape->arena);
     for (size_t i = 0; i < reshape->heir_count; i++) {
         if (!root_directory_write_region(root, directory, &plans[i], reshape->error))
             return false;
         reshape->heirs[i] =
-            store_load_region(master->store, &plans[i], parents->schema, reshape->error);
+            store_load_region(master->host->store, &plans[i], parents->schema, reshape->error);
         if (reshape->heirs[i] == NULL)
             return false;
     }
@@ -209,19 +210,19 @@ static void serve_heirs(const struct reshape *reshape, struct table *table)
     master_lock_tables(master);
     table_replace_regions(table, table_find_region(table, reshape->parents[0]->info.encoded_name),
                           reshape->parent_count, reshape->heirs, reshape->heir_count);
-    region_map_add(master->regions, reshape->heirs, reshape->heir_count);
-    region_map_remove(master->regions, reshape->parents, reshape->parent_count);
+    host_map_regions(master->host, reshape->heirs, reshape->heir_count);
+    host_unmap_regions(master->host, reshape->parents, reshape->parent_count);
     master_publish_tables(master);
     master_unlock_tables(master);
     master_reopen_regions(master, reshape->heirs, reshape->heir_count);
-    store_unload_regions(master->store, reshape->parents, reshape->parent_count);
+    store_unload_regions(master->host->store, reshape->parents, reshape->parent_count);
 }
 
 static void roll_back(const struct reshape *reshape)
 {
     for (size_t i = 0; i < reshape->heir_count; i++)
         if (reshape->heirs[i] != NULL)
-            store_unload_region(reshape->master->store, reshape->heirs[i]);
+            store_unload_region(reshape->master->host->store, reshape->heirs[i]);
     master_reopen_regions(reshape->master, reshape->parents, reshape->parent_count);
 }
 
@@ -299,13 +300,13 @@ static bool split(struct reshape *reshape)
                          printable(parent->info.name).text);
     if (table_name_is_masters_own(parent->info.table))
         return refuse(reshape, parent, "its table keeps one region");
-    if (split_policy_of(&master->options.tuning, parent->schema) == SPLIT_POLICY_DISABLED)
+    if (split_policy_of(&master->host->options.tuning, parent->schema) == SPLIT_POLICY_DISABLED)
         return refuse(reshape, parent, "its table has DisabledRegionSplitPolicy");
     const bool chooses_row = reshape->split_row.len == 0;
     if (!check_open(reshape) || (!chooses_row && !check_split_row(reshape)) ||
         !prepare_parents(reshape))
         return false;
-    if (chooses_row && !(region_middle_row(master->store, parent, &reshape->arena,
+    if (chooses_row && !(region_middle_row(master->host->store, parent, &reshape->arena,
                                            &reshape->split_row, reshape->error) &&
                          check_split_row(reshape)))
         return false;

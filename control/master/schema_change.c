@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/printable.h"
-#include "control/master/table_name.h"
+#include "control/host/table_name.h"
 #include "control/master/table_plan.h"
 
 struct table *schema_find_table(const struct master *master, struct span name, struct error *error)

@@ -2,11 +2,10 @@
 #ifndef DORSAL_MASTER_SERVICES_H
 #define DORSAL_MASTER_SERVICES_H
 
+#include "control/host/services.h"
 #include "control/master/master.h"
-#include "control/service.h"
 
 #define MASTER_SERVICE_NAME "MasterService"
-#define ADMIN_SERVICE_NAME "AdminService"
 
 /* A HANDLER that runs under the tables lock. Its response must not borrow from the tables. */
 #define TABLES_HANDLER(name)                                                              \
@@ -27,11 +26,10 @@
         return protobuf_new(&pb__##name##_response__descriptor, arena); \
     }
 
-/* These wait for nothing. The last is the RegionServer's AdminService. */
+/* These wait for nothing. */
 struct rpc_service listing_service(struct master *master, struct executor *executor);
 struct rpc_service namespace_listing_service(struct master *master, struct executor *executor);
 struct rpc_service status_service(struct master *master, struct executor *executor);
-struct rpc_service admin_service(struct master *master, struct executor *executor);
 
 /* These reply once their work is done. */
 struct rpc_service procedure_service(struct master *master, struct executor *executor);
@@ -41,7 +39,5 @@ struct rpc_service operation_service(struct master *master, struct executor *exe
 struct rpc_service reshape_service(struct master *master, struct executor *executor);
 struct rpc_service region_split_service(struct master *master, struct executor *executor);
 struct rpc_service table_flush_service(struct master *master, struct executor *executor);
-struct rpc_service region_flush_service(struct master *master, struct executor *executor);
-struct rpc_service bulk_load_service(struct master *master, struct executor *executor);
 
 #endif

@@ -37,7 +37,7 @@ HANDLER(is_snapshot_done)
 
 HANDLER(get_completed_snapshots)
 {
-    const struct root_directory *root = ((const struct master *)context)->options.root;
+    const struct root_directory *root = ((const struct master *)context)->host->options.root;
     struct snapshot_list list;
     if (!snapshot_list(root->fs, root->path, arena, &list, error))
         return NULL;

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
+#include "control/host/table_name.h"
 #include "control/master/namespaces.h"
 #include "control/master/schema_change.h"
-#include "control/master/table_name.h"
 #include "control/master/table_plan.h"
 #include "regionstore/files/archive.h"
 #include "regionstore/files/saved_stamps.h"
@@ -53,7 +53,7 @@ static bool check_user_table(struct span table, struct error *error)
 bool snapshots_check_exists(const struct master *master, const char *name, enum error_kind missing,
                             struct error *error)
 {
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     struct error illegal;
     bool exists = false;
     if (snapshot_name_check(name, &illegal) &&
@@ -68,7 +68,7 @@ bool snapshots_check_exists(const struct master *master, const char *name, enum 
 static bool check_request(const struct master *master, const Pb__SnapshotDescription *request,
                           struct arena *arena, struct error *error)
 {
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     bool exists;
     struct snapshot_list others;
     if (!snapshot_name_check(request->name, error) || !check_user_table(table_of(request), error) ||
@@ -129,9 +129,9 @@ static void add_stamps(const struct region *region, Pb__SnapshotRegionManifest *
 static Pb__SnapshotRegionManifest *describe_region(struct master *master, struct region *region,
                                                    struct arena *arena)
 {
-    const struct region_directory directory = master_directory_of(master, region);
+    const struct region_directory directory = host_directory_of(master->host, region);
     struct store_files files;
-    files.files = store_list_files(master->store, region, &files.count);
+    files.files = store_list_files(master->host->store, region, &files.count);
     Pb__SnapshotRegionManifest *manifest = snapshot_describe_region(&directory, &files, arena);
     store_files_release(&files);
     add_stamps(region, manifest, arena);
@@ -143,7 +143,7 @@ static bool add_split_parent(const struct master *master, const struct table *ta
                              const struct parent *parent, Pb__SnapshotDataManifest *manifest,
                              struct arena *arena, struct error *error)
 {
-    struct region_directory directory = master_directory_of(master, table->regions[0]);
+    struct region_directory directory = host_directory_of(master->host, table->regions[0]);
     directory.info = &parent->info;
     struct store_files files;
     if (!region_directory_load(&directory, &files, error))
@@ -191,7 +191,7 @@ static bool write_snapshot(struct master *master, const struct table *table,
         if (parent->merged_row.len == 0 &&
             !add_split_parent(master, table, parent, &manifest, arena, error))
             return false;
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     return snapshot_write(root->fs, root->path, &(struct snapshot){ &description, &manifest },
                           error);
 }
@@ -282,7 +282,7 @@ static bool check_target(const struct master *master, const Pb__SnapshotDescript
 static bool restore(struct master *master, const char *name, struct span table, struct arena *arena,
                     struct error *error)
 {
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     struct snapshot snapshot;
     struct table_plan plan = { .is_enabled = table_set_find(&master->tables, table) == NULL };
     if (!check_user_table(table, error) ||
@@ -319,7 +319,7 @@ bool snapshots_restore(struct master *master, const char *name, struct span tabl
 
 static bool discard(const struct master *master, const char *name, struct error *error)
 {
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     archive_pause_cleaning();
     const bool is_deleted = snapshot_delete(root->fs, root->path, name, error);
     archive_resume_cleaning();
@@ -339,7 +339,7 @@ bool snapshots_delete(struct master *master, const char *name, struct error *err
 
 bool snapshots_delete_expired(struct master *master, struct error *error)
 {
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     struct arena arena = { 0 };
     struct snapshot_list list;
     master_begin_change(master);

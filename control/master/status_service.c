@@ -1,11 +1,11 @@
 /* The calls that tell of the cluster, and wait for nothing. */
 #include "base/proto/master.pb-c.h"
 #include "base/proto/operation.pb-c.h"
-#include "control/master/loads.h"
-#include "control/master/region_size.h"
+#include "control/host/loads.h"
+#include "control/host/region_size.h"
+#include "control/host/table_name.h"
 #include "control/master/services.h"
 #include "control/master/switches.h"
-#include "control/master/table_name.h"
 
 /* The release of HBase that Dorsal stands in for. */
 #define HBASE_VERSION "2.6.4-dorsal"
@@ -36,8 +36,8 @@ HANDLER(is_master_running)
 static Pb__LiveServerInfo *live_server(const struct master *master, struct arena *arena)
 {
     Pb__LiveServerInfo *server = protobuf_new(&pb__live_server_info__descriptor, arena);
-    server->server = identity_message(master->options.identity, arena);
-    server->server_load = load_of_server(master, arena);
+    server->server = identity_message(master->host->options.identity, arena);
+    server->server_load = load_of_server(master->host, arena);
     return server;
 }
 
@@ -62,8 +62,8 @@ TABLES_HANDLER(get_cluster_status)
     status->hbase_version = protobuf_new(&pb__hbase_version_file_content__descriptor, arena);
     status->hbase_version->version = HBASE_VERSION;
     status->cluster_id = protobuf_new(&pb__cluster_id__descriptor, arena);
-    status->cluster_id->cluster_id = (char *)master->options.identity->cluster_id;
-    status->master = identity_message(master->options.identity, arena);
+    status->cluster_id->cluster_id = (char *)master->host->options.identity->cluster_id;
+    status->master = identity_message(master->host->options.identity, arena);
     status->has_balancer_on = true;
     status->balancer_on = switch_is_on(master, SWITCH_BALANCER);
     status->n_servers_name = status->n_live_servers = 1;
@@ -102,7 +102,7 @@ TABLES_HANDLER(table_compaction_time)
         return compaction_time(0, arena);
     int64_t earliest_ms = INT64_MAX;
     for (size_t i = 0; i < table->region_count; i++) {
-        const struct region_size size = region_size_of(master->store, table->regions[i]);
+        const struct region_size size = region_size_of(master->host->store, table->regions[i]);
         earliest_ms = MIN(earliest_ms, size.major_compaction_ms);
     }
     return compaction_time(earliest_ms, arena);
@@ -113,10 +113,10 @@ TABLES_HANDLER(region_compaction_time)
     const struct master *master = context;
     const Pb__MajorCompactionTimestampForRegionRequest *request = (const void *)message;
     struct region *region =
-        region_map_find(master->regions, encoded_name_of_specifier(request->region));
+        region_map_find(master->host->regions, encoded_name_of_specifier(request->region));
     return compaction_time(region == NULL || !region->is_serving
                                ? 0
-                               : region_size_of(master->store, region).major_compaction_ms,
+                               : region_size_of(master->host->store, region).major_compaction_ms,
                            arena);
 }
 

@@ -10,9 +10,9 @@ static const char *const saved_lines[] = {
 
 bool switches_load(struct master *master, struct error *error)
 {
-    struct file_system *fs = master->options.root->fs;
+    struct file_system *fs = master->host->options.root->fs;
     struct arena arena = { 0 };
-    const char *path = arena_format(&arena, SWITCHES_FILE, master->options.root->path);
+    const char *path = arena_format(&arena, SWITCHES_FILE, master->host->options.root->path);
     struct file_status status;
     struct span content = SPAN_LITERAL("");
     const bool is_read = fs->stat(fs, path, &status, error) &&
@@ -35,7 +35,7 @@ bool switch_set(struct master *master, enum master_switch which, bool is_on, str
     for (unsigned i = 0; i < COUNT_OF(saved_lines); i++)
         if (off >> i & 1U)
             lines = arena_format(&arena, "%s%s", lines, saved_lines[i]);
-    const struct root_directory *root = master->options.root;
+    const struct root_directory *root = master->host->options.root;
     const bool is_saved = file_system_replace(
         root->fs, arena_format(&arena, SWITCHES_FILE, root->path), span_of_text(lines), error);
     arena_release(&arena);

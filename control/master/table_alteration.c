@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
+#include "control/host/table_name.h"
 #include "control/master/schema_change.h"
 #include "control/master/table_limits.h"
-#include "control/master/table_name.h"
 #include "regionstore/files/new_family.h"
 
 /* The descriptor that results. */
@@ -80,7 +80,7 @@ static const Pb__TableSchema *next_descriptor(const struct table *table,
 static bool begin_new_families(const struct master *master, const struct region *region,
                                const struct table_schema *schema, struct error *error)
 {
-    struct region_directory directory = master_directory_of(master, region);
+    struct region_directory directory = host_directory_of(master->host, region);
     directory.schema = schema;
     for (uint16_t i = 0; i < schema->family_count; i++)
         if (table_schema_find_family(region->schema, family_name(&schema->families[i])) < 0 &&
@@ -106,9 +106,9 @@ static struct table *reload(struct master *master, const struct table *former,
     table->is_enabled = former->is_enabled;
     for (size_t i = 0; i < former->region_count; i++) {
         struct region *region =
-            store_reload_region(master->store, former->regions[i], schema, error);
+            store_reload_region(master->host->store, former->regions[i], schema, error);
         if (region == NULL) {
-            table_destroy(table, master->store);
+            table_destroy(table, master->host->store);
             return NULL;
         }
         table->regions[table->region_count++] = region;
@@ -126,8 +126,8 @@ static struct table *close_and_commit(struct master *master, struct table *forme
     struct table *table = reload(master, former, descriptor, schema, error);
     if (table == NULL)
         return NULL;
-    if (!root_directory_write_descriptor(master->options.root, descriptor, error)) {
-        table_destroy(table, master->store);
+    if (!root_directory_write_descriptor(master->host->options.root, descriptor, error)) {
+        table_destroy(table, master->host->store);
         return NULL;
     }
     table->parents = former->parents;
@@ -151,7 +151,7 @@ static bool carry_out(struct master *master, struct table *former,
         master_reopen_regions(master, current->regions, current->region_count);
     /* Unloading sweeps the block cache, which clients need not wait for. */
     if (table != NULL)
-        table_destroy(former, master->store);
+        table_destroy(former, master->host->store);
     master_tidy_up(master);
     return table != NULL;
 }

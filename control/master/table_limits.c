@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/printable.h"
+#include "control/host/table_name.h"
 #include "control/master/namespaces.h"
-#include "control/master/table_name.h"
 
 /* What a region's name adds to its table's name and its start key. */
 #define REGION_NAME_EXTRA_BYTES (sizeof ",,9999999999999.." - 1 + ENCODED_NAME_BYTES)

@@ -77,7 +77,7 @@ static bool record_intent(struct building *building)
 static bool write_region(struct building *building, size_t index)
 {
     const struct table_plan *plan = building->plan;
-    const struct root_directory *root = building->master->options.root;
+    const struct root_directory *root = building->master->host->options.root;
     const char *table = table_directory_path(root->path, building->name, &building->arena);
     const struct region_directory region = { .fs = root->fs,
                                              .root = root->path,
@@ -95,7 +95,7 @@ static bool write_region(struct building *building, size_t index)
 
 static bool write_directories(struct building *building)
 {
-    const struct root_directory *root = building->master->options.root;
+    const struct root_directory *root = building->master->host->options.root;
     struct error *error = building->error;
     /* What a directory of that name still holds is not this table's. */
     bool is_written =
@@ -134,14 +134,14 @@ static bool open_and_commit(const struct building *building, struct table *table
     struct master *master = building->master;
     /* No client can name the regions before the commit. */
     master_lock_tables(master);
-    region_map_add(master->regions, table->regions, table->region_count);
+    host_map_regions(master->host, table->regions, table->region_count);
     master_unlock_tables(master);
     if ((!table->is_enabled ||
          master_open_regions(master, table->regions, table->region_count, building->error)) &&
         catalog_put_new_table(&master->catalog, table, building->former, building->error)) {
         master_replace_table(master, building->former, table);
         if (building->former != NULL)
-            table_destroy(building->former, master->store);
+            table_destroy(building->former, master->host->store);
         return true;
     }
     struct error cause;

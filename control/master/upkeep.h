@@ -9,13 +9,7 @@
 
 #define UPKEEP_PERIOD_MS 250
 
-/* For the store's listener, with the master as the context. */
-void upkeep_note_files_changed(void *context, struct region *region);
-
 /* Once a period, between the announcement and the close, on the worker that splits. */
 void upkeep_run(struct master *master);
-
-/* Once the store has stopped. */
-void upkeep_release(struct master *master);
 
 #endif

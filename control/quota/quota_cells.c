@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/printable.h"
-#include "control/master/table_name.h"
+#include "control/host/table_name.h"
 
 #define UNSUPPORTED "java.lang.UnsupportedOperationException: "
 

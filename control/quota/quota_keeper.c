@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/printable.h"
+#include "control/host/table_name.h"
 #include "control/master/switches.h"
-#include "control/master/table_name.h"
 #include "control/quota/quota_cells.h"
 
 #define SECOND_MS 1000
@@ -174,7 +174,7 @@ void quota_keeper_init(struct quota_keeper *keeper, struct master *master,
     *keeper = (struct quota_keeper){ .master = master };
     if (!settings->is_enabled)
         return;
-    const struct quota_options options = options_of(settings, master->options.owner_count);
+    const struct quota_options options = options_of(settings, master->host->options.owner_count);
     keeper->quotas = quotas_create(&options);
     if (settings->goes_with_table)
         master->deletions = (struct deletion_listener){ unthrottle_deleted, keeper };

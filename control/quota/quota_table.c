@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
-#include "control/master/table_name.h"
+#include "control/host/table_name.h"
 #include "control/master/table_plan.h"
 #include "regionstore/region_reader.h"
 #include "regionstore/region_write.h"

@@ -14,7 +14,7 @@ static void end_period(void *context)
 {
     struct sampler *sampler = context;
     if (is_serving(sampler))
-        table_meter_end_period(&sampler->meter, sampler->sources.master);
+        table_meter_end_period(&sampler->meter, sampler->sources.host);
     else
         sampler->meter.period_start_ns = clock_monotonic_ns();
 }

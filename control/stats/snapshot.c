@@ -9,46 +9,45 @@ static void add_node_counters(json_t *object, const struct stats_sources *source
 {
     field_set_number(object, "uptime_ms", (clock_monotonic_ns() - sources->started_ns) / NS_PER_MS);
     field_set_number(object, "lcores", sources->lcore_count);
-    field_set_number(object, "regions", counter_read(&sources->master->open_regions));
+    field_set_number(object, "regions", counter_read(&sources->host->open_regions));
 }
 
-static void add_store_counters(json_t *object, const struct master *master)
+static void add_store_counters(json_t *object, const struct host *host)
 {
     field_set_number(object, "memory_budget_bytes",
-                     (uint64_t)master->options.tuning.store.memory_budget_bytes);
-    store_report(master->store, field_set_number, object);
+                     (uint64_t)host->options.tuning.store.memory_budget_bytes);
+    store_report(host->store, field_set_number, object);
 }
 
 json_t *snapshot_counters(const struct stats_sources *sources)
 {
     json_t *counters = json_object();
     add_node_counters(counters, sources);
-    add_store_counters(counters, sources->master);
+    add_store_counters(counters, sources->host);
     rpc_server_sum_counters(sources->rpc, field_set_number, counters);
     if (sources->nic != NULL)
         nic_transport_read_counters(sources->nic, field_set_number, counters);
     return counters;
 }
 
-static const char *health_of(const struct master *master, const json_t *store)
+static const char *health_of(const struct host *host, const json_t *store)
 {
     if (field_number(store, "disk_full") != 0)
         return "the disk is full, so writes are refused";
-    if (master->has_unopened_regions)
-        return "some regions could not be opened";
-    return HEALTHY;
+    const char *trouble = host->trouble;
+    return trouble != NULL ? trouble : HEALTHY;
 }
 
 static void describe_server(json_t *server, const struct stats_sources *sources,
                             const json_t *store)
 {
-    const struct master *master = sources->master;
-    const struct meter_settings *metering = &master->options.tuning.metering;
-    field_set_text(server, "name", master->server_name);
+    const struct host *host = sources->host;
+    const struct meter_settings *metering = &host->options.tuning.metering;
+    field_set_text(server, "name", host->server_name);
     field_set_text(server, "version", DORSAL_VERSION);
-    field_set_text(server, "cluster_id", master->options.identity->cluster_id);
-    field_set_text(server, "health", health_of(master, store));
-    field_set_number(server, "started_at_ms", (uint64_t)master->options.identity->start_code);
+    field_set_text(server, "cluster_id", host->options.identity->cluster_id);
+    field_set_text(server, "health", health_of(host, store));
+    field_set_number(server, "started_at_ms", (uint64_t)host->options.identity->start_code);
     field_set_text(server, "accounting", metering->accounting == ACCOUNTING_1_X ? "1.x" : "2.6");
     field_set_number(server, "is_detailed", metering->is_detailed);
     add_node_counters(server, sources);
@@ -95,11 +94,10 @@ struct snapshot *snapshot_take(const struct stats_sources *sources, struct table
 
     snapshot->calls = rpc_report_gather(sources->rpc, &snapshot->arena);
     snapshot->taken_at_ms = clock_wall_ms();
-    add_store_counters(sections[SECTION_STORE], sources->master);
+    add_store_counters(sections[SECTION_STORE], sources->host);
     describe_server(sections[SECTION_SERVER], sources, sections[SECTION_STORE]);
     call_sections_fill(snapshot);
-    table_meter_describe(meter, sources->master, sections[SECTION_TABLES],
-                         sections[SECTION_REGIONS]);
+    table_meter_describe(meter, sources->host, sections[SECTION_TABLES], sections[SECTION_REGIONS]);
     quotas_report(sources->quotas, add_quota, sections[SECTION_QUOTAS]);
     if (sources->nic != NULL) {
         nic_transport_read_counters(sources->nic, field_set_number, sections[SECTION_TCP]);

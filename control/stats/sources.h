@@ -2,13 +2,13 @@
 #ifndef DORSAL_STATS_SOURCES_H
 #define DORSAL_STATS_SOURCES_H
 
-#include "control/master/master.h"
+#include "control/host/host.h"
 #include "rpc/server.h"
 
 struct stats_sources {
     struct executor *control; /* The thread that sums the counters for /dorsal/stats. */
     struct rpc_server *rpc;
-    struct master *master;
+    struct host *host;
     const struct transport *nic; /* Either may be NULL. */
     struct quotas *quotas;
     unsigned lcore_count;

@@ -1,7 +1,7 @@
 #include "control/stats/table_meter.h"
 
 #include "base/clock.h"
-#include "control/master/region_size.h"
+#include "control/host/region_size.h"
 #include "control/stats/fields.h"
 
 enum tally_kind {
@@ -63,23 +63,19 @@ static void read_region(const struct region *region, struct tally *tally, struct
     }
 }
 
-/* Under the tables lock. Afterwards the meter has a tally for each table and region. */
-static void read_totals(struct table_meter *meter, const struct table_set *tables)
+/* Under the host's lock. Afterwards the meter has a tally for each table and region. */
+static void read_totals(struct table_meter *meter, const struct host *host)
 {
-    size_t region_count = 0;
-    for (size_t i = 0; i < tables->count; i++)
-        region_count += tables->tables[i]->region_count;
     struct table_meter next = { .period_start_ns = meter->period_start_ns };
-    next.tables.tallies = ARENA_NEW(&next.arena, struct tally, tables->count);
-    next.regions.tallies = ARENA_NEW(&next.arena, struct tally, region_count);
-    for (size_t i = 0; i < tables->count; i++) {
-        const struct table *table = tables->tables[i];
-        struct tally *sum = carry_over(meter->tables, &next.tables, table->name, &next.arena);
-        for (size_t j = 0; j < table->region_count; j++) {
-            const struct region *region = table->regions[j];
-            const struct span name = region->info.encoded_name;
-            read_region(region, carry_over(meter->regions, &next.regions, name, &next.arena), sum);
-        }
+    next.tables.tallies = ARENA_NEW(&next.arena, struct tally, host->roster_count);
+    next.regions.tallies = ARENA_NEW(&next.arena, struct tally, host->roster_count);
+    struct tally *sum = NULL;
+    for (size_t i = 0; i < host->roster_count; i++) {
+        const struct region *region = host->roster[i].region;
+        if (sum == NULL || !span_equal(sum->name, region->info.table))
+            sum = carry_over(meter->tables, &next.tables, region->info.table, &next.arena);
+        const struct span name = region->info.encoded_name;
+        read_region(region, carry_over(meter->regions, &next.regions, name, &next.arena), sum);
     }
     qsort(next.tables.tallies, next.tables.count, sizeof(struct tally), compare_names);
     qsort(next.regions.tallies, next.regions.count, sizeof(struct tally), compare_names);
@@ -99,11 +95,11 @@ static void set_rates(struct tally_set set, double seconds)
     }
 }
 
-void table_meter_end_period(struct table_meter *meter, struct master *master)
+void table_meter_end_period(struct table_meter *meter, struct host *host)
 {
-    master_lock_tables(master);
-    read_totals(meter, &master->tables);
-    master_unlock_tables(master);
+    host_lock(host);
+    read_totals(meter, host);
+    host_unlock(host);
     const uint64_t now_ns = clock_monotonic_ns();
     const double seconds = (double)(now_ns - meter->period_start_ns) / NS_PER_SECOND;
     set_rates(meter->tables, seconds);
@@ -119,23 +115,23 @@ static void add_tally(json_t *entry, const struct tally *tally)
     }
 }
 
-static unsigned owner_index(const struct master *master, const struct region *region)
+static unsigned owner_index(const struct host *host, const struct region *region)
 {
     unsigned index = 0;
-    while (master->options.owners[index] != region->owner)
+    while (host->options.owners[index] != region->owner)
         index++;
     return index;
 }
 
-static void describe_region(json_t *entry, const struct table_meter *meter,
-                            const struct master *master, struct region *region)
+static void describe_region(json_t *entry, const struct table_meter *meter, const struct host *host,
+                            struct region *region)
 {
-    const struct region_size size = region_size_of(master->store, region);
+    const struct region_size size = region_size_of(host->store, region);
     field_set_name(entry, "table", region->info.table);
     field_set_name(entry, "region", region->info.encoded_name);
     field_set_name(entry, "start_key", region->info.start_key);
     field_set_name(entry, "end_key", region->info.end_key);
-    field_set_number(entry, "core", owner_index(master, region));
+    field_set_number(entry, "core", owner_index(host, region));
     add_tally(entry, find_tally(meter->regions, region->info.encoded_name));
     field_set_number(entry, "stores", region->schema->family_count);
     field_set_number(entry, "store_files", size.file_count);
@@ -143,36 +139,38 @@ static void describe_region(json_t *entry, const struct table_meter *meter,
     field_set_number(entry, "memstore_bytes", region_memstore_bytes(region));
 }
 
-static void describe_table(json_t *entry, const struct table_meter *meter,
-                           const struct master *master, const struct table *table, json_t *regions)
+static void describe_table(json_t *entry, const struct table_meter *meter, const struct host *host,
+                           const struct roster_entry *run, size_t count, json_t *regions)
 {
     uint64_t sizes[COUNT_OF(SIZE_KEYS)] = { 0 };
     uint64_t open_count = 0;
-    for (size_t i = 0; i < table->region_count; i++) {
-        if (!table->regions[i]->is_serving)
+    for (size_t i = 0; i < count; i++) {
+        if (!run[i].region->is_serving)
             continue;
         json_t *region = list_add_entry(regions);
-        describe_region(region, meter, master, table->regions[i]);
+        describe_region(region, meter, host, run[i].region);
         for (size_t j = 0; j < COUNT_OF(SIZE_KEYS); j++)
             sizes[j] += field_number(region, SIZE_KEYS[j]);
         open_count++;
     }
-    field_set_name(entry, "table", table->name);
-    field_set_number(entry, "is_enabled", table->is_enabled);
+    field_set_name(entry, "table", run->region->info.table);
+    field_set_number(entry, "is_enabled", run->is_enabled);
     field_set_number(entry, "regions", open_count);
-    add_tally(entry, find_tally(meter->tables, table->name));
+    add_tally(entry, find_tally(meter->tables, run->region->info.table));
     for (size_t j = 0; j < COUNT_OF(SIZE_KEYS); j++)
         field_set_number(entry, SIZE_KEYS[j], sizes[j]);
 }
 
-void table_meter_describe(struct table_meter *meter, struct master *master, json_t *tables,
+void table_meter_describe(struct table_meter *meter, struct host *host, json_t *tables,
                           json_t *regions)
 {
-    master_lock_tables(master);
-    read_totals(meter, &master->tables);
-    for (size_t i = 0; i < master->tables.count; i++)
-        describe_table(list_add_entry(tables), meter, master, master->tables.tables[i], regions);
-    master_unlock_tables(master);
+    host_lock(host);
+    read_totals(meter, host);
+    for (size_t first = 0, count; first < host->roster_count; first += count) {
+        count = host_table_run(host, first);
+        describe_table(list_add_entry(tables), meter, host, &host->roster[first], count, regions);
+    }
+    host_unlock(host);
     list_sort(tables, RATE_KEYS, TALLY_KINDS);
     list_sort(regions, RATE_KEYS, TALLY_KINDS);
 }

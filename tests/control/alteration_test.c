@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/worker.h"
+#include "control/host/table_name.h"
 #include "control/master/namespaces.h"
 #include "control/master/schema_change.h"
-#include "control/master/table_name.h"
 #include "regionstore/cache/cached_block.h"
 #include "regionstore/row_key.h"
 #include "tests/control/running_master.h"

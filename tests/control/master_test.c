@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/proto/hand_over.pb-c.h"
 #include "base/proto/quota.pb-c.h"
+#include "control/host/table_name.h"
 #include "control/master/master_data.h"
-#include "control/master/table_name.h"
 #include "regionstore/hfile/hfile_writer.h"
 #include "regionstore/region_write.h"
 #include "tests/control/crash_points.h"
@@ -248,7 +248,7 @@ TEST(space_quota_is_refused_before_any_write)
     struct region *region = find("hbase:quota")->regions[0];
     require(region_write_and_wait(
         region, &(struct mutation){ .row = cell.row, .cells = &cell, .cell_count = 1 }, 1, &error));
-    require(store_flush(master->store, region, &error));
+    require(store_flush(master->host->store, region, &error));
     expect_refusal_without_a_write(fs, "row t.big has a space quota");
 }
 

@@ -50,7 +50,7 @@ static struct file_system *start_with_rows(const char *descriptor, const char *s
     start(fs, 2);
     require(create(descriptor, split_keys) && put_row("t", 'a') && put_row("t", 'x'));
     for (size_t i = 0; i < find("t")->region_count; i++)
-        require(store_flush(master->store, find("t")->regions[i], &error));
+        require(store_flush(master->host->store, find("t")->regions[i], &error));
     require(put_row("t", 'b'));
     return fs;
 }

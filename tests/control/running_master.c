@@ -1,8 +1,8 @@
 #include "tests/control/running_master.h"
 
 #include "base/block_pool.h"
+#include "control/host/table_name.h"
 #include "control/master/schema_change.h"
-#include "control/master/table_name.h"
 #include "control/master/upkeep.h"
 #include "dataplane/loop.h"
 #include "regionstore/region_reader.h"
@@ -53,7 +53,7 @@ bool try_start(struct file_system *fs, unsigned core_count)
     require(root != NULL);
     identity.cluster_id = root->cluster_id;
     identity.start_code = ++start_count;
-    struct master_options options = {
+    struct host_options options = {
         .root = root,
         .identity = &identity,
         .owners = owners,
@@ -64,11 +64,14 @@ bool try_start(struct file_system *fs, unsigned core_count)
     };
     options.tuning.store.memory_budget_bytes = 64 * MIB;
     options.tuning.store.cache_threads = 1;
-    master = master_recover(&options, &error);
-    if (master == NULL)
+    struct host *host = host_create(&options);
+    master = master_recover(host, &error);
+    if (master == NULL) {
+        host_destroy(host);
         root_directory_close(root);
-    else if (!master_announce(master, &error))
+    } else if (!master_announce(master, &error)) {
         fail_msg("%s", error.message);
+    }
     return master != NULL;
 }
 
@@ -80,8 +83,10 @@ void start(struct file_system *fs, unsigned core_count)
 
 void stop(void)
 {
+    struct host *host = master->host;
     master_close(master);
     master_destroy(master);
+    host_destroy(host);
     root_directory_close(root);
 }
 

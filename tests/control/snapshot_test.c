@@ -64,7 +64,7 @@ static struct file_system *start_with_fresh_split(void)
     struct file_system *fs = memory_file_system_create();
     start(fs, 2);
     require(create("t,COMPACTION_ENABLED=false f", "") && put_row("t", 'a') && put_row("t", 'x') &&
-            store_flush(master->store, find("t")->regions[0], &error) && put_row("t", 'b') &&
+            store_flush(master->host->store, find("t")->regions[0], &error) && put_row("t", 'b') &&
             split_at("t", 0, "m"));
     return fs;
 }
@@ -188,7 +188,8 @@ TEST(clone_keeps_its_links_and_splits_without_a_copy)
     start(fs, 1);
     require(create("t f", "") && put_row("t", 'a') && put_row("t", 'x') && take("s", "t") &&
             restore("s", "c") && snapshots_delete(master, "s", &error) && drop("t"));
-    assert_int_equal(store_compaction_state(master->store, find("c")->regions[0]), COMPACTION_NONE);
+    assert_int_equal(store_compaction_state(master->host->store, find("c")->regions[0]),
+                     COMPACTION_NONE);
     assert_false(is_archive_empty());
     require(alter_to("c", "c,COMPACTION_ENABLED=false f") && split_at("c", 0, "m"));
     assert_string_equal(describe_after_cleaning(fs), "c f a|x; ");

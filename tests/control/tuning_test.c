@@ -1,6 +1,6 @@
 #include "control/tuning.h"
 
-#include "control/master/region_size.h"
+#include "control/host/region_size.h"
 #include "tests/support/unit.h"
 
 static struct tuning tuning;

@@ -1,7 +1,7 @@
-#include "control/master/table_name.h"
+#include "control/host/table_name.h"
 
 #include "base/printable.h"
-#include "control/master/name_pattern.h"
+#include "control/host/name_pattern.h"
 
 /* Java checks a name one UTF-16 unit at a time, so it rejects letters beyond U+FFFF. */
 #define NAME_SYNTAX(marks) \
@@ -75,4 +75,13 @@ bool table_name_read(const Pb__TableName *message, struct arena *arena, struct s
             span_equal(table_qualifier(*table), span_of_binary(message->qualifier))) ||
            error_set(error, ERROR_DO_NOT_RETRY, "Illegal table name '%s': a part of it has a colon",
                      printable(*table).text);
+}
+
+bool table_name_check_not_guard(struct span table, struct error *error)
+{
+    if (span_equal(table, SPAN_LITERAL(ACL_TABLE_NAME)))
+        return error_not_implemented(error, "access control");
+    if (span_equal(table, SPAN_LITERAL(LABELS_TABLE_NAME)))
+        return error_not_implemented(error, "cell visibility");
+    return true;
 }

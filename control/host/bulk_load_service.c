@@ -9,8 +9,8 @@
 #include "base/log.h"
 #include "base/printable.h"
 #include "base/proto/bulk_load.pb-c.h"
-#include "control/master/bulk_source.h"
-#include "control/master/services.h"
+#include "control/host/bulk_source.h"
+#include "control/host/services.h"
 #include "regionstore/files/bulk_load.h"
 #include "regionstore/name_messages.h"
 
@@ -20,7 +20,7 @@
 #define BULK_FILES_MAX 4096
 
 struct load {
-    struct master *master;
+    struct host *host;
     const Pb__BulkLoadHFileRequest *request;
     struct region *region;
     struct region_directory directory;
@@ -34,7 +34,7 @@ struct load {
 
 static bool open_sources(struct load *load)
 {
-    const struct master_options *options = &load->master->options;
+    const struct host_options *options = &load->host->options;
     const struct bulk_confinement confinement = { options->tuning.bulk_load_directories,
                                                   options->root->path };
     for (size_t i = 0; i < load->request->n_family_path; i++) {
@@ -66,16 +66,17 @@ static bool stage_sources(struct load *load)
     return true;
 }
 
-/* The lock keeps the region open. Flushing first keeps the time under it short. */
+/* The claim keeps the region open. Flushing first keeps the time under it short. */
 static bool add_staged(const struct load *load)
 {
-    struct master *master = load->master;
-    if (!store_flush(master->store, load->region, load->error))
+    struct host *host = load->host;
+    if (!store_flush(host->store, load->region, load->error))
         return false;
-    master_begin_change(master);
+    struct region_claim claim;
+    host_claim_region(host, &claim, load->region->info.encoded_name);
     const bool is_added =
-        store_add_files(master->store, load->region, load->staged, load->staged_count, load->error);
-    master_end_change(master);
+        store_add_files(host->store, load->region, load->staged, load->staged_count, load->error);
+    host_end_claim(host, &claim);
     return is_added;
 }
 
@@ -93,7 +94,7 @@ static bool check_loadable(const struct load *load)
 static bool run_load(struct load *load)
 {
     const Pb__BulkLoadHFileRequest *request = load->request;
-    load->directory = master_directory_of(load->master, load->region);
+    load->directory = host_directory_of(load->host, load->region);
     load->sources = ARENA_NEW(load->arena, struct bulk_source, request->n_family_path);
     load->staged = ARENA_NEW(load->arena, struct staged_file, request->n_family_path);
     const bool is_loaded = request->n_family_path == 0 ||
@@ -111,8 +112,8 @@ static bool run_load(struct load *load)
 HANDLER(bulk_load)
 {
     const Pb__BulkLoadHFileRequest *request = (const void *)message;
-    struct load load = { .master = context, .request = request, .arena = arena, .error = error };
-    load.region = master_retain_region(context, encoded_name_of_specifier(request->region), error);
+    struct load load = { .host = context, .request = request, .arena = arena, .error = error };
+    load.region = host_retain_region(context, encoded_name_of_specifier(request->region), error);
     if (load.region == NULL)
         return NULL;
     Pb__BulkLoadHFileResponse *response =
@@ -128,7 +129,7 @@ HANDLER(prepare_bulk_load)
     const Pb__PrepareBulkLoadRequest *request = (const void *)message;
     if (request->region != NULL) {
         struct region *region =
-            master_retain_region(context, encoded_name_of_specifier(request->region), error);
+            host_retain_region(context, encoded_name_of_specifier(request->region), error);
         if (region == NULL)
             return NULL;
         region_release(region);
@@ -145,12 +146,12 @@ HANDLER(cleanup_bulk_load)
     return protobuf_new(&pb__cleanup_bulk_load_response__descriptor, arena);
 }
 
-struct rpc_service bulk_load_service(struct master *master, struct executor *executor)
+struct rpc_service bulk_load_service(struct host *host, struct executor *executor)
 {
     static const struct rpc_method methods[] = {
         { "PrepareBulkLoad", &pb__prepare_bulk_load_request__descriptor, prepare_bulk_load },
         { "BulkLoadHFile", &pb__bulk_load_hfile_request__descriptor, bulk_load },
         { "CleanupBulkLoad", &pb__cleanup_bulk_load_request__descriptor, cleanup_bulk_load },
     };
-    return (struct rpc_service){ "ClientService", methods, COUNT_OF(methods), executor, master };
+    return (struct rpc_service){ "ClientService", methods, COUNT_OF(methods), executor, host };
 }

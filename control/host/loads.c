@@ -1,20 +1,9 @@
-#include "control/master/loads.h"
+#include "control/host/loads.h"
 
 #include "base/clock.h"
-#include "control/master/region_size.h"
+#include "control/host/region_size.h"
 
-struct region **open_regions(const struct master *master, size_t *count, struct arena *arena)
-{
-    struct region **regions =
-        ARENA_NEW(arena, struct region *, counter_read(&master->open_regions));
-    *count = 0;
-    for (size_t i = 0; i < master->tables.count; i++) {
-        const struct table *table = master->tables.tables[i];
-        for (size_t j = 0; table->is_enabled && j < table->region_count; j++)
-            regions[(*count)++] = table->regions[j];
-    }
-    return regions;
-}
+#define REQUEST_RATE_PERIOD_NS NS_PER_SECOND
 
 /* As in HBase, only nothing at all is 0 MB. MapReduce weighs its tasks by these. */
 static uint32_t megabytes(uint64_t bytes)
@@ -59,23 +48,40 @@ static void add_memory_in_use(void *bytes, const char *counter, uint64_t value)
 }
 
 /* The memory budget stands in for Java's heap. */
-Pb__ServerLoad *load_of_server(const struct master *master, struct arena *arena)
+Pb__ServerLoad *load_of_server(struct host *host, struct arena *arena)
 {
     Pb__ServerLoad *load = protobuf_new(&pb__server_load__descriptor, arena);
     load->has_used_heap_mb = load->has_max_heap_mb = true;
     uint64_t used_bytes = 0;
-    store_report(master->store, add_memory_in_use, &used_bytes);
+    store_report(host->store, add_memory_in_use, &used_bytes);
     load->used_heap_mb = megabytes(used_bytes);
-    load->max_heap_mb = megabytes((uint64_t)master->options.tuning.store.memory_budget_bytes);
+    load->max_heap_mb = megabytes((uint64_t)host->options.tuning.store.memory_budget_bytes);
     load->has_number_of_requests = load->has_total_number_of_requests = true;
-    load->number_of_requests = master->requests_per_second;
-    load->total_number_of_requests = store_request_count(master->store);
+    load->number_of_requests = host->requests_per_second;
+    load->total_number_of_requests = store_request_count(host->store);
     load->has_report_end_time = true;
     load->report_end_time = (uint64_t)clock_wall_ms();
 
-    struct region **regions = open_regions(master, &load->n_region_loads, arena);
+    host_lock(host);
+    struct region **regions = host_list_regions(host, &load->n_region_loads, arena);
     load->region_loads = ARENA_NEW(arena, Pb__RegionLoad *, load->n_region_loads);
     for (size_t i = 0; i < load->n_region_loads; i++)
-        load->region_loads[i] = load_of_region(master->store, regions[i], arena);
+        load->region_loads[i] = load_of_region(host->store, regions[i], arena);
+    host_unlock(host);
     return load;
+}
+
+void load_sample_request_rate(struct host *host)
+{
+    host_lock(host);
+    const uint64_t now_ns = clock_monotonic_ns();
+    const uint64_t elapsed_ns = now_ns - host->requests_sampled_ns;
+    if (elapsed_ns >= REQUEST_RATE_PERIOD_NS) {
+        const uint64_t count = store_request_count(host->store);
+        host->requests_per_second =
+            (count - host->requests_sampled) * 1000 / (elapsed_ns / NS_PER_MS);
+        host->requests_sampled = count;
+        host->requests_sampled_ns = now_ns;
+    }
+    host_unlock(host);
 }

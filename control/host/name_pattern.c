@@ -1,4 +1,4 @@
-#include "control/master/name_pattern.h"
+#include "control/host/name_pattern.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

@@ -1,4 +1,4 @@
-#include "control/master/region_size.h"
+#include "control/host/region_size.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "control/master/bulk_source.h"
+#include "control/host/bulk_source.h"
 
 #include <ctype.h>
 #include <fcntl.h>

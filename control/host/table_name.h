@@ -22,6 +22,9 @@ bool table_name_is_masters_own(struct span table);
 /* HBase keeps in these what a start refuses to serve, so a client must not create one. */
 bool table_name_check_not_reserved(struct span table, struct error *error);
 
+/* Refuses the tables of access control and visibility, whose rules Dorsal would not enforce. */
+bool table_name_check_not_guard(struct span table, struct error *error);
+
 /* The name in a request, in the arena. The table, and its namespace, need not exist. */
 bool table_name_read(const Pb__TableName *message, struct arena *arena, struct span *table,
                      struct error *error);
