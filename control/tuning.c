@@ -5,6 +5,7 @@
 #define FIELD(name) .offset = offsetof(struct tuning, store.name)
 #define SCHEDULING(name) .offset = offsetof(struct tuning, scheduling.name)
 #define METERING(name) .offset = offsetof(struct tuning, metering.name)
+#define REPLICATION(name) .offset = offsetof(struct tuning, replication.name)
 #define HANDLERS_MAX 100000
 /* HBase sets these no bounds, and sites use a value beyond the useful ones to mean "never". */
 #define ANY_INT INT32_MIN, INT32_MAX
@@ -83,6 +84,24 @@ static const struct tunable tunables[] = {
     { "hbase.ipc.warn.response.time", TUNABLE_NUMBER, METERING(slow_call_ms), ANY_INT },
     { "hbase.ipc.warn.response.size", TUNABLE_SIZE, METERING(large_reply_bytes), INT32_MIN,
       INT64_MAX },
+
+    { "replication.source.size.capacity", TUNABLE_SIZE, REPLICATION(batch_bytes_max), 1,
+      INT64_MAX },
+    { "replication.source.nb.capacity", TUNABLE_NUMBER, REPLICATION(batch_entries_max), 1,
+      INT32_MAX },
+    { "hbase.replication.source.maxthreads", TUNABLE_NUMBER, REPLICATION(parallel_calls_max), 1,
+      INT32_MAX },
+    { "replication.source.shipedits.timeout", TUNABLE_NUMBER, REPLICATION(call_timeout_ms), 1,
+      INT32_MAX },
+    { "replication.source.sleepforretries", TUNABLE_NUMBER, REPLICATION(retry_pause_ms), 0,
+      INT32_MAX },
+    { "replication.source.maxretriesmultiplier", TUNABLE_NUMBER, REPLICATION(retry_pauses_max), 0,
+      INT32_MAX },
+    { "replication.source.ratio", TUNABLE_DECIMAL, REPLICATION(sink_ratio), 0, 1 },
+    { "replication.bad.sink.threshold", TUNABLE_NUMBER, REPLICATION(sink_failures_max), 0,
+      INT32_MAX },
+    { "replication.source.per.peer.node.bandwidth", TUNABLE_SIZE, REPLICATION(bandwidth), 0,
+      INT64_MAX },
 };
 
 bool tuning_load(struct settings *settings, struct tuning *tuning, struct settings_sources sources,
@@ -92,6 +111,7 @@ bool tuning_load(struct settings *settings, struct tuning *tuning, struct settin
     *store = store_settings_default();
     tuning->scheduling = scheduler_settings_default();
     tuning->metering = METER_DEFAULT_SETTINGS;
+    tuning->replication = REPLICATION_DEFAULT_SETTINGS;
     sources.tunables = tunables;
     sources.tunable_count = COUNT_OF(tunables);
     sources.tuned = tuning;

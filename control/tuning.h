@@ -4,6 +4,7 @@
 #define DORSAL_TUNING_H
 
 #include "base/settings.h"
+#include "control/replication/settings.h"
 #include "regionstore/store_settings.h"
 #include "regionstore/table_schema.h"
 #include "rpc/metering/settings.h"
@@ -13,6 +14,7 @@ struct tuning {
     struct store_settings store;
     struct scheduler_settings scheduling;
     struct meter_settings metering;
+    struct replication_settings replication;
     /* For the tables that do not name their own. */
     enum split_policy split_policy;
     uint64_t region_bytes_max;
