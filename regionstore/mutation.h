@@ -15,6 +15,8 @@ struct mutation {
     int64_t timestamp;     /* Only for a Delete with no cells. */
     struct delta *delta;   /* NULL unless it is an Increment or an Append. */
     const int64_t *ttl_ms; /* NULL unless its cells get a time to live. */
+    /* NULL, or the clusters that have had it already, as wal_entry.h's cluster_id_fields. */
+    const struct span *cluster_id_fields;
     /* The outcome: NULL, or why it was left out. One that is set beforehand is respected. */
     const struct error *error;
     bool is_delete;

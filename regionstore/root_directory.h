@@ -7,7 +7,7 @@
  *   .schema-change    Dorsal's own: the record of intent
  *
  * Every call blocks, and what it writes is durable when it returns. One thread
- * uses a root directory at a time. Table names have been checked by the caller.
+ * writes at a time, and any number may read. Table names have been checked by the caller.
  */
 #ifndef DORSAL_ROOT_DIRECTORY_H
 #define DORSAL_ROOT_DIRECTORY_H
@@ -49,6 +49,13 @@ struct intent {
  */
 struct root_directory *root_directory_open(struct file_system *fs, const char *path,
                                            struct error *error);
+
+/*
+ * For a cluster member, which only reads here. The master has established the directory.
+ * Members share their claim on it, which a single node's lock excludes.
+ */
+struct root_directory *root_directory_open_shared(struct file_system *fs, const char *path,
+                                                  struct error *error);
 void root_directory_close(struct root_directory *root);
 
 /* The tables that have a directory. The names live in the arena. */

@@ -6,6 +6,13 @@
  *
  *   store_load_region -> store_recover -> store_open_region <-> store_close_region
  *                                                               -> store_unload_region
+ *
+ * A cluster member shares its root directory, and has a simpler cycle, all while the owners run:
+ *
+ *   store_load_region -> store_open_region -> store_close_region -> store_unload_region
+ *
+ * It replays nobody's WALs and cleans no archive. It is fenced (fence.h): once the master has
+ * renamed its WAL directory it changes no file and acknowledges nothing, and the process exits.
  */
 #ifndef DORSAL_STORE_H
 #define DORSAL_STORE_H
@@ -14,6 +21,7 @@
 #include "regionstore/files/bulk_load.h"
 #include "regionstore/region.h"
 #include "regionstore/store_settings.h"
+#include "regionstore/wal/live_wal.h"
 
 /* Called on one of the store's threads, so it must only take note. */
 struct store_listener {
@@ -31,6 +39,8 @@ struct store_options {
     unsigned owner_count;
     struct store_settings settings;
     struct store_listener listener;
+    struct wal_listener wal_listener; /* Zeroed if nothing is replicated. */
+    bool is_member;
 };
 
 struct store;
@@ -66,11 +76,33 @@ bool store_recover(struct store *store, bool is_meta, struct region *const *regi
 /* Changes nothing. Refuses by name if a former log has a form that Dorsal cannot read. */
 bool store_check_logs(struct store *store, struct error *error);
 
-/* Before the owners run. Creates WALs/<server name>/ and the WAL groups. */
+/*
+ * Creates WALs/<server name>/ and the WAL groups, before any region is opened. The owners
+ * may run or not. A member's group for meta is created when meta is first opened.
+ */
 bool store_begin_writing(struct store *store, struct error *error);
 
-/* While the owners run. Tidies the region's directory, and lets it serve, flush and compact. */
+/*
+ * While the owners run. Tidies the region's directory, and lets it serve, flush and compact.
+ * A member first replays, flushes and deletes its recovered edits, and writes a .seqid file.
+ * After a failure, unload the region.
+ */
 bool store_open_region(struct store *store, struct region *region, struct error *error);
+
+/* A member's open_seq_num, after store_open_region. It is higher at each opening, on any server. */
+uint64_t store_open_sequence_id(const struct region *region);
+
+/*
+ * Any thread. For RegionLoad, of the region and of each family alike: every edit up to this
+ * id is durably in store files, and no server will give out such an id again.
+ */
+uint64_t store_flushed_sequence_id(const struct region *region);
+
+/* Any thread. A member makes every change in the root directory through this, which is fenced. */
+struct file_system *store_file_system(struct store *store);
+
+/* Starts a new file in each WAL group that has entries. Fails if one is not admitted soon. */
+bool store_roll_wals(struct store *store, struct error *error);
 
 /*
  * Refuses calls, drains, ends any compaction, flushes, and writes the .seqid file.
@@ -119,7 +151,11 @@ uint64_t store_request_count(struct store *store);
 void store_report(struct store *store,
                   void (*report)(void *context, const char *name, uint64_t value), void *context);
 
-/* While the owners still run, if they ever did. Every open region has been closed, or failed to. */
+/*
+ * While the owners still run, if they ever did. Every open region has been closed, or failed to.
+ * The WALs are finished, and archived if nothing needs them; their directory stays. A member
+ * calls this before it gives up its znode, or the master's clean-up would fence it.
+ */
 void store_stop(struct store *store);
 
 /* After the owners have stopped, and every region has been unloaded. */

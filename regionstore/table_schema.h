@@ -31,6 +31,7 @@ struct family_schema {
     int64_t ttl_ms;
     enum keep_deleted_cells keep_deleted_cells;
     struct hfile_options file_format;
+    uint8_t replication_scope;
     uint8_t name_bytes;
     uint8_t name[FAMILY_BYTES_MAX];
 };
