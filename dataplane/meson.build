@@ -49,6 +49,7 @@ nic_dep = declare_dependency(
     'nic/dpdk_log.c',
     'nic/nic_core.c',
     'nic/nic_transport.c',
+    'nic/port_plan.c',
     'nic/ports.c',
     implicit_include_directories: false,
     dependencies: nic_libraries,

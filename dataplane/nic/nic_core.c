@@ -96,6 +96,8 @@ static void request_tcp_checksum(struct rte_mbuf *frame)
     if (load_be16(bytes + ETHERNET_TYPE_OFFSET) == ETHERNET_TYPE_IPV4 &&
         bytes[ETHERNET_HEADER_BYTES + IPV4_PROTOCOL_OFFSET] == IPPROTO_TCP) {
         frame->ol_flags |= RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_TCP_CKSUM;
+        /* From this ENA learns that "don't fragment" is set, which its descriptor must repeat. */
+        frame->packet_type = RTE_PTYPE_L4_NONFRAG;
         frame->l2_len = ETHERNET_HEADER_BYTES;
         frame->l3_len = IPV4_HEADER_BYTES;
     }

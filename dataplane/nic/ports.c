@@ -8,15 +8,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/rcu.h"
 #include "dataplane/nic/dpdk_log.h"
+#include "dataplane/nic/port_plan.h"
 
-#define RING_DESCRIPTORS 1024
-#define POOL_CACHE_MBUFS 128
-/* For both rings, or for AF_XDP's fill ring of 2,048, and for frames on their way between cores. */
-#define POOL_BASE_MBUFS 3584
-#define RSS_KEY_BYTES_USUAL 40
+#define LINK_WAIT_NS (10 * NS_PER_SECOND)
+#define LINK_POLL_US 20000
 
 /*
  * When a memif's peer goes away, DPDK's interrupt thread marks the port as down
@@ -38,26 +38,22 @@ static uint16_t next_port(int first)
     return (uint16_t)rte_eth_find_next_owned_by((uint16_t)first, RTE_ETH_DEV_NO_OWNER);
 }
 
-static bool has_driver(const struct rte_eth_dev_info *info, const char *name)
+struct port_name {
+    char text[RTE_ETH_NAME_MAX_LEN];
+};
+
+static struct port_name name_of(uint16_t port)
 {
-    return strcmp(info->driver_name, name) == 0;
+    struct port_name name = { "" };
+    rte_eth_dev_get_name_by_port(port, name.text);
+    return name;
 }
 
-static bool has_rss(const struct rte_eth_dev_info *info)
+static bool is_up(uint16_t port)
 {
-    return (info->flow_type_rss_offloads & RTE_ETH_RSS_NONFRAG_IPV4_TCP) != 0;
-}
-
-static uint16_t queues_to_open(const struct rte_eth_dev_info *info, unsigned core_count)
-{
-    const uint16_t most = MIN(info->max_rx_queues, info->max_tx_queues);
-    /* The kernel spreads frames over all the queues that the vdev names, polled or not. */
-    if (has_driver(info, "net_af_packet") || has_driver(info, "net_af_xdp"))
-        return most;
-    /* A memif breaks unless both ends open equally many, and neither can ask the other. */
-    if (has_driver(info, "net_memif"))
-        return 1;
-    return (uint16_t)MIN(most, core_count);
+    struct rte_eth_link link = { 0 };
+    rte_eth_link_get_nowait(port, &link);
+    return link.link_status == RTE_ETH_LINK_UP;
 }
 
 static void free_zone(struct rte_mempool_memhdr *chunk, void *zone)
@@ -84,7 +80,7 @@ static int populate_end_to_end(struct rte_mempool *pool)
                                      (void *)zone);
 }
 
-static int create_pool(struct port_queue *queue, unsigned core_count, size_t private_bytes)
+static int create_pool(struct port_queue *queue, unsigned mbufs, size_t private_bytes)
 {
     char name[RTE_MEMPOOL_NAMESIZE];
     snprintf(name, sizeof name, "frames_%u_%u", queue->port, queue->index);
@@ -94,9 +90,9 @@ static int create_pool(struct port_queue *queue, unsigned core_count, size_t pri
     };
     const bool is_virtual = rte_eal_iova_mode() == RTE_IOVA_VA;
     queue->pool = rte_mempool_create_empty(
-        name, POOL_BASE_MBUFS + core_count * POOL_CACHE_MBUFS * 3 / 2,
+        name, mbufs,
         (unsigned)sizeof(struct rte_mbuf) + layout.mbuf_priv_size + layout.mbuf_data_room_size,
-        POOL_CACHE_MBUFS, sizeof layout, rte_eth_dev_socket_id(queue->port),
+        PORT_POOL_CACHE_MBUFS, sizeof layout, rte_eth_dev_socket_id(queue->port),
         is_virtual ? RTE_MEMPOOL_F_NO_IOVA_CONTIG : 0);
     if (queue->pool == NULL)
         return -rte_errno;
@@ -110,143 +106,143 @@ static int create_pool(struct port_queue *queue, unsigned core_count, size_t pri
     return MIN(status, 0);
 }
 
-static int configure(const struct ports *ports, uint16_t port, const struct rte_eth_dev_info *info,
-                     uint16_t queue_count)
-{
-    static uint8_t key[UINT8_MAX]; /* The port keeps the pointer. */
-    steering_write_key(key, sizeof key);
-    struct rte_eth_conf settings = {
-        .rxmode.offloads = info->rx_offload_capa & RTE_ETH_RX_OFFLOAD_TCP_CKSUM,
-        .txmode.offloads = ports->finishes_tcp_checksums ? RTE_ETH_TX_OFFLOAD_TCP_CKSUM : 0,
-    };
-    if (has_rss(info) && queue_count > 1) {
-        settings.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
-        settings.rx_adv_conf.rss_conf = (struct rte_eth_rss_conf){
-            .rss_key = key,
-            .rss_key_len = info->hash_key_size != 0 ? info->hash_key_size : RSS_KEY_BYTES_USUAL,
-            .rss_hf = RTE_ETH_RSS_NONFRAG_IPV4_TCP,
-        };
-    }
-    return rte_eth_dev_configure(port, queue_count, queue_count, &settings);
-}
-
-static int set_up_queue(const struct port_queue *queue)
+static int set_up_queue(const struct port_queue *queue, const struct port_plan *plan)
 {
     const unsigned socket = (unsigned)rte_eth_dev_socket_id(queue->port);
-    uint16_t receive_slots = RING_DESCRIPTORS;
-    uint16_t send_slots = RING_DESCRIPTORS;
-    int status = rte_eth_dev_adjust_nb_rx_tx_desc(queue->port, &receive_slots, &send_slots);
-    if (status == 0)
-        status = rte_eth_rx_queue_setup(queue->port, queue->index, receive_slots, socket, NULL,
-                                        queue->pool);
-    if (status == 0)
-        status = rte_eth_tx_queue_setup(queue->port, queue->index, send_slots, socket, NULL);
-    return status;
+    const int status = rte_eth_rx_queue_setup(queue->port, queue->index, plan->receive_descriptors,
+                                              socket, NULL, queue->pool);
+    return status != 0 ? status
+                       : rte_eth_tx_queue_setup(queue->port, queue->index, plan->send_descriptors,
+                                                socket, NULL);
 }
 
-/* A port that refuses the table still works: its packets are handed from core to core. */
-static void steer_to_owners(const struct ports *ports, uint16_t port,
-                            const struct rte_eth_dev_info *info, uint16_t queue_count)
+/*
+ * After the start, at which i40e and ENA write tables of their own. The size is the one
+ * from before it: mlx5 then reports that of its own table, and grows it on request.
+ */
+static bool steer_to_owners(const struct ports *ports, uint16_t port, const struct port_plan *plan)
 {
-    const struct steering *steering = &ports->steering;
-    const unsigned first_core = (ports->queue_count - queue_count) % steering->core_count;
+    const unsigned first_core =
+        (ports->queue_count - plan->queue_count) % ports->steering.core_count;
     struct rte_eth_rss_reta_entry64 *table =
-        memory_alloc(info->reta_size / RTE_ETH_RETA_GROUP_SIZE + 1U, sizeof *table);
-    for (unsigned slot = 0; slot < info->reta_size; slot++) {
-        const unsigned owner = steering->core_of_slot[slot % steering->slot_count];
-        const unsigned queue = (owner + steering->core_count - first_core) % steering->core_count;
-        struct rte_eth_rss_reta_entry64 *group = &table[slot / RTE_ETH_RETA_GROUP_SIZE];
-        group->mask |= UINT64_C(1) << slot % RTE_ETH_RETA_GROUP_SIZE;
-        group->reta[slot % RTE_ETH_RETA_GROUP_SIZE] = (uint16_t)(queue % queue_count);
-    }
-    rte_eth_dev_rss_reta_update(port, table, info->reta_size);
+        port_plan_rss_table(plan, &ports->steering, first_core);
+    const int status = rte_eth_dev_rss_reta_update(port, table, plan->rss_table_size);
     free(table);
+    return status == 0;
+}
+
+static bool has_link_address(const struct ports *ports, uint16_t port)
+{
+    struct rte_ether_addr own;
+    return rte_eth_macaddr_get(port, &own) == 0 && mac_is_at(own.addr_bytes, ports->mac);
 }
 
 static int take_link_address(const struct ports *ports, uint16_t port)
 {
-    struct rte_ether_addr own;
-    int status = rte_eth_macaddr_get(port, &own);
-    if (status == 0 && !mac_is_at(own.addr_bytes, ports->mac))
-        status = rte_eth_promiscuous_enable(port);
+    const int status = has_link_address(ports, port) ? 0 : rte_eth_promiscuous_enable(port);
     /* A port without that mode, such as a memif, has no filter either. */
     return status == -ENOTSUP ? 0 : status;
 }
 
-static bool fail_port(uint16_t port, int status, struct error *error)
+static bool fail_port(uint16_t port, const char *cause, struct error *error)
 {
-    char name[RTE_ETH_NAME_MAX_LEN] = "";
-    rte_eth_dev_get_name_by_port(port, name);
-    return error_set(error, ERROR_IO, "cannot start DPDK port %s: %s", name,
-                     dpdk_log_cause(-status));
+    return error_set(error, ERROR_IO, "cannot start DPDK port %s: %s", name_of(port).text, cause);
 }
 
-static bool start_port(struct ports *ports, uint16_t port, size_t private_bytes,
-                       struct error *error)
+/* What there is to say or do about a port once all have started, and the log is open again. */
+struct started_port {
+    bool misses_owners;
+    bool awaits_link;
+};
+
+static bool start_port(struct ports *ports, const struct link_plan *link, uint16_t port,
+                       size_t private_bytes, struct started_port *started, struct error *error)
 {
-    struct rte_eth_dev_info info;
-    rte_eth_dev_info_get(port, &info);
-    const unsigned core_count = ports->steering.core_count;
-    const uint16_t queue_count = queues_to_open(&info, core_count);
-    int status = configure(ports, port, &info, queue_count);
-    for (uint16_t index = 0; status == 0 && index < queue_count; index++) {
+    struct rte_eth_dev_info device;
+    rte_eth_dev_info_get(port, &device);
+    struct port_plan plan;
+    const char *fault = port_plan_make(link, &device, has_link_address(ports, port), &plan);
+    if (fault != NULL)
+        return fail_port(port, fault, error);
+    const struct rte_eth_conf configuration = port_plan_configuration(&plan);
+    int status = rte_eth_dev_configure(port, plan.queue_count, plan.queue_count, &configuration);
+    for (uint16_t index = 0; status == 0 && index < plan.queue_count; index++) {
         ports->queues = memory_resize(ports->queues, ports->queue_count + 1, sizeof *ports->queues);
         struct port_queue *queue = &ports->queues[ports->queue_count++];
-        /* A memif costs next to nothing per burst, and short ones keep both of its ends busy. */
-        *queue = (struct port_queue){
-            .port = port,
-            .index = index,
-            .burst = has_driver(&info, "net_memif") ? 8 : PORT_BURST_MAX,
-        };
-        if (create_pool(queue, core_count, private_bytes) != 0)
+        *queue = (struct port_queue){ .port = port, .index = index, .burst = plan.burst };
+        if (create_pool(queue, plan.pool_mbufs, private_bytes) != 0)
             return error_set(error, ERROR_IO,
-                             "the EAL's memory is too small for the ports' buffers; raise -m");
-        status = set_up_queue(queue);
+                             "the EAL's memory is too small for the ports' buffers; raise -m, or "
+                             "reserve hugepages on the NIC's NUMA node");
+        status = set_up_queue(queue, &plan);
     }
     if (status == 0)
         status = rte_eth_dev_start(port);
     if (status == 0)
         status = take_link_address(ports, port);
     if (status != 0)
-        return fail_port(port, status, error);
-    if (has_rss(&info) && queue_count > 1 && info.reta_size > 0)
-        steer_to_owners(ports, port, &info, queue_count);
+        return fail_port(port, dpdk_log_cause(-status), error);
+    started->misses_owners =
+        plan.is_funnelled || (plan.rss_table_size > 0 && !steer_to_owners(ports, port, &plan));
+    started->awaits_link = plan.awaits_link;
     return true;
 }
 
 /* Finds what all ports have in common. The first gives the link its address. */
-static bool survey(struct ports *ports, unsigned core_count, struct error *error)
+static bool survey(struct ports *ports, struct link_plan *link, struct error *error)
 {
     if (rte_eth_dev_count_avail() == 0)
         return error_set(error, ERROR_IO,
                          "there is no DPDK port; name one before -- with --vdev or --allow");
-    unsigned slot_count = STEERING_SLOTS_MAX;
-    ports->finishes_tcp_checksums = true;
     for (uint16_t port = next_port(0); port < RTE_MAX_ETHPORTS; port = next_port(port + 1)) {
-        struct rte_eth_dev_info info;
-        const int status = rte_eth_dev_info_get(port, &info);
+        struct rte_eth_dev_info device;
+        const int status = rte_eth_dev_info_get(port, &device);
         if (status != 0)
-            return fail_port(port, status, error);
-        if (!(info.tx_offload_capa & RTE_ETH_TX_OFFLOAD_TCP_CKSUM))
-            ports->finishes_tcp_checksums = false;
-        if (has_rss(&info) && info.reta_size >= core_count)
-            slot_count = MIN(slot_count, rte_align32prevpow2(info.reta_size));
+            return fail_port(port, dpdk_log_cause(-status), error);
+        link_plan_add(link, &device);
     }
-    steering_init(&ports->steering, core_count, slot_count);
+    ports->finishes_tcp_checksums = link->finishes_tcp_checksums;
+    steering_init(&ports->steering, link->core_count, link->slot_count);
     struct rte_ether_addr mac;
     rte_eth_macaddr_get(next_port(0), &mac);
     ports->mac = load_mac(mac.addr_bytes);
     return true;
 }
 
+/*
+ * A NIC's link takes seconds to come up after its start. Until then the ARP announcement
+ * would be lost, and no client could reach a server that calls itself ready.
+ */
+static void await_link(uint16_t port, uint64_t deadline_ns)
+{
+    while (!is_up(port)) {
+        if (clock_monotonic_ns() > deadline_ns) {
+            log_warning("the link of DPDK port %s is down", name_of(port).text);
+            return;
+        }
+        usleep(LINK_POLL_US);
+    }
+}
+
 bool ports_open(struct ports *ports, unsigned core_count, size_t private_bytes, struct error *error)
 {
+    struct link_plan link = link_plan_of(core_count);
+    struct started_port started[RTE_MAX_ETHPORTS] = { 0 };
     dpdk_log_hold();
-    bool is_open = survey(ports, core_count, error);
+    bool is_open = survey(ports, &link, error);
     for (uint16_t port = next_port(0); is_open && port < RTE_MAX_ETHPORTS;
          port = next_port(port + 1))
-        is_open = start_port(ports, port, private_bytes, error);
+        is_open = start_port(ports, &link, port, private_bytes, &started[port], error);
     dpdk_log_release(is_open);
+
+    const uint64_t deadline_ns = clock_monotonic_ns() + LINK_WAIT_NS;
+    for (uint16_t port = 0; is_open && port < RTE_MAX_ETHPORTS; port++) {
+        if (started[port].misses_owners)
+            log_warning("DPDK port %s cannot steer flows by RSS, so they are handed between cores",
+                        name_of(port).text);
+        if (started[port].awaits_link)
+            await_link(port, deadline_ns);
+    }
     return is_open;
 }
 
@@ -254,15 +250,12 @@ void ports_report(const struct ports *ports,
                   void (*visit)(void *context, const struct port_report *port), void *context)
 {
     for (uint16_t port = next_port(0); port < RTE_MAX_ETHPORTS; port = next_port(port + 1)) {
-        char name[RTE_ETH_NAME_MAX_LEN] = "";
-        struct rte_eth_link link = { 0 };
+        const struct port_name name = name_of(port);
         struct rte_eth_stats stats = { 0 };
-        rte_eth_dev_get_name_by_port(port, name);
-        rte_eth_link_get_nowait(port, &link);
         rte_eth_stats_get(port, &stats);
         struct port_report report = {
-            .name = name,
-            .is_up = link.link_status == RTE_ETH_LINK_UP,
+            .name = name.text,
+            .is_up = is_up(port),
             .received_frames = stats.ipackets,
             .sent_frames = stats.opackets,
             .received_bytes = stats.ibytes,

@@ -26,7 +26,10 @@ struct ports {
     struct port_queue *queues;
 };
 
-/* ports is zeroed. Each mbuf gets private_bytes for the caller. Close after a failure too. */
+/*
+ * ports is zeroed. Each mbuf gets private_bytes for the caller. Waits a while for the links to
+ * come up. Close after a failure too.
+ */
 bool ports_open(struct ports *ports, unsigned core_count, size_t private_bytes,
                 struct error *error);
 

@@ -14,6 +14,7 @@ threaded_tests += ['loop', 'socket_stream']
 unit_tests += {
   'ip_stack': [files('frames.c', 'ip_stack_test.c'), network_dep],
   'nic_options': [files('nic_options_test.c'), network_dep],
+  'port_plan': [files('port_plan_test.c'), nic_dep],
   'steering': [files('steering_test.c'), nic_dep],
   'tcp_close': [files('tcp_close_test.c', 'tcp_script.c'), network_dep],
   'tcp_open': [files('tcp_open_test.c', 'tcp_script.c'), network_dep],
