@@ -48,6 +48,7 @@ struct loop {
 struct loop_group {
     unsigned size;
     uint64_t idle_spin_ns;
+    struct loop_gate *gate; /* Or NULL. */
     atomic_bool is_stopping;
     struct loop *loops;
     struct call_ring *rings; /* size * size; see ring_between. */
@@ -189,6 +190,8 @@ static bool turn(struct loop *loop, bool may_sleep)
     run_timers(loop);
     bool worked = run_input(loop, events, event_count);
     worked |= run_tasks(loop);
+    if (loop->group->gate != NULL)
+        loop->group->gate->pass(loop->group->gate);
     worked |= run_output(loop);
     rcu_reader_quiescent();
     return worked;
@@ -245,6 +248,11 @@ struct loop_group *loop_group_create(unsigned loop_count, uint64_t idle_spin_ns)
     for (unsigned i = 0; i < loop_count; i++)
         init_loop(&group->loops[i], group, i);
     return group;
+}
+
+void loop_group_set_gate(struct loop_group *group, struct loop_gate *gate)
+{
+    group->gate = gate;
 }
 
 void loop_group_stop(struct loop_group *group)

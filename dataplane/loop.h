@@ -34,6 +34,17 @@ struct loop_group *loop_group_create(unsigned loop_count, uint64_t idle_spin_ns)
 /* Every loop must have returned from loop_run. */
 void loop_group_destroy(struct loop_group *group);
 
+/*
+ * What every loop passes in each turn, between steps 3 and 4. Nothing that the turn has
+ * received is answered until pass returns, so it may hold the replies back, or end the process.
+ */
+struct loop_gate {
+    void (*pass)(struct loop_gate *gate);
+};
+
+/* Before the loops run. The gate lasts for as long as they do. */
+void loop_group_set_gate(struct loop_group *group, struct loop_gate *gate);
+
 /* These five are for any thread. */
 unsigned loop_group_size(const struct loop_group *group);
 struct loop *loop_group_get(const struct loop_group *group, unsigned index);
