@@ -26,6 +26,7 @@ struct zookeeper_session {
 
     /* Shared with the library's threads, and with whoever wakes the session. */
     atomic_int state; /* The last that the handle reported, or 0. */
+    atomic_bool is_vital;
     atomic_bool is_in_doubt;
     atomic_bool is_woken;
     struct task wake;
@@ -44,6 +45,8 @@ static void note_event(zhandle_t *handle, int type, int state, const char *path,
 {
     (void)handle, (void)path;
     struct zookeeper_session *session = context;
+    if (state == ZOO_EXPIRED_SESSION_STATE && session->is_vital)
+        log_fatal("the ZooKeeper session has expired, so the master takes this server for dead");
     session->is_in_doubt = true;
     if (type == ZOO_SESSION_EVENT)
         session->state = state;
@@ -128,6 +131,11 @@ void zookeeper_session_wake(struct zookeeper_session *session)
 {
     if (!atomic_exchange(&session->is_woken, true))
         executor_post(worker_executor(session->thread), &session->wake, awake);
+}
+
+void zookeeper_session_make_vital(struct zookeeper_session *session)
+{
+    session->is_vital = true;
 }
 
 bool zookeeper_session_is_connected(const struct zookeeper_session *session)

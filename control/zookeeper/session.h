@@ -1,6 +1,7 @@
 /*
  * This server's session with a real ZooKeeper, and the one thread that waits for it.
- * The session is resumed after a broken connection, and replaced once it has expired.
+ * The session is resumed after a broken connection, and replaced once it has expired, unless
+ * it has been made vital.
  *
  * Whatever the server keeps in ZooKeeper is a duty: a function that makes some znodes
  * what they should be now, whatever they were. Duties run on the session's thread after
@@ -52,7 +53,10 @@ bool zookeeper_session_run(struct zookeeper_session *session, struct zookeeper_d
 bool zookeeper_session_add(struct zookeeper_session *session, struct zookeeper_duty *duty,
                            struct error *error);
 
-/* Any thread; neither waits. */
+/* Any thread; none of these waits. */
+
+/* From now on the session is never replaced: its expiry ends the process at once. */
+void zookeeper_session_make_vital(struct zookeeper_session *session);
 void zookeeper_session_wake(struct zookeeper_session *session);
 bool zookeeper_session_is_connected(const struct zookeeper_session *session);
 

@@ -24,16 +24,33 @@ bool znode_read(struct znode_access *access, const char *path, enum znode_flags 
     return true;
 }
 
-bool znode_list(struct znode_access *access, const char *path, char ***names, size_t *count)
+static bool list(struct znode_access *access, const char *path, bool is_watched, char ***names,
+                 size_t *count)
 {
     struct String_vector children = { 0 };
-    const int status = zoo_get_children(access->handle, path, false, &children);
+    const int status = zoo_get_children(access->handle, path, is_watched, &children);
     *count = (size_t)children.count;
     *names = ARENA_NEW(&access->arena, char *, *count);
     for (size_t i = 0; i < *count; i++)
         (*names)[i] = arena_format(&access->arena, "%s", children.data[i]);
     deallocate_String_vector(&children);
     return status == ZNONODE || check(access, status, "list", path);
+}
+
+bool znode_list(struct znode_access *access, const char *path, char ***names, size_t *count)
+{
+    return list(access, path, false, names, count);
+}
+
+bool znode_list_watched(struct znode_access *access, const char *path, char ***names, size_t *count)
+{
+    return list(access, path, true, names, count);
+}
+
+bool znode_watch(struct znode_access *access, const char *path)
+{
+    const int status = zoo_exists(access->handle, path, true, NULL);
+    return status == ZNONODE || check(access, status, "watch", path);
 }
 
 static int create(const struct znode_access *access, const char *path, struct span data, int mode)

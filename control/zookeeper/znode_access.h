@@ -34,6 +34,13 @@ bool znode_read(struct znode_access *access, const char *path, enum znode_flags 
 /* The names of its children, in no order. A znode that does not exist has none. */
 bool znode_list(struct znode_access *access, const char *path, char ***names, size_t *count);
 
+/* The same, and a later change among the children wakes the session, in doubt. */
+bool znode_list_watched(struct znode_access *access, const char *path, char ***names,
+                        size_t *count);
+
+/* Its later making, change or removal wakes the session, in doubt, whether it exists now or not. */
+bool znode_watch(struct znode_access *access, const char *path);
+
 /* Makes the znode and its ancestors, where they are missing. */
 bool znode_make_path(struct znode_access *access, const char *path);
 
