@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -23,7 +24,7 @@ typedef const char *value_parser(const struct setting *setting, const char *valu
 
 static value_parser parse_number, parse_size, parse_flag, parse_root, parse_host, parse_znode,
     parse_text, parse_directories, parse_rate_limiter, parse_default_limit, check_coprocessors,
-    refuse;
+    parse_version, refuse;
 
 struct setting {
     const char *key; /* A glob pattern. */
@@ -35,6 +36,7 @@ struct setting {
     const char *feature; /* What a refusal lacks. */
     const char *const *choices;
     bool is_harmless;
+    bool is_for_members;
 };
 
 #define FIELD(name) .offset = offsetof(struct settings, name)
@@ -44,6 +46,10 @@ struct setting {
     {                                                                                          \
         QUOTA "default.user.machine." name, parse_default_limit, "-1", FIELD(quotas.field), 1, \
             INT32_MAX                                                                          \
+    }
+#define MEMBERS_REFUSE(key, harmless_value, what)                              \
+    {                                                                          \
+        key, refuse, harmless_value, .feature = (what), .is_for_members = true \
     }
 #define AVERAGE_RATE_LIMITER "org.apache.hadoop.hbase.quotas.AverageIntervalRateLimiter"
 #define FIXED_RATE_LIMITER "org.apache.hadoop.hbase.quotas.FixedIntervalRateLimiter"
@@ -132,6 +138,20 @@ static const struct setting table[] = {
     { "hbase.wal.dir", refuse, NULL, .feature = "a separate WAL directory" },
     { "hbase.hregion.keyvalue.timestamp.slop.millisecs", refuse, NULL,
       .feature = "a limit on future timestamps" },
+
+    /* In HBase's order of versions, this one is below every release of 2.6. */
+    { "dorsal.member.version", parse_version, "2.6.0-dorsal-member", FIELD(member_version) },
+    { "hbase.regionserver.msginterval", parse_number, "3000", FIELD(report_period_ms), 10, 3600000,
+      .is_for_members = true },
+    /* With these, the other servers would write files, or expect work, that Dorsal does not know.
+     */
+    MEMBERS_REFUSE("hbase.split.wal.zk.coordinated", "false", "splitting WALs through ZooKeeper"),
+    MEMBERS_REFUSE("hbase.wal.split.to.hfile", "false", "splitting WALs into HFiles"),
+    MEMBERS_REFUSE("hbase.regionserver.wal.enablecompression", "false", "WAL compression"),
+    MEMBERS_REFUSE("hbase.meta.replica.count", "1", "a region replica"),
+    MEMBERS_REFUSE("hbase.replication.bulkload.enabled", "false", "replicating bulk loads"),
+    MEMBERS_REFUSE("hbase.replication.peer.storage.impl", "zookeeper",
+                   "keeping peers outside ZooKeeper"),
 };
 
 static const char *refuse(const struct setting *setting, const char *value, void *field,
@@ -250,37 +270,58 @@ static const char *parse_default_limit(const struct setting *setting, const char
     return strcmp(value, "-1") == 0 ? NULL : parse_number(setting, value, field, arena);
 }
 
+static const char *list_choices(const char *const *choices, struct arena *arena)
+{
+    const char *list = choices[0];
+    for (size_t i = 1; choices[i] != NULL; i++)
+        list =
+            arena_format(arena, "%s%s %s", list, choices[i + 1] == NULL ? " or" : ",", choices[i]);
+    return list;
+}
+
 static const char *parse_choice(const struct setting *setting, const char *value, void *field,
                                 struct arena *arena)
 {
-    const char *complaint = "it must be";
     for (int i = 0; setting->choices[i] != NULL; i++) {
         if (strcasecmp(value, setting->choices[i]) == 0) {
             *(int *)field = i;
             return NULL;
         }
-        const char *separator = setting->choices[i + 1] == NULL ? " or" : ",";
-        complaint =
-            arena_format(arena, "%s%s %s", complaint, i == 0 ? "" : separator, setting->choices[i]);
     }
-    return complaint;
+    return arena_format(arena, "it must be %s", list_choices(setting->choices, arena));
 }
 
 /* Hadoop's paths look like URIs, but take every character as it stands: %20 is not a space. */
+const char *settings_root_fault(const char *uri, const char **path)
+{
+    *path = uri;
+    if (uri[strcspn(uri, ":/")] != ':')
+        return NULL;
+    if (strncasecmp(uri, "file:/", strlen("file:/")) != 0)
+        return "a root directory other than file:/PATH is not implemented in Dorsal";
+    *path = uri + strlen("file:");
+    if ((*path)[1] == '/')
+        *path += strlen("//");
+    return (*path)[0] == '/' ? NULL : "it names a host; write file:///PATH";
+}
+
 static const char *parse_root(const struct setting *setting, const char *value, void *field,
                               struct arena *arena)
 {
     (void)setting, (void)arena;
-    const char **path = field;
-    *path = value;
-    if (value[strcspn(value, ":/")] != ':')
-        return NULL;
-    if (strncasecmp(value, "file:/", strlen("file:/")) != 0)
-        return "a root directory other than file:/PATH is not implemented in Dorsal";
-    *path = value + strlen("file:");
-    if ((*path)[1] == '/')
-        *path += strlen("//");
-    return (*path)[0] == '/' ? NULL : "it names a host; write file:///PATH";
+    return settings_root_fault(value, field);
+}
+
+/* A master reads each number as a Java int, and takes no request to split from below 2.0. */
+static const char *parse_version(const struct setting *setting, const char *value, void *field,
+                                 struct arena *arena)
+{
+    parse_text(setting, value, field, arena);
+    regex_t form;
+    regcomp(&form, "^[2-9][.][0-9]{1,3}([.-][A-Za-z0-9]{1,9}){0,8}$", REG_EXTENDED | REG_NOSUB);
+    const bool is_version = regexec(&form, value, 0, NULL, 0) == 0;
+    regfree(&form);
+    return is_version ? NULL : "it must be a version from 2.0 up, such as 2.6.4 or 2.6.4-hadoop3";
 }
 
 static const char *parse_host(const struct setting *setting, const char *value, void *field,
@@ -352,27 +393,80 @@ static bool collect(const struct settings_sources *sources, struct buffer *assig
     return true;
 }
 
-/* Gives the setting's field, or NULL if there is no such key. */
-static void *find_setting(struct settings *settings, const struct settings_sources *sources,
-                          const char *key, struct setting *found)
+static struct setting setting_of(const struct tunable *tunable)
 {
     static value_parser *const parsers[] = { [TUNABLE_NUMBER] = parse_number,
                                              [TUNABLE_SIZE] = parse_size,
                                              [TUNABLE_DECIMAL] = parse_decimal,
                                              [TUNABLE_FLAG] = parse_flag,
                                              [TUNABLE_CHOICE] = parse_choice };
+    return (struct setting){ .key = tunable->key,
+                             .parse = parsers[tunable->kind],
+                             .min = tunable->min,
+                             .max = tunable->max,
+                             .choices = tunable->choices,
+                             .is_harmless = tunable->is_harmless };
+}
+
+static const char *default_of(const struct tunable *tunable, const void *field, struct arena *arena)
+{
+    if (tunable->kind == TUNABLE_DECIMAL)
+        return arena_format(arena, "%g", *(const double *)field);
+    if (tunable->kind == TUNABLE_FLAG)
+        return *(const bool *)field ? "true" : "false";
+    if (tunable->kind == TUNABLE_CHOICE)
+        return tunable->choices[*(const int *)field];
+    return arena_format(arena, "%" PRId64, *(const int64_t *)field);
+}
+
+static const char *range_of(const struct setting *setting, struct arena *arena)
+{
+    if (setting->parse == refuse)
+        return "refused";
+    if (setting->parse == parse_flag)
+        return "true or false";
+    if (setting->parse == parse_rate_limiter)
+        return AVERAGE_RATE_LIMITER " or " FIXED_RATE_LIMITER;
+    if (setting->choices != NULL)
+        return list_choices(setting->choices, arena);
+    if (setting->min == setting->max)
+        return "text";
+    return arena_format(arena, "%s%" PRId64 " to %" PRId64,
+                        setting->parse == parse_default_limit ? "-1, or " : "", setting->min,
+                        setting->max);
+}
+
+static void list_setting(FILE *out, const struct setting *setting, struct arena *arena)
+{
+    fprintf(out, "%s\t%s\t%s\n", setting->key,
+            setting->default_value != NULL ? setting->default_value : "", range_of(setting, arena));
+}
+
+static void list_settings(const struct settings_sources *sources, struct arena *arena)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        list_setting(sources->listing, &table[i], arena);
+    for (size_t i = 0; i < sources->tunable_count; i++) {
+        const struct tunable *tunable = &sources->tunables[i];
+        struct setting setting = setting_of(tunable);
+        setting.default_value =
+            default_of(tunable, (const char *)sources->tuned + tunable->offset, arena);
+        list_setting(sources->listing, &setting, arena);
+    }
+}
+
+/* Gives the setting's field, or NULL if there is no such key. */
+static void *find_setting(struct settings *settings, const struct settings_sources *sources,
+                          const char *key, struct setting *found)
+{
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         *found = table[i];
-        if (fnmatch(found->key, key, 0) == 0)
+        if (fnmatch(found->key, key, 0) == 0 && (sources->is_for_member || !found->is_for_members))
             return (char *)settings + found->offset;
     }
     for (size_t i = 0; i < sources->tunable_count; i++) {
         const struct tunable *tunable = &sources->tunables[i];
-        *found = (struct setting){ .parse = parsers[tunable->kind],
-                                   .min = tunable->min,
-                                   .max = tunable->max,
-                                   .choices = tunable->choices,
-                                   .is_harmless = tunable->is_harmless };
+        *found = setting_of(tunable);
         if (strcmp(tunable->key, key) == 0)
             return (char *)sources->tuned + tunable->offset;
     }
@@ -459,6 +553,8 @@ bool settings_load(struct settings *settings, const struct settings_sources *sou
         if (setting->default_value != NULL)
             setting->parse(setting, setting->default_value, (char *)settings + setting->offset,
                            &settings->arena);
+    if (sources->listing != NULL)
+        list_settings(sources, &settings->arena);
 
     struct buffer assignments = { 0 };
     const bool is_loaded = collect(sources, &assignments, &settings->arena, error) &&

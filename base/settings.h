@@ -6,6 +6,8 @@
 #ifndef DORSAL_SETTINGS_H
 #define DORSAL_SETTINGS_H
 
+#include <stdio.h>
+
 #include "base/arena.h"
 #include "base/error.h"
 
@@ -42,6 +44,8 @@ struct settings {
     int64_t port;
     int64_t lookup_port;
     int64_t session_timeout_ms;
+    const char *member_version; /* These two are for --join. */
+    int64_t report_period_ms;
 
     int64_t request_bytes_max;
     int64_t queued_bytes_max;
@@ -94,16 +98,22 @@ struct settings_sources {
     const char *site_path;          /* An hbase-site.xml, or NULL. */
     const char *const *definitions; /* Each is key=value, and overrides the file. */
     size_t definition_count;
+    bool is_for_member; /* Only then do the keys count that concern a cluster. */
 
     const struct tunable *tunables;
     size_t tunable_count;
     void *tuned; /* What their offsets are within. */
+
+    FILE *listing; /* If not NULL, it gets a line for each key: the key, its default, its range. */
 };
 
 /* The error names the key and its value, or the file and line. Release in either case. */
 bool settings_load(struct settings *settings, const struct settings_sources *sources,
                    struct error *error);
 void settings_release(struct settings *settings);
+
+/* Why the path or URI cannot be in a root directory; or NULL, and then *path points into it. */
+const char *settings_root_fault(const char *uri, const char **path);
 
 /* Why the path cannot be a parent znode, or NULL. */
 const char *settings_znode_fault(const char *path);

@@ -5,22 +5,26 @@
 
 const char command_line_help[] =
     "Usage: dorsald [EAL options --] [options]\n"
-    "Serves HBase's protocol as master and RegionServer of a single node.\n"
+    "Serves HBase's protocol as master and RegionServer of a single node, or as a\n"
+    "RegionServer of an HBase cluster.\n"
     "\n"
     "  --data DIR               the root directory (./data)\n"
     "  --listen HOST:PORT       where to serve (127.0.0.1:16020); port 0 picks a free one\n"
     "  --lookup-port PORT       where to answer ZooKeeper lookups (2181); 0 for nowhere\n"
     "  --zookeeper HOST:PORT[,...][:/parent]\n"
     "                           publish this node in a ZooKeeper, and answer no lookups\n"
+    "  --join                   with --zookeeper: serve the cluster that is there, under its\n"
+    "                           own master; --data is that cluster's root directory\n"
     "  --nic-address IP/PREFIX  serve on the EAL's ports, through Dorsal's own TCP\n"
     "  --gateway IP             the router for those ports\n"
     "  --http HOST:PORT         where to serve the status page, /metrics, /jmx and /health\n"
     "  --conf FILE              read settings from an hbase-site.xml\n"
     "  -D key=value             a setting, which overrides the file\n"
+    "  --print-settings         print each setting's key, default and range\n"
     "  --help, --version\n"
     "\n"
     "Without EAL options it runs an lcore on each allowed CPU, and uses no devices\n"
-    "and no hugepages. Not implemented: --join.\n";
+    "and no hugepages.\n";
 
 enum flag {
     FLAG_DATA,
@@ -29,11 +33,12 @@ enum flag {
     FLAG_NIC_ADDRESS,
     FLAG_GATEWAY,
     FLAG_CONF,
+    FLAG_PRINT_SETTINGS,
     FLAG_HELP,
     FLAG_VERSION,
     FLAG_ZOOKEEPER,
     FLAG_HTTP,
-    FLAG_JOIN, /* From here on they are not implemented. */
+    FLAG_JOIN,
     FLAG_COUNT,
 };
 
@@ -47,11 +52,12 @@ static const struct option flags[FLAG_COUNT + 1] = {
     { "nic-address", required_argument, NULL, FLAG_CODE + FLAG_NIC_ADDRESS },
     { "gateway", required_argument, NULL, FLAG_CODE + FLAG_GATEWAY },
     { "conf", required_argument, NULL, FLAG_CODE + FLAG_CONF },
+    { "print-settings", no_argument, NULL, FLAG_CODE + FLAG_PRINT_SETTINGS },
     { "help", no_argument, NULL, FLAG_CODE + FLAG_HELP },
     { "version", no_argument, NULL, FLAG_CODE + FLAG_VERSION },
     { "zookeeper", required_argument, NULL, FLAG_CODE + FLAG_ZOOKEEPER },
     { "http", required_argument, NULL, FLAG_CODE + FLAG_HTTP },
-    { "join", optional_argument, NULL, FLAG_CODE + FLAG_JOIN },
+    { "join", no_argument, NULL, FLAG_CODE + FLAG_JOIN },
 };
 
 struct words {
@@ -63,7 +69,7 @@ struct words {
 static bool take_flag(struct words *words, enum flag flag, struct error *error)
 {
     const char *name = flags[flag].name;
-    if (flag >= FLAG_JOIN)
+    if (flag == FLAG_JOIN)
         return error_set(error, ERROR_IO, "--%s is not implemented in Dorsal", name);
     if (flag == FLAG_CONF && words->values[flag] != NULL)
         return error_set(error, ERROR_IO, "--%s may be given only once", name);
@@ -108,6 +114,8 @@ static bool read_lookup_port(const char *text, struct command_line *line, struct
 static bool read_registry(const struct words *words, struct command_line *line, struct error *error)
 {
     const char *key = words->values[FLAG_ZOOKEEPER];
+    if (key == NULL && line->joins)
+        return error_set(error, ERROR_IO, "--join needs --zookeeper");
     if (key == NULL)
         return read_lookup_port(words->values[FLAG_LOOKUP_PORT], line, error);
     if (words->values[FLAG_LOOKUP_PORT] != NULL)
@@ -148,9 +156,13 @@ static bool interpret(const struct words *words, struct command_line *line, stru
     line->wants_version = words->values[FLAG_VERSION] != NULL;
     if (line->wants_help || line->wants_version)
         return true;
-    const struct settings_sources sources = { .site_path = words->values[FLAG_CONF],
+    line->joins = words->values[FLAG_JOIN] != NULL;
+    line->has_listed_settings = words->values[FLAG_PRINT_SETTINGS] != NULL;
+    const struct settings_sources sources = { .listing = line->has_listed_settings ? stdout : NULL,
+                                              .site_path = words->values[FLAG_CONF],
                                               .definitions = words->definitions,
-                                              .definition_count = words->definition_count };
+                                              .definition_count = words->definition_count,
+                                              .is_for_member = line->joins };
     if (!tuning_load(&line->settings, &line->tuning, sources, error))
         return false;
     const char *data = words->values[FLAG_DATA];

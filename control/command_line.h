@@ -14,12 +14,15 @@ struct command_line {
     bool wants_help;
     bool wants_version; /* With either of these two, nothing else is filled in. */
 
+    bool has_listed_settings; /* On standard output, which is all that --print-settings asks. */
+
     struct settings settings;
     struct tuning tuning;
     const char *data_path;
     struct endpoint listen;
     uint16_t lookup_port;         /* 0 for none. */
     struct cluster_key zookeeper; /* Its servers are NULL for none. */
+    bool joins;                   /* The cluster that is there. */
     bool uses_sockets;
     bool uses_nic;
     struct nic_options nic;

@@ -14,6 +14,8 @@ static bool run(struct eal_arguments eal, const struct command_line *line, struc
         fputs(line->wants_help ? command_line_help : "dorsald " DORSAL_VERSION "\n", stdout);
         return true;
     }
+    if (line->has_listed_settings)
+        return true;
     signal(SIGPIPE, SIG_IGN);
     machine_raise_descriptor_limit();
     return node_run(eal, line, error);
