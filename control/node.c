@@ -1,94 +1,19 @@
 #include "control/node.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <urcu/urcu-qsbr.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/worker.h"
-#include "control/listeners.h"
-#include "control/lookup/lookup_server.h"
+#include "control/host/services.h"
 #include "control/machine.h"
-#include "control/master/services.h"
-#include "control/master/upkeep.h"
-#include "control/quota/quota_keeper.h"
-#include "control/registry_service.h"
+#include "control/node_role.h"
 #include "control/stats/stats.h"
-#include "control/zookeeper/publisher.h"
 #include "rpc/endpoint/registry.h"
 
 #define DEFAULT_IDLE_SPIN_US 1000
-#define CODEC_THREAD_COUNT 4
-
-enum service_thread_role {
-    THREAD_STATUS,
-    THREAD_RESHAPE,
-    THREAD_FLUSH,
-    THREAD_BULK_LOAD,
-    SERVICE_THREAD_COUNT,
-};
-
-struct service_thread {
-    struct worker *worker;
-    struct executor *master_thread;
-    struct task wait;
-};
-
-struct node {
-    const struct command_line *line;
-    uint64_t started_ns;
-    unsigned cpu_count;
-    sigset_t stop_signals;
-    struct worker *control_thread;
-    struct worker *master_thread;
-    struct service_thread service_threads[SERVICE_THREAD_COUNT];
-    struct worker *codec_threads[CODEC_THREAD_COUNT];
-    struct worker *supervisor;
-    atomic_bool is_announced;
-    struct task supervision;
-    struct task announcement;
-
-    struct loop_group *loops;
-    struct listeners listeners;
-    struct root_directory *root;
-    struct identity identity;
-    struct host *host;
-    struct master *master;
-    struct quota_keeper quota_keeper;
-    struct endpoint_registry *endpoints;
-    struct rpc_server *rpc;
-    struct znodes *znodes;
-    struct lookup_server *lookups;
-    struct zookeeper_session *zookeeper; /* These two are NULL without --zookeeper. */
-    struct publisher *publisher;
-    struct arena arena;
-};
-
-static void keep_up(void *context)
-{
-    const struct node *node = context;
-    if (node->is_announced)
-        upkeep_run(node->master);
-}
-
-static void refresh_quotas(void *context)
-{
-    struct node *node = context;
-    if (node->is_announced && !node->host->is_stopping)
-        quota_keeper_refresh(&node->quota_keeper);
-}
-
-static struct executor *service_executor(const struct node *node, enum service_thread_role role)
-{
-    return worker_executor(node->service_threads[role].worker);
-}
-
-static void do_nothing(void *argument)
-{
-    (void)argument;
-}
 
 /* A thread takes its creator's signal mask and CPUs, and the EAL is about to pin this one. */
 static void start_threads(struct node *node)
@@ -99,26 +24,20 @@ static void start_threads(struct node *node)
     pthread_sigmask(SIG_BLOCK, &node->stop_signals, NULL);
 
     node->control_thread = worker_start(&(struct worker_options){ .name = "control" });
-    node->master_thread = worker_start(&(struct worker_options){
-        "master", refresh_quotas, node, (uint32_t)node->line->settings.quotas.refresh_period_ms });
-    const struct worker_options services[SERVICE_THREAD_COUNT] = {
-        [THREAD_STATUS] = { .name = "status" },
-        [THREAD_RESHAPE] = { "reshape", keep_up, node, UPKEEP_PERIOD_MS },
-        [THREAD_FLUSH] = { .name = "flush-call" },
-        [THREAD_BULK_LOAD] = { .name = "bulk-load" },
+    static const char *const names[SERVICE_THREAD_COUNT] = {
+        [THREAD_STATUS] = "status",
+        [THREAD_FLUSH] = "flush-call",
+        [THREAD_BULK_LOAD] = "bulk-load",
     };
-    for (size_t i = 0; i < SERVICE_THREAD_COUNT; i++) {
-        node->service_threads[i].worker = worker_start(&services[i]);
-        node->service_threads[i].master_thread = worker_executor(node->master_thread);
-    }
+    for (size_t i = 0; i < SERVICE_THREAD_COUNT; i++)
+        node->service_threads[i] = worker_start(&(struct worker_options){ .name = names[i] });
     for (size_t i = 0; i < CODEC_THREAD_COUNT; i++)
         node->codec_threads[i] = worker_start(&(struct worker_options){ .name = "cell-codec" });
-    const struct cluster_key *key = &node->line->zookeeper;
-    if (key->servers != NULL) {
-        node->zookeeper =
-            zookeeper_session_create(key->servers, (int)node->line->settings.session_timeout_ms);
-        node->publisher = publisher_create(node->zookeeper, key->parent, &node->identity);
-    }
+    const struct command_line *line = node->line;
+    if (line->zookeeper.servers != NULL)
+        node->zookeeper = zookeeper_session_create(line->zookeeper.servers,
+                                                   (int)line->settings.session_timeout_ms);
+    node->role = single_node_create(node);
     node->supervisor = worker_start(&(struct worker_options){ .name = "supervisor" });
     /* liburcu would otherwise start its thread from whichever first retires an object. */
     urcu_qsbr_get_default_call_rcu_data();
@@ -145,32 +64,29 @@ static void choose_identity(struct node *node)
     };
 }
 
-struct recovery {
-    struct node *node;
-    struct error *error;
-};
-
-/* On the master's thread, so that the store's threads are not pinned to an lcore's CPU. */
-static void recover(void *argument)
+static void create_host(void *argument)
 {
-    const struct recovery *recovery = argument;
-    struct node *node = recovery->node;
+    struct node *node = argument;
     const unsigned core_count = loop_group_size(node->loops);
     struct executor **owners = ARENA_NEW(&node->arena, struct executor *, core_count);
     for (unsigned i = 0; i < core_count; i++)
         owners[i] = loop_executor(loop_group_get(node->loops, i));
-
-    const struct host_options options = {
+    node->host = host_create(&(struct host_options){
         .root = node->root,
         .identity = &node->identity,
         .owners = owners,
         .owner_count = core_count,
         .tuning = node->line->tuning,
-    };
-    node->host = host_create(&options);
-    node->master = master_recover(node->host, recovery->error);
-    if (node->master != NULL)
-        quota_keeper_init(&node->quota_keeper, node->master, &node->line->settings.quotas);
+        .is_member = node->line->joins,
+    });
+}
+
+bool node_open_host(struct node *node, struct error *error)
+{
+    (void)error;
+    /* On a worker, so that the store's threads are not pinned to an lcore's CPU. */
+    executor_call(worker_executor(node->supervisor), create_host, node);
+    return true;
 }
 
 static struct rpc_limits rpc_limits_of(const struct settings *settings)
@@ -186,12 +102,8 @@ static struct rpc_limits rpc_limits_of(const struct settings *settings)
     };
 }
 
-static void create_servers(struct node *node)
+static void create_rpc_server(struct node *node)
 {
-    const struct settings *settings = &node->line->settings;
-    struct executor *control = worker_executor(node->control_thread);
-    struct executor *status = service_executor(node, THREAD_STATUS);
-    struct executor *flush = service_executor(node, THREAD_FLUSH);
     struct executor *codec_threads[CODEC_THREAD_COUNT];
     for (size_t i = 0; i < CODEC_THREAD_COUNT; i++)
         codec_threads[i] = worker_executor(node->codec_threads[i]);
@@ -199,8 +111,8 @@ static void create_servers(struct node *node)
         .loops = node->loops,
         .regions = node->host->regions,
         .endpoints = node->endpoints,
-        .quotas = node->quota_keeper.quotas,
-        .limits = rpc_limits_of(settings),
+        .quotas = node->quotas,
+        .limits = rpc_limits_of(&node->line->settings),
         .scheduling = node->line->tuning.scheduling,
         .metering = node->line->tuning.metering,
         .connection_registry = registry_preamble_reply(&node->identity, &node->arena),
@@ -208,38 +120,23 @@ static void create_servers(struct node *node)
         .codec_thread_count = CODEC_THREAD_COUNT,
     });
     const struct rpc_service services[] = {
-        registry_service(&node->identity, control),
-        procedure_service(node->master, worker_executor(node->master_thread)),
-        namespace_change_service(node->master, worker_executor(node->master_thread)),
-        snapshot_service(node->master, worker_executor(node->master_thread)),
-        operation_service(node->master, worker_executor(node->master_thread)),
-        quota_service(&node->quota_keeper, worker_executor(node->master_thread)),
-        region_split_service(node->master, service_executor(node, THREAD_RESHAPE)),
-        reshape_service(node->master, service_executor(node, THREAD_RESHAPE)),
-        listing_service(node->master, status),
-        namespace_listing_service(node->master, status),
-        status_service(node->master, status),
-        admin_service(node->host, status),
-        table_flush_service(node->master, flush),
-        region_flush_service(node->host, flush),
-        bulk_load_service(node->host, service_executor(node, THREAD_BULK_LOAD)),
+        registry_service(node->registry, worker_executor(node->control_thread)),
+        admin_service(node->host, node_executor(node, THREAD_STATUS)),
+        region_flush_service(node->host, node_executor(node, THREAD_FLUSH)),
+        bulk_load_service(node->host, node_executor(node, THREAD_BULK_LOAD)),
     };
     for (size_t i = 0; i < COUNT_OF(services); i++)
         rpc_server_add_service(node->rpc, &services[i]);
     node->listeners.rpc = rpc_server_acceptor(node->rpc);
+}
 
-    node->znodes =
-        znodes_create(settings->znode_parent, &node->identity, &node->master->table_states);
-    node->lookups = lookup_server_create(node->loops, node->znodes);
-    node->listeners.lookups = lookup_server_acceptor(node->lookups);
-    if (node->publisher != NULL)
-        publisher_mirror_tables(node->publisher, &node->master->table_states);
-
-    stats_offer(&(struct stats_sources){ .control = control,
+static void offer_stats(const struct node *node)
+{
+    stats_offer(&(struct stats_sources){ .control = worker_executor(node->control_thread),
                                          .rpc = node->rpc,
                                          .host = node->host,
                                          .nic = node->listeners.nic,
-                                         .quotas = node->quota_keeper.quotas,
+                                         .quotas = node->quotas,
                                          .lcore_count = loop_group_size(node->loops),
                                          .started_ns = node->started_ns });
 }
@@ -254,83 +151,79 @@ static bool assemble(struct node *node, struct error *error)
         (node->line->serves_http && !stats_serve_http(node->line->http, error)))
         return false;
     choose_identity(node);
-    if (node->publisher != NULL && !(zookeeper_session_open(node->zookeeper, error) &&
-                                     publisher_check(node->publisher, error)))
+    if ((node->zookeeper != NULL && !zookeeper_session_open(node->zookeeper, error)) ||
+        !node->role->prepare(node->role, error))
         return false;
-    node->root = root_directory_open(posix_file_system(), node->line->data_path, error);
-    if (node->root == NULL)
-        return false;
-    node->identity.cluster_id = node->root->cluster_id;
-    if (node->publisher != NULL && !publisher_start(node->publisher, error))
-        return false;
-    executor_call(worker_executor(node->master_thread), recover, &(struct recovery){ node, error });
-    if (node->master == NULL)
-        return false;
-    create_servers(node);
+    create_rpc_server(node);
+    offer_stats(node);
     return true;
 }
 
 static void disassemble(struct node *node)
 {
     listeners_close(&node->listeners);
-    if (node->master != NULL) {
-        lookup_server_destroy(node->lookups);
-        znodes_destroy(node->znodes);
+    if (node->rpc != NULL)
         rpc_server_destroy(node->rpc);
-        quota_keeper_release(&node->quota_keeper);
-        master_destroy(node->master);
-    }
+    node->role->destroy(node->role);
     if (node->host != NULL)
         host_destroy(node->host);
     if (node->root != NULL)
         root_directory_close(node->root);
-    endpoint_registry_destroy(node->endpoints);
-    loop_group_destroy(node->loops);
+    if (node->loops != NULL) {
+        endpoint_registry_destroy(node->endpoints);
+        loop_group_destroy(node->loops);
+    }
     arena_release(&node->arena);
 }
 
-static void announce(struct task *task)
+void node_announce(struct node *node, const char *what)
 {
-    struct node *node = CONTAINER_OF(task, struct node, announcement);
-    struct error error;
-    if (!master_announce(node->master, &error))
-        log_fatal("%s", error.message);
-    quota_keeper_start(&node->quota_keeper);
-    table_states_await_mirror(&node->master->table_states);
-
     const struct settings *settings = &node->line->settings;
     for (size_t i = 0; i < settings->ignored_key_count; i++)
         log_warning("the setting %s has no effect in Dorsal", settings->ignored_keys[i]);
-    log_info("Dorsal " DORSAL_VERSION " serves %s; lcores: %u, tables: %zu, memory budget: %zu MiB",
-             node->root->path, loop_group_size(node->loops), node->master->tables.count - 1,
+    log_info("Dorsal " DORSAL_VERSION " serves %s; lcores: %u, %s, memory budget: %zu MiB",
+             node->root->path, loop_group_size(node->loops), what,
              (size_t)node->line->tuning.store.memory_budget_bytes / MIB);
     stats_begin_snapshots();
     printf("dorsald ready on %s:%u\n", node->identity.host, node->identity.port);
     fflush(stdout);
-    node->is_announced = true;
 }
 
-static void await_announcement(struct task *task)
+void node_request_stop(const char *reason)
 {
-    executor_call(CONTAINER_OF(task, struct service_thread, wait)->master_thread, do_nothing, NULL);
+    log_info("stopping: %s", reason);
+    kill(getpid(), SIGTERM);
 }
 
-static void close_master(void *master)
+/* Without a limit it waits for as long as it takes. */
+static bool await_stop_signal(const struct node *node, const struct timespec *limit)
 {
-    master_close(master);
+    siginfo_t signal;
+    if (sigtimedwait(&node->stop_signals, &signal, limit) < 0)
+        return false;
+    if (signal.si_pid != getpid())
+        log_info("stopping on SIG%s", sigabbrev_np(signal.si_signo));
+    return true;
+}
+
+bool node_pause(struct node *node, unsigned pause_ms)
+{
+    const struct timespec limit = { pause_ms / 1000, (long)(pause_ms % 1000 * NS_PER_MS) };
+    node->was_stopped_early = await_stop_signal(node, &limit);
+    return !node->was_stopped_early;
 }
 
 static void supervise(struct task *task)
 {
     struct node *node = CONTAINER_OF(task, struct node, supervision);
-    int signal_number = 0;
-    sigwait(&node->stop_signals, &signal_number);
-    log_info("stopping on SIG%s", sigabbrev_np(signal_number));
+    while (!await_stop_signal(node, NULL))
+        continue; /* SIGCONT interrupts the wait. */
     node->host->is_stopping = true;
+    if (node->role->will_stop != NULL)
+        node->role->will_stop(node->role);
     stats_withdraw();
     rpc_server_drain(node->rpc);
-    executor_call(service_executor(node, THREAD_RESHAPE), do_nothing, NULL);
-    executor_call(worker_executor(node->master_thread), close_master, node->master);
+    node->role->close_regions(node->role);
     loop_group_stop(node->loops);
 }
 
@@ -338,15 +231,13 @@ static void stop_threads(struct node *node)
 {
     worker_stop(node->supervisor);
     for (size_t i = 0; i < SERVICE_THREAD_COUNT; i++)
-        worker_stop(node->service_threads[i].worker);
+        worker_stop(node->service_threads[i]);
     for (size_t i = 0; i < CODEC_THREAD_COUNT; i++)
         worker_stop(node->codec_threads[i]);
-    worker_stop(node->master_thread);
+    node->role->stop_threads(node->role);
     worker_stop(node->control_thread);
-    if (node->publisher != NULL) {
+    if (node->zookeeper != NULL)
         zookeeper_session_destroy(node->zookeeper);
-        publisher_destroy(node->publisher);
-    }
 }
 
 bool node_run(struct eal_arguments eal, const struct command_line *line, struct error *error)
@@ -359,19 +250,14 @@ bool node_run(struct eal_arguments eal, const struct command_line *line, struct 
     const bool has_eal = eal_start(eal, error);
     const bool is_assembled = has_eal && assemble(&node, error);
     if (is_assembled) {
-        /* Posted before any loop runs, so that every call to the master queues behind it. */
-        executor_post(worker_executor(node.master_thread), &node.announcement, announce);
-        for (unsigned i = 0; i < SERVICE_THREAD_COUNT; i++)
-            executor_post(service_executor(&node, i), &node.service_threads[i].wait,
-                          await_announcement);
+        node.role->begin(node.role);
         executor_post(worker_executor(node.supervisor), &node.supervision, supervise);
         eal_run(node.loops);
     }
     stats_stop();
     stop_threads(&node);
-    if (has_eal) {
-        disassemble(&node);
+    disassemble(&node);
+    if (has_eal)
         eal_stop();
-    }
-    return is_assembled;
+    return is_assembled || node.was_stopped_early;
 }

@@ -1,12 +1,10 @@
 /*
  * A node is one running server: it puts the parts together, and takes them apart.
- * Beside the lcores and the store's threads it has these, so that no slow call
- * holds up one of another kind:
+ * Beside the lcores, the store's threads and those of its role (node_role.h) it has
+ * these, so that no slow call holds up one of another kind:
  *
  *   control     sums counters and answers the registry; never blocks
- *   master      recovery and schema changes
- *   status      the master's calls that wait for nothing
- *   reshape     splits, merges and the janitor
+ *   status      the calls that wait for nothing
  *   flush-call  waits for the flushes that clients ask for
  *   bulk-load   copies and checks clients' HFiles
  *   cell-codec  four, for compressed cell blocks
@@ -20,8 +18,8 @@
 #include "dataplane/eal.h"
 
 /*
- * On the main thread, while it is the only one. Serves until SIGTERM or SIGINT.
- * False if the node could not start.
+ * On the main thread, while it is the only one. Serves until SIGTERM or SIGINT,
+ * or until its cluster stops it. False if the node could not start.
  */
 bool node_run(struct eal_arguments eal, const struct command_line *line, struct error *error);
 

@@ -1,1 +1,1 @@
-member_sources = files()
+member_sources = files('../single_node.c')
