@@ -46,6 +46,7 @@ static const struct {
     [ERROR_INVALID_FAMILY_OPERATION] = { HBASE "InvalidFamilyOperationException", true },
     [ERROR_NAMESPACE_EXISTS] = { HBASE "NamespaceExistException", true },
     [ERROR_QUOTA_EXCEEDED] = { HBASE "quotas.QuotaExceededException", true },
+    [ERROR_PEER_NOT_FOUND] = { HBASE "ReplicationPeerNotFoundException", true },
     [ERROR_SNAPSHOT_CREATION] = { HBASE "snapshot.SnapshotCreationException", true },
     [ERROR_SNAPSHOT_EXISTS] = { HBASE "snapshot.SnapshotExistsException", true },
     [ERROR_SNAPSHOT_NOT_FOUND] = { HBASE "snapshot.SnapshotDoesNotExistException", true },

@@ -5,7 +5,7 @@
 static const char *const saved_lines[] = {
     [SWITCH_BALANCER] = "balancer off\n",      [SWITCH_SPLITS] = "splits off\n",
     [SWITCH_MERGES] = "merges off\n",          [SWITCH_SNAPSHOT_CLEANUP] = "snapshot cleanup off\n",
-    [SWITCH_RPC_THROTTLE] = "throttles off\n",
+    [SWITCH_RPC_THROTTLE] = "throttles off\n", [SWITCH_PEER_CHANGES] = "peer changes off\n",
 };
 
 bool switches_load(struct master *master, struct error *error)

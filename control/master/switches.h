@@ -10,6 +10,7 @@ enum master_switch {
     SWITCH_MERGES,
     SWITCH_SNAPSHOT_CLEANUP,
     SWITCH_RPC_THROTTLE,
+    SWITCH_PEER_CHANGES,
     SWITCH_JANITOR, /* As in HBase, a start switches it on again. */
 };
 
