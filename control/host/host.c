@@ -22,6 +22,8 @@ struct host *host_create(const struct host_options *options)
         .owner_count = options->owner_count,
         .settings = options->tuning.store,
         .listener = { host_note_files_changed, host },
+        .wal_listener = options->wal_listener,
+        .is_member = options->is_member,
     });
     return host;
 }

@@ -32,7 +32,8 @@ struct host_options {
     struct executor *const *owners; /* The cores that write to regions. The first has meta. */
     unsigned owner_count;
     struct tuning tuning;
-    bool is_member; /* Of a cluster with HBase's own master. */
+    struct wal_listener wal_listener; /* Zeroed if nothing is replicated. */
+    bool is_member;                   /* Of a cluster with HBase's own master. */
 };
 
 struct roster_entry {
