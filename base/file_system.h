@@ -9,7 +9,8 @@
  *
  * What is appended survives the process at once, and a power loss after
  * file_sync. A name that was created, renamed or deleted survives a power loss
- * only after its directory has been synced.
+ * only after its directory has been synced. A path through "directory/.." leads
+ * nowhere once that directory has lost its name; fencing relies on this.
  */
 #ifndef DORSAL_FILE_SYSTEM_H
 #define DORSAL_FILE_SYSTEM_H
@@ -32,6 +33,11 @@ struct file_status {
 struct file_names {
     const char **names; /* Without the directory's path, in no order. */
     size_t count;
+};
+
+enum lock_kind {
+    LOCK_ALONE,
+    LOCK_SHARED,
 };
 
 struct file {
@@ -72,9 +78,11 @@ struct file_system {
                        struct error *error);
     /*
      * Claims a directory until file_close or the end of the process. Fails at
-     * once if the directory is claimed already or cannot be written.
+     * once if the directory cannot be written, or is claimed already and not both claims are
+     * shared.
      */
-    struct file *(*lock_directory)(struct file_system *fs, const char *path, struct error *error);
+    struct file *(*lock_directory)(struct file_system *fs, const char *path, enum lock_kind kind,
+                                   struct error *error);
 };
 
 /* The machine's own files. It needs no clean-up. */

@@ -220,11 +220,11 @@ static bool free_space(struct file_system *fs UNUSED, const char *path, uint64_t
     return true;
 }
 
-static bool claim(int fd, const char *path, struct error *error)
+static bool claim(int fd, const char *path, enum lock_kind kind, struct error *error)
 {
     if (faccessat(fd, ".", W_OK | X_OK, AT_EACCESS) != 0)
         return fail_with_errno(error, "write to", path);
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+    if (flock(fd, (kind == LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0)
         return true;
     if (errno == EWOULDBLOCK)
         return error_set(error, ERROR_IO, "%s is locked by another process", path);
@@ -233,10 +233,10 @@ static bool claim(int fd, const char *path, struct error *error)
 
 /* The lock is on the directory itself, so there is no lock file to go stale or be deleted. */
 static struct file *lock_directory(struct file_system *fs UNUSED, const char *path,
-                                   struct error *error)
+                                   enum lock_kind kind, struct error *error)
 {
     struct file *directory = open_with(path, O_RDONLY | O_DIRECTORY, "lock", error);
-    if (directory != NULL && !claim(posix_file_of(directory)->fd, path, error)) {
+    if (directory != NULL && !claim(posix_file_of(directory)->fd, path, kind, error)) {
         close_file(directory);
         return NULL;
     }

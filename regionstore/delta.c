@@ -163,9 +163,11 @@ bool delta_recall(struct mutation *mutation, const struct nonce_outcome *outcome
     return true;
 }
 
-static bool keeps_one_version(const struct table_schema *schema, struct span family)
+/* The sequence id breaks such a tie here, but a peer may apply a batch's edits in any order. */
+static bool may_share_timestamp(const struct table_schema *schema, struct span name)
 {
-    return schema->families[table_schema_find_family(schema, family)].max_versions == 1;
+    const struct family_schema *family = &schema->families[table_schema_find_family(schema, name)];
+    return family->max_versions == 1 && family->replication_scope == 0;
 }
 
 int64_t delta_stamp(struct mutation *mutation, struct region *region, uint64_t call_id)
@@ -178,7 +180,7 @@ int64_t delta_stamp(struct mutation *mutation, struct region *region, uint64_t c
         if (former_ms == NO_FORMER_VERSION && cell->timestamp != TIMESTAMP_LATEST)
             continue;
         if (former_ms < stamp_ms || former_ms == TIMESTAMP_LATEST ||
-            (former_ms == stamp_ms && keeps_one_version(region->schema, cell->family)))
+            (former_ms == stamp_ms && may_share_timestamp(region->schema, cell->family)))
             cell->timestamp = stamp_ms;
         else
             cell->timestamp = former_ms + 1;

@@ -64,6 +64,7 @@ regionstore_dep = declare_dependency(
     'upkeep/replay_batch.c',
     'upkeep/view_change.c',
     'version_aim.c',
+    'wal/wal_split.c',
     'write_gate.c',
     'write_slice.c',
     files_sources,

@@ -3,11 +3,28 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/printable.h"
 #include "regionstore/memstore/memstore.h"
 #include "regionstore/wal/wal.h"
 
 #define COMMIT_POLL_US 200
+
+static struct span encode_scopes(const struct table_schema *schema, struct arena *arena)
+{
+    struct buffer fields = { 0 };
+    for (uint16_t i = 0; i < schema->family_count; i++) {
+        const struct family_schema *family = &schema->families[i];
+        if (family->replication_scope == 0)
+            continue;
+        uint8_t *room =
+            buffer_reserve(&fields, WAL_REPLICATION_FIELD_BYTES_MAX + family->name_bytes);
+        buffer_commit(&fields, wal_put_scope(room, family_name(family), family->replication_scope));
+    }
+    const struct span kept = arena_copy(arena, buffer_span(&fields));
+    buffer_release(&fields);
+    return kept;
+}
 
 struct region *region_create(const struct region_options *options)
 {
@@ -25,6 +42,8 @@ struct region *region_create(const struct region_options *options)
     region->budget = options->budget;
     region->owner = options->owner;
     region->wal = options->wal;
+    region->fence = options->fence;
+    region->scope_fields = encode_scopes(options->schema, &region->names);
     region->cell_bytes_max = options->cell_bytes_max;
     region->keeper = options->keeper;
     region->flush_bytes = options->flush_bytes;
@@ -122,6 +141,8 @@ bool region_close(struct region *region, struct error *error)
 
 bool region_check_serving(const struct region *region, struct error *error)
 {
+    if (region->fence != NULL)
+        fence_check_if_overdue(region->fence);
     return atomic_load_explicit(&region->is_serving, memory_order_acquire) ||
            error_set(error, ERROR_NOT_SERVING_REGION, "%s is closed",
                      printable(region->info.name).text);

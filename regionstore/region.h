@@ -33,6 +33,7 @@ struct region_options {
     struct nonce_table *nonces;        /* Likewise; NULL if no write will have a nonce. */
     struct executor *owner;
     struct wal *wal;              /* A group of that same owner. */
+    struct fence *fence;          /* That group's, or NULL. */
     size_t cell_bytes_max;        /* hbase.server.keyvalue.maxsize; 0 for no limit. */
     struct region_keeper *keeper; /* Outlives the region. NULL if nothing will ever flush it. */
     uint64_t flush_bytes;
@@ -61,7 +62,9 @@ struct region {
     struct nonce_table *nonces;
     struct memory_budget *budget;
     struct executor *owner;
-    struct wal *wal; /* The store sets it later, but before the region first serves. */
+    struct wal *wal;          /* The store sets it later, but before the region first serves. */
+    struct fence *fence;      /* NULL unless this server is a cluster member. */
+    struct span scope_fields; /* For each WAL entry. */
     size_t cell_bytes_max;
     struct region_keeper *keeper;
     uint64_t flush_bytes;
@@ -122,7 +125,7 @@ bool region_close(struct region *region, struct error *error);
 /* From a worker. Waits for the read point to reach that id. Fails if the WAL's disk is full. */
 bool region_await_commits(const struct region *region, uint64_t sequence_id, struct error *error);
 
-/* False, with a NotServingRegionException, once the region is closed. */
+/* False, with a NotServingRegionException, once the region is closed. A fenced server exits. */
 bool region_check_serving(const struct region *region, struct error *error);
 
 /* Whether the row is a valid key within the region; if it is outside, the error has that kind. */

@@ -74,7 +74,7 @@ static void commit(struct task *task)
         end_turn(write);
 }
 
-/* Commits all that the region has applied: at once, or when the WAL has it. */
+/* Commits all that the region has applied: at once, or when the WAL has it and the fence holds. */
 static void start_commit(struct region_write *write, enum durability durability)
 {
     struct region *region = write->region;
@@ -84,7 +84,7 @@ static void start_commit(struct region_write *write, enum durability durability)
     pending->write = write;
     pending->sequence_id = region->last_sequence_id;
     if (region->pending_slices++ > 0 || durability >= DURABILITY_SYNC_WAL ||
-        wal_is_backlogged(region->wal))
+        region->fence != NULL || wal_is_backlogged(region->wal))
         wal_await(region->wal, durability, &pending->task, commit);
     else
         commit(&pending->task);
@@ -204,6 +204,13 @@ static enum slice_state take_everything(struct region_write *write)
     return SLICE_NEEDS_READS;
 }
 
+static bool have_same_clusters(const struct mutation *a, const struct mutation *b)
+{
+    return a->cluster_id_fields == b->cluster_id_fields ||
+           (a->cluster_id_fields != NULL && b->cluster_id_fields != NULL &&
+            span_equal(*a->cluster_id_fields, *b->cluster_id_fields));
+}
+
 static enum slice_state take_slice(struct region_write *write)
 {
     bool needs_reads = false;
@@ -216,7 +223,7 @@ static enum slice_state take_slice(struct region_write *write)
         mutation->row_hash = row_hash(mutation->row);
         if (is_first && queues_for_row(write, mutation->row_hash))
             return SLICE_QUEUED;
-        if (!is_first && (mutation->delta != NULL ||
+        if (!is_first && (mutation->delta != NULL || !have_same_clusters(mutation - 1, mutation) ||
                           held_rows_has(&write->region->held_rows, mutation->row_hash)))
             break;
         needs_reads |= prepare(write, mutation);
@@ -281,7 +288,8 @@ static void apply_slice(struct region_write *write, int64_t *effort)
 
     if (slice.stored_bytes > 0) {
         start_commit(write, slice.durability);
-    } else if (reads != NULL && write->region->pending_slices > 0) {
+    } else if (reads != NULL &&
+               (write->region->pending_slices > 0 || write->region->fence != NULL)) {
         retain_region(write);
         start_commit(write, DURABILITY_ASYNC_WAL);
     }

@@ -3,7 +3,8 @@
  * which is one WAL entry and becomes visible as a whole. An atomic write is one
  * slice. In any other, each Increment or Append is a slice of its own, which sees
  * all that came before, and a long run of Puts and Deletes is cut so that other
- * calls run in between.
+ * calls run in between, and wherever the cluster ids change. An atomic write is
+ * logged with those of its first mutation, as in HBase.
  *
  * A write that has read is not finished until what it read has committed.
  */

@@ -116,14 +116,25 @@ bool root_directory_establish(const struct root_directory *root, struct error *e
     return is_written;
 }
 
-struct root_directory *root_directory_open(struct file_system *fs, const char *path,
-                                           struct error *error)
+static bool check_established(const struct work *work)
 {
-    struct file_status status;
-    if (!fs->stat(fs, path, &status, error) ||
-        (status.kind != FILE_DIRECTORY && !file_system_make_path(fs, path, error)))
-        return NULL;
-    struct file *lock = fs->lock_directory(fs, path, error);
+    static const char *const names[] = { "hbase.version", "hbase.id" };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct file_status status;
+        if (!work->fs->stat(work->fs, join(work, work->root->path, names[i]), &status, work->error))
+            return false;
+        if (status.kind != FILE_REGULAR)
+            return error_set(work->error, ERROR_IO,
+                             "%s is not a cluster's root directory: it has no %s", work->root->path,
+                             names[i]);
+    }
+    return true;
+}
+
+static struct root_directory *claim(struct file_system *fs, const char *path, enum lock_kind kind,
+                                    struct error *error)
+{
+    struct file *lock = fs->lock_directory(fs, path, kind, error);
     if (lock == NULL)
         return NULL;
     struct root_directory *root = memory_alloc(1, sizeof *root);
@@ -131,12 +142,29 @@ struct root_directory *root_directory_open(struct file_system *fs, const char *p
 
     struct arena arena = { 0 };
     const struct work work = { root, fs, &arena, error };
-    const bool is_usable = check_version(&work) && choose_cluster_id(&work, &root->cluster_id);
+    const bool is_usable = (kind == LOCK_ALONE || check_established(&work)) &&
+                           check_version(&work) && choose_cluster_id(&work, &root->cluster_id);
     arena_release(&arena);
     if (is_usable)
         return root;
     root_directory_close(root);
     return NULL;
+}
+
+struct root_directory *root_directory_open(struct file_system *fs, const char *path,
+                                           struct error *error)
+{
+    struct file_status status;
+    if (!fs->stat(fs, path, &status, error) ||
+        (status.kind != FILE_DIRECTORY && !file_system_make_path(fs, path, error)))
+        return NULL;
+    return claim(fs, path, LOCK_ALONE, error);
+}
+
+struct root_directory *root_directory_open_shared(struct file_system *fs, const char *path,
+                                                  struct error *error)
+{
+    return claim(fs, path, LOCK_SHARED, error);
 }
 
 void root_directory_close(struct root_directory *root)
@@ -316,9 +344,8 @@ static int newest_first(const void *a, const void *b)
     return strcmp(*(const char *const *)b, *(const char *const *)a);
 }
 
-Pb__TableSchema *root_directory_read_descriptor(const struct root_directory *root,
-                                                struct span table, struct arena *arena,
-                                                struct error *error)
+static Pb__TableSchema *read_descriptor(const struct root_directory *root, struct span table,
+                                        struct arena *arena, struct error *error)
 {
     const struct work work = { root, root->fs, arena, error };
     const char *directory = descriptors_path(&work, table);
@@ -348,6 +375,16 @@ Pb__TableSchema *root_directory_read_descriptor(const struct root_directory *roo
     }
     error_format(error, ERROR_IO, "%s holds no intact table descriptor", directory);
     return NULL;
+}
+
+/* A master that alters the table may replace the file between the listing and the reading. */
+Pb__TableSchema *root_directory_read_descriptor(const struct root_directory *root,
+                                                struct span table, struct arena *arena,
+                                                struct error *error)
+{
+    struct error failure;
+    Pb__TableSchema *descriptor = read_descriptor(root, table, arena, &failure);
+    return descriptor != NULL ? descriptor : read_descriptor(root, table, arena, error);
 }
 
 /* The record is lines of text: the table, each region, and one that any descriptor follows. */

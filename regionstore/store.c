@@ -59,6 +59,10 @@ struct store *store_create(const struct store_options *options)
     const struct store_settings *settings = &options->settings;
     struct store *store = memory_alloc_lines(1, sizeof *store);
     store->options = *options;
+    if (options->is_member) {
+        store->fence = fence_create(options->file_system, options->root, options->server_name);
+        store->options.file_system = fence_file_system(store->fence);
+    }
     store->compaction_settings = compaction_settings_of(settings);
     store->tick_ms =
         (uint32_t)MIN(MIN(settings->cleaner_period_ms, settings->compaction_check_ms), TICK_MS_MAX);
@@ -73,6 +77,7 @@ struct store *store_create(const struct store_options *options)
                                                .abandoned_wal_file = NO_WAL_FILE };
 
     pthread_mutex_init(&store->lock, NULL);
+    pthread_mutex_init(&store->cleaning_lock, NULL);
     pthread_cond_init(&store->compactions_changed, NULL);
     sem_init(&store->flush_may_be_due, 0, 0);
     store->sleeper = worker_start(&(struct worker_options){ .name = "store-throttle" });
@@ -85,8 +90,11 @@ struct store *store_create(const struct store_options *options)
     return store;
 }
 
+/* A member has none: the other directories are those of live servers, or the master's to split. */
 static bool find_former_wals(struct store *store, struct error *error)
 {
+    if (store->options.is_member)
+        return true;
     store->has_found_former = store->has_found_former || former_wals_find(&store->former, error);
     return store->has_found_former;
 }
@@ -113,31 +121,56 @@ bool store_recover(struct store *store, bool is_meta, struct region *const *regi
     return true;
 }
 
-bool store_begin_writing(struct store *store, struct error *error)
+bool store_open_group(struct store *store, struct wal_group *group, struct error *error)
 {
-    if (!find_former_wals(store, error))
-        return false;
+    if (group->wal != NULL)
+        return true;
     const struct former_wals *former = &store->former;
     const struct store_settings *settings = &store->options.settings;
-    struct wal_options options = {
+    const struct wal_listener *listener = &store->options.wal_listener;
+    const bool is_meta = group == &store->groups[store->options.owner_count];
+    const struct wal_options options = {
         .file_system = store->options.file_system,
         .root = store->options.root,
         .server_name = store->options.server_name,
+        .group = is_meta ? WAL_GROUP_META : (int)(group - store->groups),
+        .owner = group->owner,
         .always_syncs = settings->wal_always_syncs,
         .roll_bytes = (uint64_t)settings->wal_roll_bytes,
         .roll_period_ms = (uint64_t)settings->wal_roll_period_ms,
         .newest_former_ms =
             former->count > 0 ? (int64_t)former->wals[former->count - 1].time_ms : 0,
+        .listener = is_meta || listener->created == NULL ? NULL : listener,
+        .fence = store->fence,
     };
-    for (unsigned i = 0; i <= store->options.owner_count; i++) {
-        options.group = i == store->options.owner_count ? WAL_GROUP_META : (int)i;
-        options.owner = store->groups[i].owner;
-        store->groups[i].wal = wal_open(&options, error);
-        if (store->groups[i].wal == NULL)
+    group->wal = wal_open(&options, error);
+    return group->wal != NULL;
+}
+
+bool store_begin_writing(struct store *store, struct error *error)
+{
+    if (!find_former_wals(store, error) ||
+        (store->fence != NULL && !fence_raise(store->fence, error)))
+        return false;
+    const unsigned count = store->options.owner_count + (store->options.is_member ? 0 : 1);
+    for (unsigned i = 0; i < count; i++)
+        if (!store_open_group(store, &store->groups[i], error))
             return false;
-    }
     housekeeper_start(store);
     return true;
+}
+
+bool store_roll_wals(struct store *store, struct error *error)
+{
+    for (unsigned i = 0; i <= store->options.owner_count; i++)
+        if (store->groups[i].wal != NULL && !wal_roll(store->groups[i].wal, error))
+            return false;
+    return true;
+}
+
+struct file_system *store_file_system(struct store *store)
+{
+    return store->options.file_system;
 }
 
 struct region_totals {
@@ -212,6 +245,8 @@ void store_stop(struct store *store)
     flusher_stop(store);
     compactor_stop(store);
     housekeeper_stop(store);
+    if (store->fence != NULL)
+        fence_stop_watching(store->fence);
     /* A gate's task holds its region until it has come back from the sleeper. */
     worker_stop(store->sleeper);
     await_owners(store);
@@ -233,7 +268,10 @@ void store_destroy(struct store *store)
     former_wals_release(&store->former);
     sem_destroy(&store->flush_may_be_due);
     pthread_cond_destroy(&store->compactions_changed);
+    pthread_mutex_destroy(&store->cleaning_lock);
     pthread_mutex_destroy(&store->lock);
+    if (store->fence != NULL)
+        fence_destroy(store->fence);
     free(store->groups);
     free(store);
 }

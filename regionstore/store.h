@@ -78,7 +78,8 @@ bool store_check_logs(struct store *store, struct error *error);
 
 /*
  * Creates WALs/<server name>/ and the WAL groups, before any region is opened. The owners
- * may run or not. A member's group for meta is created when meta is first opened.
+ * may run or not. A member's group for meta is created when meta is first opened. A member
+ * calls this before it creates its znode: the master cannot fence a directory that comes later.
  */
 bool store_begin_writing(struct store *store, struct error *error);
 
@@ -143,6 +144,9 @@ struct store_file **store_list_files(struct store *store, struct region *region,
  */
 bool store_add_files(struct store *store, struct region *region, const struct staged_file *files,
                      size_t count, struct error *error);
+
+/* Cleans oldWALs/ and archive/ now, as it does periodically. A member leaves that to its master. */
+bool store_clean_archives(struct store *store, struct error *error);
 
 /* Any thread. The rows that clients have read and written since the start. */
 uint64_t store_request_count(struct store *store);

@@ -5,6 +5,7 @@
 #include "base/printable.h"
 #include "regionstore/cache/block_cache.h"
 #include "regionstore/files/saved_stamps.h"
+#include "regionstore/row_key.h"
 #include "regionstore/store.h"
 #include "regionstore/upkeep/compactor.h"
 #include "regionstore/upkeep/flush.h"
@@ -18,21 +19,43 @@
 /* Low enough that the block multiplier cannot make it overflow. */
 #define FLUSH_BYTES_MAX (1024 * GIB)
 
-/* Among the owners with the fewest regions it deals in turn, which spreads each table. */
-static struct wal_group *choose_group(struct store *store, bool is_meta)
+/* Under the store's lock. Replication keeps the order of entries only within a group. */
+static struct wal_group *find_former_group(const struct store *store,
+                                           const struct region_info *info)
+{
+    if (store->options.wal_listener.created == NULL)
+        return NULL;
+    const uint64_t hash = row_hash(info->encoded_name);
+    for (size_t i = 0; i < MIN(store->departure_count, DEPARTURES_MAX); i++)
+        if (store->departures[i].name_hash == hash)
+            return store->departures[i].group;
+    return NULL;
+}
+
+/* Likewise. Among the owners with the fewest regions it deals in turn, which spreads each table. */
+static struct wal_group *deal_group(struct store *store)
 {
     const unsigned count = store->options.owner_count;
-    pthread_mutex_lock(&store->lock);
-    unsigned best = is_meta ? count : store->next_owner;
-    for (unsigned step = 1; !is_meta && step < count; step++) {
+    unsigned best = store->next_owner;
+    for (unsigned step = 1; step < count; step++) {
         const unsigned owner = (store->next_owner + step) % count;
         if (store->groups[owner].region_count < store->groups[best].region_count)
             best = owner;
     }
-    if (!is_meta)
-        store->next_owner = (best + 1) % count;
-    pthread_mutex_unlock(&store->lock);
+    store->next_owner = (best + 1) % count;
     return &store->groups[best];
+}
+
+static struct wal_group *choose_group(struct store *store, const struct region_info *info)
+{
+    if (info->is_meta)
+        return &store->groups[store->options.owner_count];
+    pthread_mutex_lock(&store->lock);
+    struct wal_group *group = find_former_group(store, info);
+    if (group == NULL)
+        group = deal_group(store);
+    pthread_mutex_unlock(&store->lock);
+    return group;
 }
 
 /*
@@ -67,6 +90,7 @@ static struct kept_region *create_kept(struct store *store, const struct region_
         .cache = store->cache,
         .nonces = store->nonces,
         .owner = kept->group->owner,
+        .fence = store->fence,
         .cell_bytes_max = info->is_meta ? 0 : (size_t)MAX(settings->cell_bytes_max, 0),
         .keeper = &store->keeper,
         .flush_bytes = MIN(flush_bytes, info->is_meta ? META_FLUSH_BYTES_MAX : FLUSH_BYTES_MAX),
@@ -120,7 +144,7 @@ static struct region *load(struct kept_region *kept, struct error *error)
 struct region *store_load_region(struct store *store, const struct region_info *info,
                                  const struct table_schema *schema, struct error *error)
 {
-    return load(create_kept(store, info, schema, choose_group(store, info->is_meta)), error);
+    return load(create_kept(store, info, schema, choose_group(store, info)), error);
 }
 
 struct succession {
@@ -162,9 +186,65 @@ static bool replay_remaining_edits(struct kept_region *kept, struct error *error
            recovery_run(kept->store, RECOVER_NO_WALS, &kept->region, 1, error);
 }
 
+static bool raise_floor(struct kept_region *kept, struct error *error)
+{
+    const uint64_t sequence_id = kept->region->read_point;
+    if (sequence_id > kept->floor_sequence_id &&
+        !(flush_prepare_directory(kept, error) &&
+          region_directory_write_floor(&kept->directory, sequence_id, error)))
+        return false;
+    kept->floor_sequence_id = sequence_id;
+    note_flushed(kept, sequence_id);
+    return true;
+}
+
+static void take_open_sequence_id(void *argument)
+{
+    struct kept_region *kept = argument;
+    struct region *region = kept->region;
+    region->last_sequence_id = MAX(region->last_sequence_id, kept->open_sequence_id) + 1;
+    kept->open_sequence_id = region->last_sequence_id;
+    atomic_store(&region->read_point, region->last_sequence_id);
+}
+
+/*
+ * Leaves no recovered edits, which would abort the master's splits and merges. The opening
+ * takes an id of its own: the master reopens a region until it reports a higher one.
+ */
+static bool take_over(struct kept_region *kept, struct error *error)
+{
+    /* The last recovered entry may be a marker, whose id replay does not count. */
+    if (kept->edits_file_count > 0)
+        kept->open_sequence_id = kept->edits_files[kept->edits_file_count - 1].last_sequence_id;
+    if (kept->replayed_edits_file_count < kept->edits_file_count &&
+        !recovery_run(kept->store, RECOVER_AT_OPENING, &kept->region, 1, error))
+        return false;
+    pthread_mutex_lock(&kept->flush_lock);
+    bool is_taken = flush_region(kept, error);
+    if (is_taken) {
+        executor_call(kept->region->owner, take_open_sequence_id, kept);
+        is_taken = raise_floor(kept, error);
+    }
+    pthread_mutex_unlock(&kept->flush_lock);
+    return is_taken;
+}
+
+uint64_t store_open_sequence_id(const struct region *region)
+{
+    return region->kept->open_sequence_id;
+}
+
+uint64_t store_flushed_sequence_id(const struct region *region)
+{
+    return atomic_load(&region->kept->flushed_sequence_id);
+}
+
 bool store_open_region(struct store *store, struct region *region, struct error *error)
 {
     struct kept_region *kept = region->kept;
+    if (store->options.is_member &&
+        !(store_open_group(store, kept->group, error) && take_over(kept, error)))
+        return false;
     pthread_mutex_lock(&kept->flush_lock);
     const bool is_ready =
         replay_remaining_edits(kept, error) && flush_prepare_directory(kept, error);
@@ -185,17 +265,6 @@ bool store_open_region(struct store *store, struct region *region, struct error 
     }
     pthread_mutex_unlock(&kept->flush_lock);
     return is_ready;
-}
-
-static bool raise_floor(struct kept_region *kept, struct error *error)
-{
-    const uint64_t sequence_id = kept->region->read_point;
-    if (sequence_id > kept->floor_sequence_id &&
-        !(flush_prepare_directory(kept, error) &&
-          region_directory_write_floor(&kept->directory, sequence_id, error)))
-        return false;
-    kept->floor_sequence_id = sequence_id;
-    return true;
 }
 
 bool store_close_region(struct store *store, struct region *region, struct error *error)
@@ -238,6 +307,8 @@ static void unload(struct store *store, struct region *region, struct store_file
     LIST_REMOVE(kept, link);
     kept->is_loaded = false;
     kept->group->region_count--;
+    store->departures[store->departure_count++ % DEPARTURES_MAX] =
+        (struct departure){ row_hash(region->info.encoded_name), kept->group };
     store->unloaded_request_count += request_count_of(region);
     /* After a failed close or start, the logs are all that is left of some edits. */
     const uint64_t oldest_wal_file = region->backlog.oldest_wal_file;

@@ -69,7 +69,7 @@ static const struct number_hint {
     int64_t max;
 } number_hints[] = {
     { "MAX_FILESIZE", 2 * MIB, INT64_MAX }, { "MEMSTORE_FLUSHSIZE", MIB, INT64_MAX },
-    { "BLOCKSIZE", KIB, BLOCK_BYTES_MAX },  { "REPLICATION_SCOPE", 0, 2 },
+    { "BLOCKSIZE", KIB, BLOCK_BYTES_MAX },  { "REPLICATION_SCOPE", 0, REPLICATION_SCOPE_MAX },
     { "DFS_REPLICATION", 0, INT16_MAX },
 };
 
@@ -276,6 +276,10 @@ static bool parse_family(const Pb__ColumnFamilySchema *descriptor, bool checks_r
         gather(owner, descriptor->attributes, descriptor->n_attributes, NULL, 0, arena);
     const struct options configuration =
         gather(owner, NULL, 0, descriptor->configuration, descriptor->n_configuration, arena);
+    int64_t scope = 0;
+    if (!read_number(&attributes, "REPLICATION_SCOPE", INT64_MIN, INT64_MAX, &scope, error))
+        return false;
+    family->replication_scope = scope > 0 && scope <= REPLICATION_SCOPE_MAX ? (uint8_t)scope : 0;
     return check_refusals(&attributes, error) && check_refusals(&configuration, error) &&
            check_hints(&attributes, checks_ranges, error) &&
            parse_retention(&attributes, family, error) &&

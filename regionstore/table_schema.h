@@ -10,6 +10,7 @@
 
 #define FAMILIES_MAX 1024
 #define TTL_FOREVER INT64_MAX
+#define REPLICATION_SCOPE_MAX 2
 
 enum keep_deleted_cells {
     KEEP_DELETED_FALSE,

@@ -118,10 +118,13 @@ void write_slice_apply(struct write_slice *slice, struct region *region)
     struct wal_entry entry = { .encoded_region_name = region->info.encoded_name,
                                .table_name = region->info.table,
                                .write_time_ms = region->stamps.now_ms,
-                               .nonce = slice->nonce };
+                               .nonce = slice->nonce,
+                               .scope_fields = region->scope_fields };
     stamp_and_measure(slice, region, &entry);
     if (slice->stored_bytes == 0)
         return;
+    if (slice->first->cluster_id_fields != NULL)
+        entry.cluster_id_fields = *slice->first->cluster_id_fields;
     entry.sequence_id = ++region->last_sequence_id;
     log_and_store(region, slice, &entry);
     if (entry.advanced_stamp_ms != 0)

@@ -3,6 +3,8 @@
 #include "regionstore/files/archiving.h"
 #include "regionstore/files/loading.h"
 
+#define MOVE_ATTEMPTS_MAX 3
+
 pthread_mutex_t archive_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool move_file(struct file_work *work, const char *from, const char *to, int64_t now_ms)
@@ -15,11 +17,9 @@ static bool move_file(struct file_work *work, const char *from, const char *to, 
              work_rename(work, from, to)));
 }
 
-bool archive_names(struct file_work *work, const char *family_path, struct file_names names,
-                   int64_t now_ms)
+static bool move_files(struct file_work *work, const char *family_path, struct file_names names,
+                       int64_t now_ms)
 {
-    if (names.count == 0)
-        return true;
     const char *archive = work_mirror_path(work, ARCHIVE_DIRECTORY, family_path);
     pthread_mutex_lock(&archive_lock);
     bool is_moved = work_make_path(work, work->root, archive);
@@ -28,7 +28,28 @@ bool archive_names(struct file_work *work, const char *family_path, struct file_
                              work_join(work, archive, names.names[i]), now_ms);
     is_moved = is_moved && work_sync(work, archive);
     pthread_mutex_unlock(&archive_lock);
-    return is_moved && work_sync(work, family_path);
+    return is_moved;
+}
+
+/* A cluster's master removes empty directories from the archive, and does not take our lock. */
+static bool has_lost_directory(struct file_work *work, const char *family_path)
+{
+    struct error ignored;
+    struct file_status status;
+    return work->fs->stat(work->fs, work_mirror_path(work, ARCHIVE_DIRECTORY, family_path), &status,
+                          &ignored) &&
+           status.kind == FILE_ABSENT;
+}
+
+bool archive_names(struct file_work *work, const char *family_path, struct file_names names,
+                   int64_t now_ms)
+{
+    if (names.count == 0)
+        return true;
+    for (int attempt = 1; !move_files(work, family_path, names, now_ms); attempt++)
+        if (attempt == MOVE_ATTEMPTS_MAX || !has_lost_directory(work, family_path))
+            return false;
+    return work_sync(work, family_path);
 }
 
 bool add_back_reference(struct file_work *work, const struct region_directory *directory,

@@ -50,7 +50,9 @@ bool flush_frozen(struct kept_region *kept, struct error *error)
         return false;
     }
     view_finish_flush(kept, run_of(&written));
+    /* Without a file that records the id, the next host could give it out again. */
     if (written.count > 0) {
+        note_flushed(kept, kept->frozen_sequence_id);
         store_count(kept->store, COUNT_FLUSHES, 1);
         store_count(kept->store, COUNT_FLUSHED_BYTES, run_bytes(run_of(&written)));
         compactor_note_new_files(kept);

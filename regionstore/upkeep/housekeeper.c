@@ -38,6 +38,8 @@ static bool has_period_passed(uint64_t *next_ns, int64_t period_ms)
 
 static void archive_wals(struct store *store, struct wal_group *group)
 {
+    if (group->wal == NULL)
+        return;
     /* Read first: a region notes its file before its edit can be in one that is finished. */
     uint64_t needed = wal_file_number(group->wal);
     pthread_mutex_lock(&store->lock);
@@ -79,14 +81,32 @@ static void archive_former_wals(struct store *store)
     complain_unless(is_well, store, &error);
 }
 
-static void clean(struct store *store, int64_t wal_ttl_ms, int64_t file_ttl_ms)
+static bool try_to_clean(struct store *store, int64_t wal_ttl_ms, int64_t file_ttl_ms,
+                         struct error *error)
 {
+    if (store->options.is_member)
+        return true;
     struct file_system *fs = store->options.file_system;
     const char *root = store->options.root;
     const int64_t now_ms = clock_wall_ms();
+    pthread_mutex_lock(&store->cleaning_lock);
+    const bool has_cleaned_wals =
+        wal_archive_expire(fs, root, &store->options.wal_listener, now_ms - wal_ttl_ms, error);
+    const bool has_cleaned_files = archive_clean(fs, root, file_ttl_ms, now_ms, error);
+    pthread_mutex_unlock(&store->cleaning_lock);
+    return has_cleaned_wals && has_cleaned_files;
+}
+
+static void clean(struct store *store, int64_t wal_ttl_ms, int64_t file_ttl_ms)
+{
     struct error error;
-    complain_unless(wal_archive_clean(fs, root, now_ms - wal_ttl_ms, &error), store, &error);
-    complain_unless(archive_clean(fs, root, file_ttl_ms, now_ms, &error), store, &error);
+    complain_unless(try_to_clean(store, wal_ttl_ms, file_ttl_ms, &error), store, &error);
+}
+
+bool store_clean_archives(struct store *store, struct error *error)
+{
+    const struct store_settings *settings = &store->options.settings;
+    return try_to_clean(store, settings->old_wal_ttl_ms, settings->archive_ttl_ms, error);
 }
 
 /* UINT64_MAX if that cannot be told; the WAL still guards against a disk that is really full. */
@@ -182,7 +202,8 @@ void housekeeper_stop(struct store *store)
     store->housekeeper = NULL;
     store->next_complaint_ns = 0;
     for (unsigned i = 0; i <= store->options.owner_count; i++) {
-        wal_finish(store->groups[i].wal);
+        if (store->groups[i].wal != NULL)
+            wal_finish(store->groups[i].wal);
         archive_wals(store, &store->groups[i]);
     }
     archive_former_wals(store);

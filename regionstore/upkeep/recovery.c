@@ -18,9 +18,11 @@
 #include "regionstore/upkeep/flush.h"
 #include "regionstore/upkeep/replay_batch.h"
 #include "regionstore/upkeep/view_change.h"
+#include "regionstore/wal/wal_format.h"
 #include "regionstore/wal/wal_replay.h"
 
-#define COMPACTION_MARKER SPAN_LITERAL("HBASE::COMPACTION")
+/* Others may have spent the budget, and then a flush after each edit would not help. */
+#define OPENING_FLUSH_BYTES_MIN (4 * MIB)
 
 /* Fields of HBase's CompactionDescriptor. */
 enum {
@@ -43,7 +45,7 @@ struct recovery {
     struct target *targets; /* In order of name. */
     size_t target_count;
     struct target *latest;
-    bool may_flush;
+    enum recovery_source source;
     uint64_t cell_count;
     struct replay_batch batch;
     struct arena arena;
@@ -166,6 +168,14 @@ static void restore_nonce(struct nonce_table *nonces, const struct wal_entry *en
     nonce_table_add(nonces, entry->nonce, entry->sequence_id, has_one_cell ? &first : NULL);
 }
 
+static bool needs_flush(const struct recovery *recovery, const struct target *target)
+{
+    const bool may_flush =
+        recovery->source == RECOVER_OTHER_WALS ||
+        (recovery->source == RECOVER_AT_OPENING && bytes_of(target) >= OPENING_FLUSH_BYTES_MIN);
+    return may_flush && memory_budget_is_spent(&recovery->store->budget);
+}
+
 static bool replay_entry(void *context, const struct wal_entry *entry, struct error *error)
 {
     struct recovery *recovery = context;
@@ -185,8 +195,7 @@ static bool replay_entry(void *context, const struct wal_entry *entry, struct er
     if (!is_held)
         replay_batch_empty(&recovery->batch);
     target->replayed_id = MAX(target->replayed_id, entry->sequence_id);
-    return !recovery->may_flush || !memory_budget_is_spent(&recovery->store->budget) ||
-           flush_largest(recovery, error);
+    return !needs_flush(recovery, target) || flush_largest(recovery, error);
 }
 
 static void retire_file(struct target *target, struct span family_name, struct span name)
@@ -214,7 +223,7 @@ static bool replay_marker(void *context, const struct wal_entry *entry, struct e
     struct span cells = entry->cells;
     struct cell marker;
     if (target == NULL || !cell_decode(&cells, &marker) ||
-        !span_equal(marker.qualifier, COMPACTION_MARKER))
+        !span_equal(marker.qualifier, WAL_COMPACTION_MARKER))
         return true;
     struct span family = { 0 };
     for (struct wire_field field; marker.value.len > 0;) {
@@ -262,7 +271,7 @@ bool recovery_run(struct store *store, enum recovery_source source, struct regio
 {
     struct recovery *recovery = memory_alloc(1, sizeof *recovery);
     recovery->store = store;
-    recovery->may_flush = source == RECOVER_OTHER_WALS;
+    recovery->source = source;
     recovery->batch.now_ms = clock_wall_ms();
     recovery->options = (struct wal_replay_options){
         .file_system = store->options.file_system,
@@ -274,7 +283,7 @@ bool recovery_run(struct store *store, enum recovery_source source, struct regio
     make_targets(recovery, regions, count);
 
     bool is_well =
-        source == RECOVER_NO_WALS ||
+        source == RECOVER_NO_WALS || source == RECOVER_AT_OPENING ||
         wal_replay_former(&recovery->options, &store->former, source == RECOVER_META_WALS, error);
     for (size_t i = 0; is_well && i < count; i++)
         is_well = replay_edits_before(recovery, &recovery->targets[i], UINT64_MAX, error);

@@ -29,10 +29,18 @@ enum store_counter {
 };
 
 struct wal_group {
-    struct wal *wal; /* NULL until store_begin_writing. */
+    _Atomic(struct wal *) wal; /* NULL until store_open_group. */
     struct executor *owner;
     size_t region_count;
     uint64_t abandoned_wal_file; /* The oldest that a region still needed when it was unloaded. */
+};
+
+#define DEPARTURES_MAX 4096
+
+/* A region that was unloaded. If it comes back, it gets the same WAL group. */
+struct departure {
+    uint64_t name_hash;
+    struct wal_group *group;
 };
 
 struct thread_pool {
@@ -41,7 +49,8 @@ struct thread_pool {
 };
 
 struct store {
-    struct store_options options;
+    struct store_options options; /* A member's file system is its fence's. */
+    struct fence *fence;          /* NULL on a single node. */
     struct compaction_settings compaction_settings;
     uint32_t tick_ms;
     struct memory_budget budget;
@@ -63,6 +72,8 @@ struct store {
     LIST_HEAD(, kept_region) regions;
     struct wal_group *groups; /* One for each owner, and then meta's. */
     unsigned next_owner;
+    struct departure departures[DEPARTURES_MAX]; /* A ring. */
+    size_t departure_count;
     uint64_t last_compaction_ticket;
     uint64_t unloaded_request_count;
     uint64_t last_opening_ns; /* 0 until a region has been opened. */
@@ -73,6 +84,8 @@ struct store {
     /* The starting thread's until has_replayed says so, and then the housekeeper's. */
     struct former_wals former;
     bool has_found_former;
+
+    pthread_mutex_t cleaning_lock; /* One cleaner at a time. */
 
     /* The housekeeper's. */
     uint64_t next_cleaning_ns;
@@ -107,6 +120,8 @@ struct kept_region {
     bool has_frozen;
     uint64_t frozen_sequence_id;
     uint64_t floor_sequence_id; /* Ids up to this one are flushed, and never given out again. */
+    uint64_t open_sequence_id;
+    _Atomic uint64_t flushed_sequence_id; /* Any thread reads it. */
     struct buffer unsaved_stamps;
     struct edits_file *edits_files; /* In order of sequence id, in the region's arena. */
     size_t edits_file_count;
@@ -137,6 +152,9 @@ struct kept_region {
     uint8_t requests[]; /* An enum compaction_request for each family. */
 };
 
+/* Creates the group's WAL, unless it has one. One thread at a time for each group. */
+bool store_open_group(struct store *store, struct wal_group *group, struct error *error);
+
 static inline void store_count(struct store *store, enum store_counter counter, uint64_t amount)
 {
     atomic_fetch_add_explicit(&store->counters[counter], amount, memory_order_relaxed);
@@ -153,6 +171,13 @@ static inline uint64_t run_bytes(struct file_run run)
     for (size_t i = 0; i < run.count; i++)
         bytes += hfile_info(run.files[i]->hfile)->bytes;
     return bytes;
+}
+
+/* Under flush_lock, once that id and all edits up to it are durable in the region's directory. */
+static inline void note_flushed(struct kept_region *kept, uint64_t sequence_id)
+{
+    if (sequence_id > kept->flushed_sequence_id)
+        atomic_store(&kept->flushed_sequence_id, sequence_id);
 }
 
 /* Exact under flush_lock, and otherwise a hint. */

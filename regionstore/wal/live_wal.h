@@ -6,7 +6,7 @@
  * off rolling. A group that has no usable file (at the start, or after a full disk) holds its
  * writes. An announced file is never deleted: even one without entries goes to oldWALs/.
  *
- * Bytes are shippable once they have been written, and synced if their batch asked for that,
+ * Bytes are shippable once they have been written, and synced if hbase.wal.hsync is set,
  * and the fence has been checked. They always end where an entry ends. A power loss can
  * therefore leave a peer with writes that this server has lost.
  */

@@ -30,6 +30,7 @@ struct wal {
     struct executor *owner;
     struct worker *writer;
     struct wal_series *series;
+    struct fence *fence;
     bool always_syncs;
 
     /* The owner's. */
@@ -80,6 +81,9 @@ static void write_batch(struct task *relay)
         wal_series_write(wal->series, entries->block + entries->start, buffer_length(entries));
     if (wal->submitted.needs_sync)
         wal_series_sync(wal->series);
+    if (wal->fence != NULL)
+        fence_check(wal->fence);
+    wal_series_publish(wal->series);
     executor_post(wal->owner, relay, complete);
 }
 
@@ -89,7 +93,8 @@ static void submit(struct task *relay)
     const struct batch spare = wal->submitted;
     wal->submitted = wal->filling;
     wal->filling = spare;
-    if (buffer_length(&wal->submitted.entries) > 0 || wal->submitted.needs_sync)
+    if (buffer_length(&wal->submitted.entries) > 0 || wal->submitted.needs_sync ||
+        wal->fence != NULL)
         executor_post(worker_executor(wal->writer), relay, write_batch);
     else
         complete(relay);
@@ -131,6 +136,11 @@ void wal_sync(struct wal *wal)
     wal_series_sync(wal->series);
 }
 
+bool wal_roll(struct wal *wal, struct error *error)
+{
+    return wal_series_roll(wal->series, error);
+}
+
 bool wal_archive(struct wal *wal, uint64_t needed_number, struct error *error)
 {
     return wal_series_archive(wal->series, needed_number, error);
@@ -145,6 +155,7 @@ struct wal *wal_open(const struct wal_options *options, struct error *error)
     wal->owner = options->owner;
     wal->writer = worker_start(&(struct worker_options){ .name = "wal-write" });
     wal->series = series;
+    wal->fence = options->fence;
     wal->always_syncs = options->always_syncs;
     sem_init(&wal->drained, 0, 0);
     return wal;

@@ -13,6 +13,8 @@
 #include "base/executor.h"
 #include "base/file_system.h"
 #include "regionstore/durability.h"
+#include "regionstore/wal/fence.h"
+#include "regionstore/wal/live_wal.h"
 #include "regionstore/wal/wal_entry.h"
 
 #define WAL_GROUP_META (-1)
@@ -31,11 +33,14 @@ struct wal_options {
     uint64_t roll_period_ms;
     /* Replay goes by the times in files' names, so ours follow this one whatever the clock says. */
     int64_t newest_former_ms;
+    /* Each may be NULL, and otherwise outlives the group. */
+    const struct wal_listener *listener;
+    struct fence *fence;
 };
 
 /*
  * Creates the group's first file under ROOT/WALs/<server name>/, and waits for no
- * sync. It posts nothing to the owner, which need not run yet. The group's
+ * sync unless it has a listener. It posts nothing to the owner, which need not run yet. The group's
  * threads take the caller's CPU affinity, so call this from a worker, or before
  * the EAL pins the main thread.
  */
@@ -44,8 +49,8 @@ struct wal *wal_open(const struct wal_options *options, struct error *error);
 /*
  * From a worker, while the owner still runs but appends no more. Writes what is
  * left and the trailer, syncs, and lets the waiting tasks run.
- * A file that got no entry is deleted. If nothing was ever appended or awaited,
- * any thread may call this, and the owner need not run.
+ * A file that got no entry is deleted, unless it was announced. If nothing was ever appended or
+ * awaited, any thread may call this, and the owner need not run.
  */
 void wal_finish(struct wal *wal);
 
@@ -61,7 +66,8 @@ uint8_t *wal_append(struct wal *wal, const struct wal_entry *entry);
 /*
  * Owner only. Runs the task on the owner, never from inside this call, once all
  * that has been appended is written (DURABILITY_SYNC_WAL or weaker) or synced
- * (DURABILITY_FSYNC_WAL). Tasks run in the order of these calls.
+ * (DURABILITY_FSYNC_WAL). Tasks run in the order of these calls. A fence is checked
+ * after the call and before the task, even if there is nothing to write.
  */
 void wal_await(struct wal *wal, enum durability durability, struct task *task,
                void (*run)(struct task *task));
@@ -77,6 +83,9 @@ uint64_t wal_file_number(const struct wal *wal);
 
 /* From a worker, before wal_finish. Afterwards all that has been written survives a power loss. */
 void wal_sync(struct wal *wal);
+
+/* From a worker, before wal_finish. Starts a new file, unless the present one has no entries. */
+bool wal_roll(struct wal *wal, struct error *error);
 
 /* From one worker at a time. Moves the finished files with lower numbers to oldWALs/. */
 bool wal_archive(struct wal *wal, uint64_t needed_number, struct error *error);

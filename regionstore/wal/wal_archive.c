@@ -1,5 +1,7 @@
 #include "regionstore/wal/wal_archive.h"
 
+#include <stdlib.h>
+
 #include "base/clock.h"
 #include "regionstore/wal/wal_names.h"
 
@@ -16,21 +18,58 @@ bool wal_archive_file(struct file_system *fs, const char *root, const char *path
     return is_moved;
 }
 
-bool wal_archive_clean(struct file_system *fs, const char *root, int64_t archived_ms,
-                       struct error *error)
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static bool list_old_files(struct file_system *fs, const char *directory, int64_t archived_ms,
+                           struct arena *arena, struct file_names *old, struct error *error)
+{
+    struct file_status status;
+    struct file_names all = { 0 };
+    if (!fs->stat(fs, directory, &status, error) ||
+        (status.kind != FILE_ABSENT && !fs->list(fs, directory, arena, &all, error)))
+        return false;
+    *old = (struct file_names){ .names = all.names };
+    for (size_t i = 0; i < all.count; i++) {
+        if (!fs->stat(fs, arena_format(arena, "%s/%s", directory, all.names[i]), &status, error))
+            return false;
+        if (status.kind == FILE_REGULAR && status.modified_ms <= archived_ms)
+            old->names[old->count++] = all.names[i];
+    }
+    return true;
+}
+
+static void leave_out_queued(const struct wal_listener *listener, struct arena *arena,
+                             struct file_names *files)
+{
+    struct file_names queued = { 0 };
+    if (!listener->list_queued(listener->context, arena, &queued))
+        files->count = 0;
+    if (files->count == 0 || queued.count == 0)
+        return;
+    qsort(queued.names, queued.count, sizeof *queued.names, compare_names);
+    const size_t count = files->count;
+    files->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (bsearch(&files->names[i], queued.names, queued.count, sizeof *queued.names,
+                    compare_names) == NULL)
+            files->names[files->count++] = files->names[i];
+}
+
+bool wal_archive_expire(struct file_system *fs, const char *root,
+                        const struct wal_listener *listener, int64_t archived_ms,
+                        struct error *error)
 {
     struct arena arena = { 0 };
     const char *directory = arena_format(&arena, "%s/" OLD_WAL_DIRECTORY, root);
-    struct file_status status;
     struct file_names files = { 0 };
-    bool is_well = fs->stat(fs, directory, &status, error) &&
-                   (status.kind == FILE_ABSENT || fs->list(fs, directory, &arena, &files, error));
-    for (size_t i = 0; is_well && i < files.count; i++) {
-        const char *path = arena_format(&arena, "%s/%s", directory, files.names[i]);
-        is_well = fs->stat(fs, path, &status, error) &&
-                  (status.kind != FILE_REGULAR || status.modified_ms > archived_ms ||
-                   fs->remove(fs, path, error));
-    }
+    bool is_well = list_old_files(fs, directory, archived_ms, &arena, &files, error);
+    if (is_well && files.count > 0 && listener->list_queued != NULL)
+        leave_out_queued(listener, &arena, &files);
+    for (size_t i = 0; is_well && i < files.count; i++)
+        is_well = fs->remove(fs, arena_format(&arena, "%s/%s", directory, files.names[i]), error);
     arena_release(&arena);
     return is_well;
 }

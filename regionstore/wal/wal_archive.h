@@ -2,7 +2,7 @@
 #ifndef DORSAL_WAL_ARCHIVE_H
 #define DORSAL_WAL_ARCHIVE_H
 
-#include "base/file_system.h"
+#include "regionstore/wal/live_wal.h"
 
 /*
  * Moves the file there and refreshes its time. A power loss may bring it back,
@@ -11,8 +11,15 @@
 bool wal_archive_file(struct file_system *fs, const char *root, const char *path,
                       struct error *error);
 
-/* Deletes the files that were archived at or before that time. */
-bool wal_archive_clean(struct file_system *fs, const char *root, int64_t archived_ms,
-                       struct error *error);
+/* Deletes the files that were archived at or before that time, and that no queue may name. */
+bool wal_archive_expire(struct file_system *fs, const char *root,
+                        const struct wal_listener *listener, int64_t archived_ms,
+                        struct error *error);
+
+static inline bool wal_archive_clean(struct file_system *fs, const char *root, int64_t archived_ms,
+                                     struct error *error)
+{
+    return wal_archive_expire(fs, root, &(struct wal_listener){ 0 }, archived_ms, error);
+}
 
 #endif

@@ -62,7 +62,7 @@ char *wal_file_close(struct wal_file *file)
 {
     struct error error;
     char *path = file->path;
-    if (file->has_entries) {
+    if (file->has_entries || file->was_announced) {
         append(file, WAL_TRAILER);
         wal_file_sync(file);
     } else {

@@ -15,8 +15,10 @@ struct wal_file {
     struct file *file;
     char *path;
     uint64_t bytes;
-    bool has_entries; /* Of a write that succeeded. */
-    bool is_cut;      /* A write met a full disk, so nothing may follow it. */
+    bool has_entries;      /* Of a write that succeeded. */
+    struct live_wal *live; /* The series's: set from the announcement until the finish. */
+    bool was_announced;
+    bool is_cut; /* A write met a full disk, so nothing may follow it. */
 };
 
 /* Writes the header. A failure leaves no file. */
@@ -29,7 +31,7 @@ void wal_file_sync(struct wal_file *file);
 
 /*
  * Writes the trailer, syncs, and returns the path, to free(). A file that has no
- * entries is deleted instead, and the result is NULL.
+ * entries, and that no queue can name, is deleted instead, and the result is NULL.
  */
 char *wal_file_close(struct wal_file *file);
 

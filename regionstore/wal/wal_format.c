@@ -6,18 +6,6 @@
 #include "base/protobuf.h"
 #include "base/wire.h"
 
-enum key_field {
-    KEY_REGION = 1,
-    KEY_TABLE = 2,
-    KEY_SEQUENCE_ID = 3,
-    KEY_WRITE_TIME = 4,
-    KEY_CELL_COUNT = 7,
-    KEY_NONCE_GROUP = 9,
-    KEY_NONCE = 10,
-    KEY_ADVANCED_STAMP = 1000,
-    KEY_SEAL = 1001,
-};
-
 /* Offsets in the seal's field. */
 enum {
     SEAL_ENTRY_BYTES = 3,
@@ -51,15 +39,25 @@ struct span wal_without_final_zeros(struct span bytes)
     return bytes;
 }
 
-void wal_encode_header(struct buffer *out)
+static void encode_header(struct buffer *out, bool is_sealed)
 {
     Pb__WALHeader header = PB__WALHEADER__INIT;
     header.writer_cls_name = "ProtobufLogWriter";
     header.cell_codec_cls_name = WAL_CELL_CODEC;
-    header.has_dorsal_is_sealed = true;
-    header.dorsal_is_sealed = true;
+    header.has_dorsal_is_sealed = is_sealed;
+    header.dorsal_is_sealed = is_sealed;
     buffer_append(out, WAL_MAGIC);
     protobuf_append_delimited(out, &header.base);
+}
+
+void wal_encode_header(struct buffer *out)
+{
+    encode_header(out, true);
+}
+
+void wal_encode_stock_header(struct buffer *out)
+{
+    encode_header(out, false);
 }
 
 static size_t nonce_bytes_of(struct nonce nonce)
@@ -76,8 +74,8 @@ static size_t key_bytes_of(const struct wal_entry *entry)
            wire_bytes_field_bytes(KEY_TABLE, entry->table_name.len) +
            wire_varint_field_bytes(KEY_SEQUENCE_ID, entry->sequence_id) +
            wire_varint_field_bytes(KEY_WRITE_TIME, (uint64_t)entry->write_time_ms) +
-           wire_varint_field_bytes(KEY_CELL_COUNT, entry->cell_count) +
-           nonce_bytes_of(entry->nonce) +
+           wire_varint_field_bytes(KEY_CELL_COUNT, entry->cell_count) + entry->scope_fields.len +
+           entry->cluster_id_fields.len + nonce_bytes_of(entry->nonce) +
            (stamp == 0 ? 0 : wire_varint_field_bytes(KEY_ADVANCED_STAMP, stamp));
 }
 
@@ -95,7 +93,11 @@ uint8_t *wal_encode_entry(struct buffer *out, const struct wal_entry *entry)
     next = wire_put_bytes_field(next, KEY_TABLE, entry->table_name);
     next = wire_put_varint_field(next, KEY_SEQUENCE_ID, entry->sequence_id);
     next = wire_put_varint_field(next, KEY_WRITE_TIME, (uint64_t)entry->write_time_ms);
+    if (entry->scope_fields.len > 0)
+        next = span_put(next, entry->scope_fields);
     next = wire_put_varint_field(next, KEY_CELL_COUNT, entry->cell_count);
+    if (entry->cluster_id_fields.len > 0)
+        next = span_put(next, entry->cluster_id_fields);
     if (entry->nonce.value != 0) {
         next = wire_put_varint_field(next, KEY_NONCE_GROUP, entry->nonce.group);
         next = wire_put_varint_field(next, KEY_NONCE, entry->nonce.value);
@@ -157,6 +159,13 @@ bool wal_body_is_intact(const struct wal_head *head, struct span entry)
     return crc32c(0, body.ptr, body.len) == head->body_checksum;
 }
 
+/* Makes the run of fields reach to the end of one more. */
+static void extend_run(struct span *run, const uint8_t *field_start, const uint8_t *field_end)
+{
+    const uint8_t *start = run->len > 0 ? run->ptr : field_start;
+    *run = span_of(start, (size_t)(field_end - start));
+}
+
 bool wal_decode_key(struct span fields, struct wal_entry *entry)
 {
     const unsigned required =
@@ -164,6 +173,7 @@ bool wal_decode_key(struct span fields, struct wal_entry *entry)
     unsigned found = 0;
     *entry = (struct wal_entry){ 0 };
     for (struct wire_field field; fields.len > 0;) {
+        const uint8_t *field_start = fields.ptr;
         if (!wire_take_field(&fields, &field))
             return false;
         switch (field.tag) {
@@ -185,6 +195,12 @@ bool wal_decode_key(struct span fields, struct wal_entry *entry)
             break;
         case WIRE_VARINT(KEY_CELL_COUNT):
             entry->cell_count = (uint32_t)field.number;
+            break;
+        case WIRE_BYTES(KEY_SCOPE):
+            extend_run(&entry->scope_fields, field_start, fields.ptr);
+            break;
+        case WIRE_BYTES(KEY_CLUSTER_ID):
+            extend_run(&entry->cluster_id_fields, field_start, fields.ptr);
             break;
         case WIRE_VARINT(KEY_NONCE_GROUP):
             entry->nonce.group = field.number;

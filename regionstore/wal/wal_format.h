@@ -32,9 +32,28 @@
 #define WAL_TRAILER SPAN_LITERAL("\0\0\0\0LAWP")
 #define WAL_CELL_CODEC "org.apache.hadoop.hbase.regionserver.wal.WALCellCodec"
 #define WAL_HEAD_BYTES_MAX 24
+/* The qualifier of the marker with which HBase logs a compaction. */
+#define WAL_COMPACTION_MARKER SPAN_LITERAL("HBASE::COMPACTION")
+
+enum wal_key_field {
+    KEY_REGION = 1,
+    KEY_TABLE = 2,
+    KEY_SEQUENCE_ID = 3,
+    KEY_WRITE_TIME = 4,
+    KEY_SCOPE = 6,
+    KEY_CELL_COUNT = 7,
+    KEY_CLUSTER_ID = 8,
+    KEY_NONCE_GROUP = 9,
+    KEY_NONCE = 10,
+    KEY_ADVANCED_STAMP = 1000,
+    KEY_SEAL = 1001,
+};
 
 /* The magic and the header, which are the same in all of Dorsal's files. */
 void wal_encode_header(struct buffer *out);
+
+/* The same for a file of HBase's entries, which have no seals. */
+void wal_encode_stock_header(struct buffer *out);
 
 /* Appends an entry with a blank seal, and returns the room left for its cells. */
 uint8_t *wal_encode_entry(struct buffer *out, const struct wal_entry *entry);

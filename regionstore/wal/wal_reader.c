@@ -29,12 +29,10 @@
 #define CELL_TAGS_BYTES_MAX (sizeof(uint16_t) + UINT16_MAX)
 #define MARKER_FAMILY SPAN_LITERAL("METAFAMILY")
 
-struct reader {
-    const struct wal_replay_options *options;
-    struct file *file;
-    const char *path;
-    struct wal_summary *summary;
-    struct error *error;
+struct wal_reader {
+    struct wal_reader_options options;
+    struct wal_summary summary;
+    struct error error;
     bool has_failed; /* The error is set, and nothing more is read. */
 
     uint64_t file_bytes;
@@ -74,7 +72,7 @@ static struct finding damage(const char *fault, size_t bytes)
     return (struct finding){ .kind = DAMAGE, .bytes = bytes, .fault = fault };
 }
 
-static void fill_window(struct reader *reader, uint64_t offset, size_t bytes)
+static void fill_window(struct wal_reader *reader, uint64_t offset, size_t bytes)
 {
     if (bytes > reader->window_capacity) {
         free(reader->window);
@@ -84,14 +82,14 @@ static void fill_window(struct reader *reader, uint64_t offset, size_t bytes)
     reader->window_offset = offset;
     reader->window_bytes = bytes;
     if (!reader->has_failed &&
-        !file_read(reader->file, offset, reader->window, bytes, reader->error))
+        !file_read(reader->options.file, offset, reader->window, bytes, &reader->error))
         reader->has_failed = true;
     if (reader->has_failed)
         memset(reader->window, 0, bytes);
 }
 
 /* The file's bytes from that offset, fewer only where it ends. They last until the next look. */
-static struct span look(struct reader *reader, uint64_t offset, size_t bytes)
+static struct span look(struct wal_reader *reader, uint64_t offset, size_t bytes)
 {
     if (offset >= reader->file_bytes)
         return SPAN_LITERAL("");
@@ -105,13 +103,13 @@ static struct span look(struct reader *reader, uint64_t offset, size_t bytes)
 }
 
 /* As look, at the reader's offset, and without the file's final zeros. */
-static struct span look_at_data(struct reader *reader, size_t bytes)
+static struct span look_at_data(struct wal_reader *reader, size_t bytes)
 {
     const uint64_t left = reader->data_bytes - MIN(reader->offset, reader->data_bytes);
     return look(reader, reader->offset, MIN(bytes, left));
 }
 
-static void find_end_of_data(struct reader *reader)
+static void find_end_of_data(struct wal_reader *reader)
 {
     for (uint64_t end = reader->file_bytes; end > 0 && !reader->has_failed;) {
         const size_t bytes = MIN(end, TAIL_STEP_BYTES);
@@ -123,22 +121,22 @@ static void find_end_of_data(struct reader *reader)
     }
 }
 
-static bool has_head_at(struct reader *reader, uint64_t offset)
+static bool has_head_at(struct wal_reader *reader, uint64_t offset)
 {
     struct wal_head head;
     return wal_decode_head(look(reader, offset, WAL_HEAD_BYTES_MAX), offset, &head) == WAL_HEAD_OK;
 }
 
-static void refuse(struct reader *reader, const char *what, const char *name)
+static void refuse(struct wal_reader *reader, const char *what, const char *name)
 {
     reader->has_failed = true;
-    error_format(reader->error, ERROR_DO_NOT_RETRY,
-                 "cannot replay the WAL %s: %s%s is not implemented in Dorsal", reader->path, what,
-                 printable(span_of_text(name)).text);
+    error_format(&reader->error, ERROR_DO_NOT_RETRY,
+                 "cannot replay the WAL %s: %s%s is not implemented in Dorsal",
+                 reader->options.path, what, printable(span_of_text(name)).text);
 }
 
 /* These are not damage, so skipping errors does not get past them. */
-static void refuse_unreadable_cells(struct reader *reader, const Pb__WALHeader *header)
+static void refuse_unreadable_cells(struct wal_reader *reader, const Pb__WALHeader *header)
 {
     const char *codec = header->cell_codec_cls_name;
     if (header->has_encryption_key)
@@ -149,7 +147,7 @@ static void refuse_unreadable_cells(struct reader *reader, const Pb__WALHeader *
         refuse(reader, "the cell codec ", codec);
 }
 
-static struct finding parse_stock_header(struct reader *reader)
+static struct finding parse_stock_header(struct wal_reader *reader)
 {
     const struct span start = look(reader, 0, HEADER_BYTES_MAX);
     const struct span magic = look_at_data(reader, WAL_MAGIC.len);
@@ -182,7 +180,7 @@ static struct finding parse_stock_header(struct reader *reader)
     return is_last ? tail() : damage("the header is malformed", 0);
 }
 
-static struct finding parse_header(struct reader *reader)
+static struct finding parse_header(struct wal_reader *reader)
 {
     struct buffer own = { 0 };
     wal_encode_header(&own);
@@ -207,7 +205,7 @@ static bool cells_decode(const struct wal_entry *entry)
     return rest.len == 0;
 }
 
-static struct finding parse_sealed_entry(struct reader *reader, struct wal_entry *entry)
+static struct finding parse_sealed_entry(struct wal_reader *reader, struct wal_entry *entry)
 {
     struct wal_head head;
     switch (wal_decode_head(look_at_data(reader, WAL_HEAD_BYTES_MAX), reader->offset, &head)) {
@@ -234,7 +232,7 @@ static struct finding parse_sealed_entry(struct reader *reader, struct wal_entry
 }
 
 /* For one of HBase's entries that does not parse within its first bytes. */
-static struct finding tail_or_damage(struct reader *reader, size_t bytes, const char *fault)
+static struct finding tail_or_damage(struct wal_reader *reader, size_t bytes, const char *fault)
 {
     const uint64_t trailer_offset = reader->file_bytes - MIN(reader->file_bytes, WAL_TRAILER.len);
     const bool was_closed = span_equal(look(reader, trailer_offset, WAL_TRAILER.len), WAL_TRAILER);
@@ -242,7 +240,8 @@ static struct finding tail_or_damage(struct reader *reader, size_t bytes, const 
 }
 
 /* Finds the end of cells that start that far into the entry. */
-static struct finding measure_stock_cells(struct reader *reader, size_t bytes, uint32_t cell_count)
+static struct finding measure_stock_cells(struct wal_reader *reader, size_t bytes,
+                                          uint32_t cell_count)
 {
     const char *fault = "an entry's cells are malformed";
     const size_t bytes_max = bytes + WAL_CELLS_BYTES_MAX;
@@ -264,7 +263,7 @@ static struct finding measure_stock_cells(struct reader *reader, size_t bytes, u
     return sound(bytes);
 }
 
-static struct finding parse_stock_entry(struct reader *reader, struct wal_entry *entry)
+static struct finding parse_stock_entry(struct wal_reader *reader, struct wal_entry *entry)
 {
     const char *fault = "an entry's key is malformed";
     const struct span start = look(reader, reader->offset, VARINT_BYTES_MAX);
@@ -302,31 +301,32 @@ static bool is_stock_marker(const struct wal_entry *entry)
     return !cell_decode(&cells, &first) || span_equal(first.family, MARKER_FAMILY);
 }
 
-static struct finding replay_next(struct reader *reader)
+/* Leaves the record without bytes unless it finds an entry. */
+static struct finding parse_next(struct wal_reader *reader, struct wal_record *record)
 {
     const struct span next = look_at_data(reader, WAL_TRAILER.len + 1);
     if (span_equal(next, WAL_TRAILER)) {
-        reader->summary->has_trailer = true;
+        reader->summary.has_trailer = true;
         return sound(next.len);
     }
     if (span_starts_with(WAL_TRAILER, next))
         return tail();
 
-    struct wal_entry entry = { 0 };
+    struct wal_entry *entry = &record->entry;
     const struct finding found =
-        reader->is_sealed ? parse_sealed_entry(reader, &entry) : parse_stock_entry(reader, &entry);
+        reader->is_sealed ? parse_sealed_entry(reader, entry) : parse_stock_entry(reader, entry);
     if (found.kind != SOUND || reader->has_failed)
         return found;
-    reader->summary->entry_count++;
-    const struct wal_replay_options *options = reader->options;
-    wal_entry_handler *handle =
-        reader->is_sealed || !is_stock_marker(&entry) ? options->handle : options->handle_marker;
-    reader->has_failed = handle != NULL && !handle(options->context, &entry, reader->error);
+    reader->summary.entry_count++;
+    record->bytes = look(reader, reader->offset, found.bytes);
+    record->end_offset = reader->offset + found.bytes;
+    record->is_sealed = reader->is_sealed;
+    record->is_marker = !reader->is_sealed && is_stock_marker(entry);
     return found;
 }
 
 /* Only a seal proves that an entry starts somewhere, so the rest of HBase's files is lost. */
-static uint64_t find_next_head(struct reader *reader)
+static uint64_t find_next_head(struct wal_reader *reader)
 {
     for (uint64_t at = reader->offset + 1; at < reader->data_bytes && !reader->has_failed; at++) {
         if (has_head_at(reader, at)) {
@@ -337,23 +337,23 @@ static uint64_t find_next_head(struct reader *reader)
     return reader->file_bytes;
 }
 
-static void meet_damage(struct reader *reader, struct finding found)
+static void meet_damage(struct wal_reader *reader, struct finding found)
 {
-    if (!reader->options->skips_errors) {
+    if (!reader->options.skips_errors) {
         reader->has_failed = true;
-        error_format(reader->error, ERROR_IO,
+        error_format(&reader->error, ERROR_IO,
                      "the WAL %s is damaged at offset %" PRIu64 ": %s; set "
                      "hbase.hlog.split.skip.errors=true to start without the damaged entries",
-                     reader->path, reader->offset, found.fault);
+                     reader->options.path, reader->offset, found.fault);
         return;
     }
     const uint64_t next = found.bytes > 0 ? reader->offset + found.bytes : find_next_head(reader);
     log_warning("the WAL %s is damaged at offset %" PRIu64 ": %s; skipped %" PRIu64 " bytes",
-                reader->path, reader->offset, found.fault, next - reader->offset);
+                reader->options.path, reader->offset, found.fault, next - reader->offset);
     reader->offset = next;
 }
 
-static void move_past(struct reader *reader, struct finding found)
+static void move_past(struct wal_reader *reader, struct finding found)
 {
     /* Seals further on show that this is Dorsal's file, with its whole start overwritten. */
     if (found.kind == TAIL && !reader->is_sealed && find_next_head(reader) < reader->file_bytes)
@@ -364,34 +364,82 @@ static void move_past(struct reader *reader, struct finding found)
         reader->offset += found.bytes;
         return;
     }
-    reader->summary->has_dropped_bytes = true;
+    reader->summary.has_dropped_bytes = true;
     if (found.kind == DAMAGE) {
         meet_damage(reader, found);
         return;
     }
     log_warning("the WAL %s has a cut or zeroed tail at offset %" PRIu64 "; dropped %" PRIu64
                 " bytes",
-                reader->path, reader->offset, reader->file_bytes - reader->offset);
+                reader->options.path, reader->offset, reader->file_bytes - reader->offset);
     reader->offset = reader->file_bytes;
+}
+
+struct wal_reader *wal_reader_create(const struct wal_reader_options *options)
+{
+    struct wal_reader *reader = memory_alloc(1, sizeof *reader);
+    reader->options = *options;
+    return reader;
+}
+
+void wal_reader_destroy(struct wal_reader *reader)
+{
+    free(reader->window);
+    free(reader);
+}
+
+void wal_reader_set_length(struct wal_reader *reader, uint64_t file_bytes)
+{
+    reader->file_bytes = file_bytes;
+    find_end_of_data(reader);
+}
+
+void wal_reader_set_limit(struct wal_reader *reader, uint64_t bytes)
+{
+    reader->file_bytes = reader->data_bytes = bytes;
+}
+
+bool wal_reader_next(struct wal_reader *reader, struct wal_record *record)
+{
+    if (reader->offset == 0 && reader->file_bytes > 0 && !reader->has_failed) {
+        move_past(reader, parse_header(reader));
+        reader->offset = MAX(reader->offset, reader->options.first_offset);
+    }
+    record->bytes.len = 0;
+    while (record->bytes.len == 0 && reader->offset < reader->file_bytes && !reader->has_failed)
+        move_past(reader, parse_next(reader, record));
+    return record->bytes.len > 0;
+}
+
+bool wal_reader_check(const struct wal_reader *reader, struct error *error)
+{
+    if (reader->has_failed)
+        *error = reader->error;
+    return !reader->has_failed;
+}
+
+static bool handle_records(struct wal_reader *reader, const struct wal_replay_options *options,
+                           struct error *error)
+{
+    for (struct wal_record record; wal_reader_next(reader, &record);) {
+        wal_entry_handler *handle = record.is_marker ? options->handle_marker : options->handle;
+        if (handle != NULL && !handle(options->context, &record.entry, error))
+            return false;
+    }
+    return true;
 }
 
 bool wal_read(const struct wal_replay_options *options, struct file *file, const char *path,
               uint64_t file_bytes, struct wal_summary *summary, struct error *error)
 {
-    struct reader reader = {
-        .options = options,
-        .file = file,
-        .path = path,
-        .summary = summary,
-        .error = error,
-        .file_bytes = file_bytes,
-    };
-    *summary = (struct wal_summary){ 0 };
-    find_end_of_data(&reader);
+    struct wal_reader *reader = wal_reader_create(&(struct wal_reader_options){
+        .file = file, .path = path, .skips_errors = options->skips_errors });
+    wal_reader_set_length(reader, file_bytes);
     if (options->handle == NULL)
-        parse_header(&reader);
-    while (options->handle != NULL && reader.offset < file_bytes && !reader.has_failed)
-        move_past(&reader, reader.offset == 0 ? parse_header(&reader) : replay_next(&reader));
-    free(reader.window);
-    return !reader.has_failed;
+        parse_header(reader);
+    const bool is_read = (options->handle == NULL || handle_records(reader, options, error)) &&
+                         wal_reader_check(reader, error);
+    *summary = reader->summary;
+    wal_reader_destroy(reader);
+    return is_read;
 }

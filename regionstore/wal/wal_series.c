@@ -16,6 +16,9 @@
 
 /* The other half of the promised second is left for the sync itself. */
 #define SYNC_DELAY_NS (NS_PER_SECOND / 2)
+/* Short enough for the background sync that waits behind it. */
+#define ADMISSION_WAIT_NS (100 * NS_PER_MS)
+#define REQUESTED_ROLL_WAIT_NS (5 * NS_PER_SECOND)
 #define FULL_DISK_PAUSE_US 50000
 #define NEVER_NS UINT64_MAX
 
@@ -35,6 +38,11 @@ struct wal_series {
     _Atomic uint64_t file_number;
     atomic_bool is_stalled;
     atomic_bool is_impatient;
+    struct live_wal *unadmitted_first; /* The writer's. */
+
+    pthread_mutex_t roll_lock;
+    struct wal_file *next; /* Created and announced, and not yet in use. */
+    int64_t newest_name_ms;
 
     /*
      * Held across a sync, since Linux reports a lost page to only one of two that
@@ -42,7 +50,6 @@ struct wal_series {
      */
     alignas(CACHE_LINE_BYTES) pthread_mutex_t sync_lock;
     bool are_names_synced;
-    int64_t newest_name_ms;
 
     pthread_mutex_t write_lock;
     struct wal_file *current; /* Replaced under both locks. */
@@ -88,8 +95,32 @@ static struct wal_file *create_file(struct wal_series *series, struct error *err
     return file;
 }
 
+/* The file's name is synced. HBase retries for ever a queued file that is missing or has no header.
+ */
+static void announce(struct wal_series *series, struct wal_file *file)
+{
+    const struct wal_options *options = &series->options;
+    wal_file_sync(file);
+    file->was_announced = true;
+    file->live = live_wal_announce(options->listener, strrchr(file->path, '/') + 1, options->group,
+                                   file->bytes);
+}
+
+/* Ahead of the file's last sync, for which the entries of the next would have to wait. */
+static void tell_of_finish(struct wal_series *series, struct wal_file *file)
+{
+    if (series->options.always_syncs)
+        wal_file_sync(file);
+    if (series->options.fence != NULL)
+        fence_check(series->options.fence);
+    live_wal_finish(file->live, file->bytes);
+    file->live = NULL;
+}
+
 static void finish_file(struct wal_series *series, struct wal_file *file)
 {
+    if (file->live != NULL)
+        tell_of_finish(series, file);
     char *path = wal_file_close(file);
     if (path == NULL)
         return;
@@ -114,19 +145,61 @@ static struct wal_file *replace_current(struct wal_series *series, struct wal_fi
     return former;
 }
 
-/* After a failure the current file stays in use. */
-static bool roll(struct wal_series *series, struct error *error)
+/* Under the roll lock. */
+static bool prepare_next(struct wal_series *series, struct error *error)
 {
     struct file_system *fs = series->options.file_system;
-    pthread_mutex_lock(&series->sync_lock);
-    sync_names(series);
     struct wal_file *next = create_file(series, error);
-    const bool is_ready =
-        next != NULL && fs->sync_directory(fs, series->directories[SERVER_WALS], error);
-    if (next != NULL)
-        finish_file(series, is_ready ? replace_current(series, next) : next);
-    pthread_mutex_unlock(&series->sync_lock);
+    if (next == NULL)
+        return false;
+    if (!fs->sync_directory(fs, series->directories[SERVER_WALS], error)) {
+        finish_file(series, next);
+        return false;
+    }
+    if (series->options.listener != NULL)
+        announce(series, next);
+    series->next = next;
+    return true;
+}
+
+/* Under the roll lock, which it gives up meanwhile. Another thread may then have rolled. */
+static bool await_admission(struct wal_series *series, uint64_t wait_ns, struct error *error)
+{
+    struct live_wal *live = series->next->live;
+    live_wal_retain(live);
+    pthread_mutex_unlock(&series->roll_lock);
+    const bool is_admitted =
+        live_wal_await_admission(live, wait_ns) ||
+        error_set(error, ERROR_IO, "%s is not yet in the replication queues", live_wal_name(live));
+    live_wal_release(live);
+    pthread_mutex_lock(&series->roll_lock);
+    return is_admitted;
+}
+
+/* After a failure the current file stays in use. */
+static bool roll(struct wal_series *series, uint64_t wait_ns, struct error *error)
+{
+    pthread_mutex_lock(&series->roll_lock);
+    const uint64_t number = series->file_number;
+    const bool is_ready = (series->next != NULL || prepare_next(series, error)) &&
+                          (series->next->live == NULL || await_admission(series, wait_ns, error));
+    if (is_ready && series->file_number == number) {
+        pthread_mutex_lock(&series->sync_lock);
+        sync_names(series);
+        finish_file(series, replace_current(series, series->next));
+        pthread_mutex_unlock(&series->sync_lock);
+        series->next = NULL;
+    }
+    pthread_mutex_unlock(&series->roll_lock);
     return is_ready;
+}
+
+bool wal_series_roll(struct wal_series *series, struct error *error)
+{
+    pthread_mutex_lock(&series->write_lock);
+    const bool has_entries = series->current->has_entries;
+    pthread_mutex_unlock(&series->write_lock);
+    return !has_entries || roll(series, REQUESTED_ROLL_WAIT_NS, error);
 }
 
 /* False once the time has come. */
@@ -172,7 +245,7 @@ static void *sync_in_background(void *argument)
     bool has_roll_failed = false;
     for (enum chore chore; (chore = await_chore(series, has_roll_failed)) != CHORE_END;) {
         struct error error;
-        const bool fails = chore == CHORE_ROLL && !roll(series, &error);
+        const bool fails = chore == CHORE_ROLL && !roll(series, ADMISSION_WAIT_NS, &error);
         if (fails && !has_roll_failed)
             log_warning("cannot roll the WAL for now: %s", error.message);
         has_roll_failed = fails;
@@ -208,15 +281,34 @@ static bool try_write(struct wal_series *series, uint8_t *entries, size_t bytes)
     return is_written;
 }
 
+static void await_first_admission(struct wal_series *series)
+{
+    struct live_wal *first = series->unadmitted_first;
+    for (bool has_warned = false; !live_wal_await_admission(first, NS_PER_SECOND);
+         has_warned = true) {
+        struct error error;
+        error_format(&error, ERROR_IO, "%s is not yet in the replication queues",
+                     live_wal_name(first));
+        if (atomic_load(&series->is_impatient))
+            wal_stop_process(&error);
+        if (!has_warned)
+            log_warning("writes are waiting: %s", error.message);
+    }
+    series->unadmitted_first = NULL;
+}
+
 void wal_series_write(struct wal_series *series, uint8_t *entries, size_t bytes)
 {
+    if (series->unadmitted_first != NULL)
+        await_first_admission(series);
     if (try_write(series, entries, bytes))
         return;
     log_error("the disk is full, so the WAL in %s waits for room",
               series->directories[SERVER_WALS]);
     atomic_store(&series->is_stalled, true);
     /* The cut file may hold some of these entries whole. To replay one twice does no harm. */
-    for (struct error error; !roll(series, &error) || !try_write(series, entries, bytes);) {
+    for (struct error error;
+         !roll(series, ADMISSION_WAIT_NS, &error) || !try_write(series, entries, bytes);) {
         if (atomic_load(&series->is_impatient)) {
             error_format(&error, ERROR_DISK_FULL, "%s is on a full disk",
                          series->directories[SERVER_WALS]);
@@ -226,6 +318,15 @@ void wal_series_write(struct wal_series *series, uint8_t *entries, size_t bytes)
     }
     atomic_store(&series->is_stalled, false);
     log_info("the WAL in %s has room again", series->directories[SERVER_WALS]);
+}
+
+void wal_series_publish(struct wal_series *series)
+{
+    if (series->options.listener == NULL)
+        return;
+    pthread_mutex_lock(&series->write_lock);
+    live_wal_grow(series->current->live, series->current->bytes);
+    pthread_mutex_unlock(&series->write_lock);
 }
 
 bool wal_series_is_stalled(const struct wal_series *series)
@@ -279,6 +380,7 @@ struct wal_series *wal_series_create(const struct wal_options *options, struct e
 {
     struct file_system *fs = options->file_system;
     struct wal_series *series = memory_alloc_lines(1, sizeof *series);
+    pthread_mutex_init(&series->roll_lock, NULL);
     pthread_mutex_init(&series->sync_lock, NULL);
     pthread_mutex_init(&series->write_lock, NULL);
     pthread_mutex_init(&series->state_lock, NULL);
@@ -291,6 +393,11 @@ struct wal_series *wal_series_create(const struct wal_options *options, struct e
     if (series->current == NULL) {
         wal_series_destroy(series);
         return NULL;
+    }
+    if (options->listener != NULL) {
+        sync_names(series);
+        announce(series, series->current);
+        series->unadmitted_first = series->current->live;
     }
     const int failure = pthread_create(&series->syncer, NULL, sync_in_background, series);
     if (failure != 0)
@@ -312,6 +419,8 @@ void wal_series_finish(struct wal_series *series)
     pthread_mutex_unlock(&series->state_lock);
     pthread_join(series->syncer, NULL);
     finish_file(series, replace_current(series, NULL));
+    if (series->next != NULL)
+        finish_file(series, series->next);
 }
 
 void wal_series_destroy(struct wal_series *series)
@@ -319,6 +428,7 @@ void wal_series_destroy(struct wal_series *series)
     for (size_t i = 0; i < series->finished_count; i++)
         free(series->finished_paths[i]);
     free(series->finished_paths);
+    pthread_mutex_destroy(&series->roll_lock);
     pthread_mutex_destroy(&series->sync_lock);
     pthread_mutex_destroy(&series->write_lock);
     pthread_mutex_destroy(&series->state_lock);

@@ -17,15 +17,19 @@ struct wal_series *wal_series_create(const struct wal_options *options, struct e
 /* One thread at a time. If the disk is full, it waits for room and uses a new file. */
 void wal_series_write(struct wal_series *series, uint8_t *entries, size_t bytes);
 
+/* The writer's, once it has checked any fence: all that was written becomes shippable. */
+void wal_series_publish(struct wal_series *series);
+
 /* Afterwards all that was written survives a power loss. */
 void wal_series_sync(struct wal_series *series);
 
 /* As the functions of wal.h with these names. */
 bool wal_series_is_stalled(const struct wal_series *series);
 uint64_t wal_series_file_number(const struct wal_series *series);
+bool wal_series_roll(struct wal_series *series, struct error *error);
 bool wal_series_archive(struct wal_series *series, uint64_t needed_number, struct error *error);
 
-/* From now on, a write that finds the disk full ends the process instead of waiting. */
+/* From now on, a write that finds the disk full, or no file admitted, ends the process. */
 void wal_series_lose_patience(struct wal_series *series);
 
 /* Once nothing is being written. Finishes the current file, and starts no other. */

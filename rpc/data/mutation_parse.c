@@ -3,8 +3,12 @@
 #include "base/cell_codec.h"
 #include "base/protobuf.h"
 #include "regionstore/delta.h"
+#include "regionstore/wal/wal_entry.h"
 #include "rpc/data/attributes.h"
 #include "rpc/data/query_parse.h"
+
+/* Each is logged again with every entry. */
+#define CLUSTER_IDS_MAX 1024
 
 typedef Pb__MutationProto__ColumnValue__QualifierValue QualifierValue;
 
@@ -114,9 +118,31 @@ static bool check_width(const Pb__NameBytesPair *attribute, size_t bytes, struct
                      attribute->name, attribute->value.len, bytes);
 }
 
+static bool parse_cluster_ids(struct span ids, struct arena *arena, struct mutation *mutation,
+                              struct error *error)
+{
+    uint32_t count;
+    if (!span_take_be32(&ids, &count) || ids.len != (size_t)count * CLUSTER_ID_BYTES ||
+        count > CLUSTER_IDS_MAX)
+        return error_set(error, ERROR_DO_NOT_RETRY,
+                         "The attribute _cs.id is not a list of up to %d cluster ids",
+                         CLUSTER_IDS_MAX);
+    struct span *fields =
+        arena_alloc(arena, sizeof *fields + (size_t)count * WAL_REPLICATION_FIELD_BYTES_MAX);
+    uint8_t *start = (uint8_t *)(fields + 1);
+    uint8_t *end = start;
+    for (struct span id; span_take(&ids, CLUSTER_ID_BYTES, &id);)
+        end = wal_put_cluster_id(end, id.ptr);
+    *fields = span_of(start, (size_t)(end - start));
+    mutation->cluster_id_fields = count > 0 ? fields : NULL;
+    return true;
+}
+
 static bool parse_attribute(const Pb__NameBytesPair *attribute, struct arena *arena,
                             struct mutation *mutation, struct error *error)
 {
+    if (strcmp(attribute->name, "_cs.id") == 0)
+        return parse_cluster_ids(span_of_binary(attribute->value), arena, mutation, error);
     if (strcmp(attribute->name, "_ttl") == 0) {
         if (!check_width(attribute, sizeof(int64_t), error))
             return false;

@@ -173,6 +173,22 @@ static Pb__MutationProto__ColumnValue *take_column_value(struct span in, struct 
     RETURN_WITH_FIELDS(column, set_column_value_field);
 }
 
+/* Every replicated mutation has one. */
+static Pb__NameBytesPair *take_attribute(struct span in, struct arena *arena)
+{
+    ProtobufCBinaryData name;
+    struct wire_field value;
+    if (!take_leading_bytes(&in, &name) || !wire_take_field(&in, &value) ||
+        value.tag != WIRE_BYTES(2) || in.len > 0)
+        return NULL;
+    NEW_MESSAGE(attribute, Pb__NameBytesPair, PB__NAME_BYTES_PAIR__INIT);
+    attribute->name = arena_alloc(arena, name.len + 1);
+    *span_put((uint8_t *)attribute->name, span_of_binary(name)) = '\0';
+    attribute->has_value = true;
+    attribute->value = binary_of_span(value.bytes);
+    return attribute;
+}
+
 static bool set_mutation_field(Pb__MutationProto *mutation, const struct wire_field *field,
                                struct arena *arena)
 {
@@ -188,6 +204,8 @@ static bool set_mutation_field(Pb__MutationProto *mutation, const struct wire_fi
     case WIRE_VARINT(4):
         SET_OPTIONAL(mutation, timestamp, field->number);
         return true;
+    case WIRE_BYTES(5):
+        return APPEND(mutation, attribute, take_attribute(field->bytes, arena)) != NULL;
     case WIRE_VARINT(6):
         SET_OPTIONAL(mutation, durability, (Pb__MutationProto__Durability)field->number);
         return true;

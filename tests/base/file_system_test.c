@@ -73,13 +73,28 @@ static void check_directories(struct file_system *fs)
 
 static void check_lock(struct file_system *fs)
 {
-    for (int round = 0; round < 2; round++) {
-        struct file *lock = fs->lock_directory(fs, scratch, &error);
+    for (int round = 0; round < 4; round++) {
+        const enum lock_kind first = round & 1 ? LOCK_SHARED : LOCK_ALONE;
+        const enum lock_kind second = round & 2 ? LOCK_SHARED : LOCK_ALONE;
+        struct file *lock = fs->lock_directory(fs, scratch, first, &error);
         require(lock != NULL);
-        assert_null(fs->lock_directory(fs, scratch, &error));
-        assert_error(&error, ERROR_IO, "is locked");
+        struct file *other = fs->lock_directory(fs, scratch, second, &error);
+        assert_int_equal(other != NULL, first == LOCK_SHARED && second == LOCK_SHARED);
+        if (other != NULL)
+            file_close(other);
+        else
+            assert_error(&error, ERROR_IO, "is locked");
         file_close(lock);
     }
+}
+
+static void check_detour(struct file_system *fs)
+{
+    require(fs->make_directory(fs, at("gate"), &error));
+    require(fs->make_directory(fs, at("gate/../beyond"), &error));
+    require(fs->remove(fs, at("gate"), &error));
+    assert_false(fs->remove(fs, at("gate/../beyond"), &error));
+    assert_true(fs->remove(fs, at("beyond"), &error));
 }
 
 TEST(both_file_systems_keep_the_contract)
@@ -90,6 +105,7 @@ TEST(both_file_systems_keep_the_contract)
         check_files(both[i]);
         check_directories(both[i]);
         check_lock(both[i]);
+        check_detour(both[i]);
     }
     memory_file_system_destroy(both[1]);
 }

@@ -8,6 +8,7 @@
 
 #define NODES_MAX 8192
 #define LINKS_MAX 16384
+#define DEPTH_MAX 32
 #define NO_NODE (-1)
 #define ROOT_NODE 0
 
@@ -15,7 +16,8 @@ static const char no_space[] = "No space left on device";
 
 struct node {
     bool is_directory;
-    bool is_locked;
+    unsigned claims;
+    enum lock_kind claim_kind;
     struct buffer content;
     size_t synced_bytes;
     int64_t modified_ms;
@@ -56,6 +58,7 @@ struct memory_file {
     struct memory_fs *memory;
     struct node *node;
     char *path;
+    bool is_claim;
 };
 
 static struct memory_fs *enter(struct file_system *fs)
@@ -118,11 +121,19 @@ static struct link *link_in(struct memory_fs *memory, int directory, struct span
 static struct link *link_at(struct memory_fs *memory, const char *path)
 {
     struct link *link = &memory->links[0];
+    struct link *ancestors[DEPTH_MAX];
+    size_t depth = 0;
     for (path += strspn(path, "/"); *path != '\0'; path += strspn(path, "/")) {
         if (link->node == NO_NODE || !memory->nodes[link->node].is_directory)
             return NULL;
         const struct span name = span_of(path, strcspn(path, "/"));
-        link = link_in(memory, link->node, name);
+        if (span_equal(name, SPAN_LITERAL(".."))) {
+            link = depth > 0 ? ancestors[--depth] : link;
+        } else {
+            assert(depth < DEPTH_MAX);
+            ancestors[depth++] = link;
+            link = link_in(memory, link->node, name);
+        }
         path += name.len;
     }
     return link;
@@ -213,7 +224,7 @@ static bool read_at(struct file *file, uint64_t offset, uint8_t *out, size_t byt
 static void close_file(struct file *file)
 {
     struct memory_file *opened = enter_file(file);
-    opened->node->is_locked = false;
+    opened->node->claims -= opened->is_claim;
     pthread_mutex_unlock(&opened->memory->lock);
     free(opened->path);
     free(opened);
@@ -228,7 +239,7 @@ static struct file *leave_with_file(struct memory_fs *memory, const char *fault,
         return NULL;
     struct memory_file *opened = memory_alloc(1, sizeof *opened);
     *opened = (struct memory_file){
-        { &operations }, memory, &memory->nodes[node], memory_copy(span_of_text(path))
+        { &operations }, memory, &memory->nodes[node], memory_copy(span_of_text(path)), false
     };
     return &opened->file;
 }
@@ -244,16 +255,22 @@ static struct file *open_to_read(struct file_system *fs, const char *path, struc
     return leave_with_file(enter(fs), NULL, path, error);
 }
 
-static struct file *lock_directory(struct file_system *fs, const char *path, struct error *error)
+static struct file *lock_directory(struct file_system *fs, const char *path, enum lock_kind kind,
+                                   struct error *error)
 {
     struct memory_fs *memory = enter(fs);
-    const int node = node_at(memory, path);
-    const char *fault = unless_directory(memory, node);
-    if (fault == NULL) {
-        fault = memory->nodes[node].is_locked ? "it is locked" : NULL;
-        memory->nodes[node].is_locked = true;
-    }
-    return leave_with_file(memory, fault, path, error);
+    const int index = node_at(memory, path);
+    const char *fault = unless_directory(memory, index);
+    if (fault != NULL)
+        return leave_with_file(memory, fault, path, error);
+    struct node *node = &memory->nodes[index];
+    if (node->claims > 0 && (kind == LOCK_ALONE || node->claim_kind == LOCK_ALONE))
+        return leave_with_file(memory, "it is locked", path, error);
+    node->claims++;
+    node->claim_kind = kind;
+    struct file *file = leave_with_file(memory, NULL, path, error);
+    CONTAINER_OF(file, struct memory_file, file)->is_claim = true;
+    return file;
 }
 
 static bool stat_path(struct file_system *fs, const char *path, struct file_status *status,
@@ -461,7 +478,7 @@ static struct file_system *copy(struct file_system *fs, bool keeps_unsynced)
         const struct node *node = &before->nodes[i];
         const struct span content = buffer_span(&node->content);
         after->nodes[i] = *node;
-        after->nodes[i].is_locked = false;
+        after->nodes[i].claims = 0;
         after->nodes[i].content = (struct buffer){ 0 };
         buffer_append(&after->nodes[i].content,
                       keeps_unsynced ? content : span_of(content.ptr, node->synced_bytes));

@@ -1,0 +1,250 @@
+/*
+ * Entries are copied as they are, so a file of edits is sealed if its WAL was. They gather
+ * in memory by region. Whenever memory is full, each region's are written as one whole file,
+ * named by its last sequence id, so no file stays open however many regions there are.
+ *
+ * Splitters that share a WAL may cut it differently. Each writes a region's files in order,
+ * so those files, taken by name, have no gap; and an edit that comes twice does no harm.
+ */
+#include "regionstore/wal/wal_split.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+
+#include "base/cell_codec.h"
+#include "base/log.h"
+#include "base/printable.h"
+#include "regionstore/files/file_name.h"
+#include "regionstore/files/file_work.h"
+#include "regionstore/wal/wal_format.h"
+#include "regionstore/wal/wal_reader.h"
+
+#define DEFAULT_MEMORY_BYTES (32 * MIB)
+
+struct sink {
+    struct span encoded_name;
+    const char *directory; /* The region's; NULL if it is gone. */
+    int64_t flushed_id;
+    struct buffer entries;
+    bool is_sealed;
+    uint64_t first_id;
+    uint64_t last_id;
+    struct sink *next;
+};
+
+struct splitting {
+    const struct wal_split_options *options;
+    struct file_work work;
+    void *sinks_by_name;
+    struct sink *sinks;
+    size_t gathered_bytes;
+    uint64_t kept_count;
+};
+
+static int compare_sinks(const void *left, const void *right)
+{
+    return span_compare(((const struct sink *)left)->encoded_name,
+                        ((const struct sink *)right)->encoded_name);
+}
+
+/* The names in an entry become parts of a path. */
+static bool is_plain_name(struct span name)
+{
+    for (size_t i = 0; i < name.len; i++)
+        if (name.ptr[i] == '/' || name.ptr[i] == '\0' ||
+            (name.ptr[i] == '.' && (i == 0 || name.ptr[i - 1] == ':')))
+            return false;
+    return name.len > 0;
+}
+
+static struct sink *add_sink(struct splitting *splitting, const struct wal_entry *entry)
+{
+    struct file_work *work = &splitting->work;
+    if (!is_plain_name(entry->table_name) || !is_plain_name(entry->encoded_region_name)) {
+        error_format(work->error, ERROR_IO, "a WAL entry is of region '%s' of '%s': no such names",
+                     printable(entry->encoded_region_name).text, printable(entry->table_name).text);
+        return NULL;
+    }
+    const char *directory =
+        work_join_span(work, table_directory_path(work->root, entry->table_name, &work->arena),
+                       entry->encoded_region_name);
+    bool exists;
+    if (!work_exists(work, directory, &exists))
+        return NULL;
+
+    const struct wal_split_options *options = splitting->options;
+    struct sink *sink = ARENA_NEW(&work->arena, struct sink, 1);
+    sink->encoded_name = arena_copy(&work->arena, entry->encoded_region_name);
+    sink->directory = exists ? directory : NULL;
+    sink->flushed_id = exists ? options->last_flushed_id(options->context, sink->encoded_name) : -1;
+    sink->next = splitting->sinks;
+    splitting->sinks = sink;
+    if (tsearch(sink, &splitting->sinks_by_name, compare_sinks) == NULL)
+        log_fatal("out of memory");
+    return sink;
+}
+
+static struct sink *sink_for(struct splitting *splitting, const struct wal_entry *entry)
+{
+    struct sink **found = tfind(&(struct sink){ .encoded_name = entry->encoded_region_name },
+                                &splitting->sinks_by_name, compare_sinks);
+    return found != NULL ? *found : add_sink(splitting, entry);
+}
+
+/* UINT64_MAX if the file is missing or has no entry that can be read. */
+static uint64_t first_id_in(struct file_system *fs, const char *path)
+{
+    struct error ignored;
+    struct file_status status;
+    struct file *file = fs->stat(fs, path, &status, &ignored) && status.kind == FILE_REGULAR
+                            ? fs->open(fs, path, &ignored)
+                            : NULL;
+    if (file == NULL)
+        return UINT64_MAX;
+    struct wal_reader *reader =
+        wal_reader_create(&(struct wal_reader_options){ .file = file, .path = path });
+    wal_reader_set_length(reader, status.bytes);
+    struct wal_record record;
+    const uint64_t id = wal_reader_next(reader, &record) ? record.entry.sequence_id : UINT64_MAX;
+    wal_reader_destroy(reader);
+    file_close(file);
+    return id;
+}
+
+static bool write_draft(struct file_work *work, const char *path, struct sink *sink)
+{
+    struct file *file = work->fs->create(work->fs, path, work->error);
+    if (file == NULL)
+        return false;
+    struct buffer header = { 0 };
+    struct buffer *entries = &sink->entries;
+    if (sink->is_sealed) {
+        wal_encode_header(&header);
+        wal_seal_entries(entries->block, buffer_length(entries), buffer_length(&header));
+    } else {
+        wal_encode_stock_header(&header);
+    }
+    const bool is_written = file_append(file, buffer_span(&header), work->error) &&
+                            file_append(file, buffer_span(entries), work->error) &&
+                            file_append(file, WAL_TRAILER, work->error) &&
+                            file_sync(file, work->error);
+    buffer_release(&header);
+    file_close(file);
+    return is_written;
+}
+
+/* Of two files that end with the same edit, the one that starts earlier stays. */
+static bool write_edits(struct file_work *work, struct sink *sink)
+{
+    const char *folder = work_join(work, sink->directory, EDITS_DIRECTORY);
+    const char *path = arena_format(&work->arena, "%s/%019" PRIu64, folder, sink->last_id);
+    const char *draft =
+        arena_format(&work->arena, "%s-%s.temp", path, file_name_random(&work->arena));
+    if (!work->fs->make_directory(work->fs, folder, work->error) ||
+        !work_sync(work, sink->directory))
+        return false;
+    const bool is_placed =
+        write_draft(work, draft, sink) &&
+        (first_id_in(work->fs, path) < sink->first_id || work_rename(work, draft, path));
+    work_discard(work, draft);
+    return is_placed && work_sync(work, folder);
+}
+
+static bool write_gathered(struct splitting *splitting)
+{
+    for (struct sink *sink = splitting->sinks; sink != NULL; sink = sink->next) {
+        if (buffer_length(&sink->entries) == 0)
+            continue;
+        struct file_work work = { .fs = splitting->work.fs, .error = splitting->work.error };
+        if (!work_end(&work, write_edits(&work, sink)))
+            return false;
+        buffer_release(&sink->entries);
+    }
+    splitting->gathered_bytes = 0;
+    return true;
+}
+
+/* Of HBase's markers, replay needs only those of compactions. */
+static bool is_replayed(const struct wal_record *record)
+{
+    struct span cells = record->entry.cells;
+    struct cell first;
+    return !record->is_marker ||
+           (cell_decode(&cells, &first) && span_equal(first.qualifier, WAL_COMPACTION_MARKER));
+}
+
+static bool gather(struct splitting *splitting, const struct wal_record *record)
+{
+    if (!is_replayed(record))
+        return true;
+    struct sink *sink = sink_for(splitting, &record->entry);
+    if (sink == NULL)
+        return false;
+    const uint64_t id = record->entry.sequence_id;
+    if (sink->directory == NULL || (sink->flushed_id >= 0 && id <= (uint64_t)sink->flushed_id))
+        return true;
+    /* Only past damage can a file change its form. */
+    if (buffer_length(&sink->entries) > 0 && sink->is_sealed != record->is_sealed &&
+        !write_gathered(splitting))
+        return false;
+
+    if (buffer_length(&sink->entries) == 0)
+        sink->first_id = sink->last_id = id;
+    sink->last_id = MAX(sink->last_id, id);
+    sink->is_sealed = record->is_sealed;
+    buffer_append(&sink->entries, record->bytes);
+    splitting->kept_count++;
+    splitting->gathered_bytes += record->bytes.len;
+    const size_t memory_bytes = splitting->options->memory_bytes;
+    return splitting->gathered_bytes < (memory_bytes > 0 ? memory_bytes : DEFAULT_MEMORY_BYTES) ||
+           write_gathered(splitting);
+}
+
+/* The sinks live in the arena. */
+static void leave_sink(void *sink)
+{
+    buffer_release(&((struct sink *)sink)->entries);
+}
+
+static bool split_file(const struct wal_split_options *options, struct file *file, const char *path,
+                       uint64_t file_bytes, struct error *error)
+{
+    struct splitting splitting = {
+        .options = options,
+        .work = { .fs = options->file_system, .root = options->root, .error = error },
+    };
+    struct wal_reader *reader = wal_reader_create(&(struct wal_reader_options){
+        .file = file, .path = path, .skips_errors = options->skips_errors });
+    wal_reader_set_length(reader, file_bytes);
+    bool is_well = true;
+    for (struct wal_record record; is_well && wal_reader_next(reader, &record);)
+        is_well = gather(&splitting, &record);
+    is_well = is_well && wal_reader_check(reader, error) && write_gathered(&splitting);
+    if (is_well)
+        log_info("split the WAL %s: %" PRIu64 " entries are left to replay", path,
+                 splitting.kept_count);
+    wal_reader_destroy(reader);
+    tdestroy(splitting.sinks_by_name, leave_sink);
+    return work_end(&splitting.work, is_well);
+}
+
+bool wal_split(const struct wal_split_options *options, const char *path, struct error *error)
+{
+    struct file_system *fs = options->file_system;
+    struct file_status status;
+    if (!fs->stat(fs, path, &status, error))
+        return false;
+    if (status.kind == FILE_ABSENT) {
+        log_warning("the WAL %s is gone, so it is taken to have been split", path);
+        return true;
+    }
+    if (status.kind != FILE_REGULAR)
+        return error_set(error, ERROR_IO, "cannot split the WAL %s: it is not a file", path);
+    struct file *file = fs->open(fs, path, error);
+    if (file == NULL)
+        return false;
+    const bool is_split = split_file(options, file, path, status.bytes, error);
+    file_close(file);
+    return is_split;
+}
