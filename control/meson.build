@@ -70,4 +70,4 @@ control_dep = declare_dependency(
   dependencies: control_libraries,
 )
 
-dorsald_sources = [files('listeners.c', 'main.c', 'node.c'), stats_sources]
+dorsald_sources = [files('listeners.c', 'main.c', 'node.c', 'single_node.c'), stats_sources]
