@@ -7,6 +7,7 @@
 #include "rpc/cell_compression.h"
 #include "rpc/data/client_service.h"
 #include "rpc/metering/meter.h"
+#include "rpc/replication_call.h"
 #include "rpc/response.h"
 #include "rpc/scheduler.h"
 #include "rpc/scheduling/reply_room.h"
@@ -47,7 +48,8 @@ static bool is_coprocessor_call(struct span method)
 static bool choose_type(struct call *call, struct span method, struct error *error)
 {
     const struct client_profile *client = &call->connection->client;
-    call->type = client->uses_client_service ? client_service_find(method) : NULL;
+    call->type = client->uses_client_service ? client_service_find(method)
+                                             : replication_call_find(call, method);
     if (call->type != NULL)
         call->method = (const char *)call->type->method.ptr;
     else
@@ -98,14 +100,24 @@ bool call_charge_growth(struct call *call, size_t bytes, struct error *error)
     return true;
 }
 
+void call_refund_admission(const struct call *call)
+{
+    struct rpc_core *core = call->connection->core;
+    admission_refund(core, call->frame_bytes, call->frame_bytes);
+    if (call->growth_bytes > 0)
+        admission_refund(core, call->growth_bytes, call->growth_bytes);
+}
+
 void call_drop(struct call *call)
 {
     struct connection *connection = call->connection;
     const uint32_t frame_bytes = call->frame_bytes;
     meter_call_ended(call);
     reply_room_release(call);
-    if (call->growth_bytes > 0)
-        admission_refund(connection->core, call->growth_bytes, call->growth_bytes);
+    if (call->is_charged_apart)
+        replication_call_refund(call);
+    else
+        call_refund_admission(call);
     buffer_release(&call->reply_cells);
     arena_release(&call->arena);
     block_pool_release(call, CALL_BLOCK_BYTES);

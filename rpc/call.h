@@ -35,8 +35,9 @@ struct call {
     const char *method; /* Lasts for ever. */
     uint32_t id;
     uint32_t frame_bytes;
-    size_t growth_bytes;  /* See call_charge_growth. */
-    uint64_t deadline_ns; /* 0 for none. */
+    size_t growth_bytes;   /* See call_charge_growth. */
+    bool is_charged_apart; /* Those two are no longer in admission.h's account. */
+    uint64_t deadline_ns;  /* 0 for none. */
     struct span parameter;
     struct span request_cells;
     struct arena arena;
@@ -79,6 +80,9 @@ void call_accept(struct connection *connection, const struct request_header *hea
  * take beyond its frame against the limit on open calls, until it ends.
  */
 bool call_charge_growth(struct call *call, size_t bytes, struct error *error);
+
+/* On the connection's core, once: takes its frame and growth out of admission.h's account. */
+void call_refund_admission(const struct call *call);
 
 /* Any thread that has the call. The reply is the packed message, and then reply_cells. */
 void call_reply(struct call *call, struct span packed_message);

@@ -113,7 +113,6 @@ void connection_close(struct connection *connection)
 
 void connection_end_call(struct connection *connection, size_t frame_bytes)
 {
-    admission_refund(connection->core, frame_bytes, frame_bytes);
     connection->call_count--;
     connection->call_bytes -= frame_bytes;
     if (connection->stream == NULL && connection->call_count == 0)

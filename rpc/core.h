@@ -59,7 +59,7 @@ struct rpc_core {
     struct counter counters[RPC_COUNTERS];
 };
 
-/* Fixed once the loops run, but for large_call_bytes. */
+/* Fixed once the loops run, but for the counts of bytes. */
 struct rpc_server {
     const struct region_map *regions;
     const struct endpoint_registry *endpoints;
@@ -70,10 +70,12 @@ struct rpc_server {
     struct span connection_registry;
     struct rpc_service *services;
     size_t service_count;
+    struct rpc_sink sink;
     struct rpc_core *cores;
     unsigned core_count;
 
     alignas(CACHE_LINE_BYTES) _Atomic size_t large_call_bytes; /* See admission.h. */
+    _Atomic size_t replication_call_bytes;                     /* See replication_call.h. */
 };
 
 static inline void core_count(struct rpc_core *core, enum rpc_counter counter, uint64_t amount)

@@ -48,6 +48,7 @@ rpc_dep = declare_dependency(
     'metering/report.c',
     'metering/slow_calls.c',
     'parties.c',
+    'replication_call.c',
     'response.c',
     'scheduler.c',
     'scheduling/burst.c',

@@ -84,6 +84,11 @@ void rpc_server_add_service(struct rpc_server *server, const struct rpc_service 
     server->services[server->service_count++] = *service;
 }
 
+void rpc_server_set_sink(struct rpc_server *server, struct rpc_sink sink)
+{
+    server->sink = sink;
+}
+
 static void accepted(void *context, struct stream *stream)
 {
     struct rpc_server *server = context;

@@ -67,6 +67,16 @@ struct rpc_service {
     void *context;
 };
 
+struct call;
+
+/* Whoever applies the edits that AdminService.ReplicateWALEntry brings. */
+struct rpc_sink {
+    struct executor *executor;
+    /* Runs there. It has the call until, then or later, it replies or fails as rpc/call.h says. */
+    void (*take)(void *context, struct call *call);
+    void *context;
+};
+
 struct rpc_server;
 
 /* Before the loops run. */
@@ -78,6 +88,9 @@ struct rpc_server *rpc_server_create(const struct rpc_server_options *options);
  * ClientService may be given further methods.
  */
 void rpc_server_add_service(struct rpc_server *server, const struct rpc_service *service);
+
+/* Before the loops run. Without one, the method is not implemented. */
+void rpc_server_set_sink(struct rpc_server *server, struct rpc_sink sink);
 
 struct stream_acceptor rpc_server_acceptor(struct rpc_server *server);
 

@@ -2,6 +2,7 @@
 
 #include "base/wire.h"
 #include "rpc/data/client_service.h"
+#include "rpc/replication_call.h"
 
 #define PRIORITY_NORMAL 0
 #define PRIORITY_REPLICATION 5
@@ -56,7 +57,7 @@ static bool names_system_table(const struct call *call)
 static int32_t priority_of(const struct call *call, const struct request_header *header)
 {
     if (!call->connection->client.uses_client_service)
-        return PRIORITY_ADMIN;
+        return call->type == &replication_call_type ? PRIORITY_REPLICATION : PRIORITY_ADMIN;
     if (header->has_priority)
         return header->priority;
     if (call->type == &multi_call_type)
@@ -87,7 +88,7 @@ static enum queue_kind general_queue_of(const struct call *call)
 {
     if (is_in_use(call, QUEUE_GENERAL))
         return QUEUE_GENERAL;
-    if (call->type == &mutate_call_type ||
+    if (call->type == &mutate_call_type || call->type == &replication_call_type ||
         (call->type == &multi_call_type && has_mutation(call->parameter)))
         return QUEUE_WRITE;
     return call->type == &scan_call_type && is_in_use(call, QUEUE_SCAN) ? QUEUE_SCAN : QUEUE_READ;

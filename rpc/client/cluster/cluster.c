@@ -122,7 +122,9 @@ static bool fail_by_errno(struct dorsal_error *error, int number)
 
 /* It takes the registry, and leaves an empty one. */
 static struct client_shared_cluster *start_cluster(struct client_registry *registry,
-                                                   const char *user, struct dorsal_error *error)
+                                                   const char *user,
+                                                   struct client_shortcut *shortcut,
+                                                   struct dorsal_error *error)
 {
     struct client_shared_cluster *cluster = memory_alloc(1, sizeof *cluster);
     if (getentropy(&cluster->nonce_group, sizeof cluster->nonce_group) != 0 ||
@@ -135,8 +137,11 @@ static struct client_shared_cluster *start_cluster(struct client_registry *regis
     cluster->user = memory_copy(span_of_text(user));
     cluster->registry = *registry;
     *registry = (struct client_registry){ 0 };
-    cluster->links =
-        (struct client_links){ .loop = &cluster->loop, .identity.user = cluster->user };
+    cluster->links = (struct client_links){
+        .loop = &cluster->loop,
+        .identity = { .user = cluster->user, .carries_tags = shortcut != NULL },
+        .shortcut = shortcut,
+    };
     cluster->locators =
         (struct client_locators){ .registry = &cluster->registry, .links = &cluster->links };
     const int failure = client_thread_start(&cluster->thread, run_loop, cluster);
@@ -150,15 +155,18 @@ static struct client_shared_cluster *start_cluster(struct client_registry *regis
 }
 
 static struct client_shared_cluster *join_cluster(struct client_registry *registry,
-                                                  const char *user, struct dorsal_error *error)
+                                                  const char *user,
+                                                  struct client_shortcut *shortcut,
+                                                  struct dorsal_error *error)
 {
     lock_clusters();
     struct client_shared_cluster *cluster = LIST_FIRST(&clusters);
-    while (cluster != NULL && (strcmp(cluster->user, user) != 0 ||
-                               !client_registry_equal(&cluster->registry, registry)))
+    while (cluster != NULL &&
+           (strcmp(cluster->user, user) != 0 || cluster->links.shortcut != shortcut ||
+            !client_registry_equal(&cluster->registry, registry)))
         cluster = LIST_NEXT(cluster, siblings);
     if (cluster == NULL)
-        cluster = start_cluster(registry, user, error);
+        cluster = start_cluster(registry, user, shortcut, error);
     if (cluster != NULL)
         cluster->connection_count++;
     unlock_clusters();
@@ -183,6 +191,13 @@ const char *dorsal_version(void)
 
 struct dorsal *dorsal_connect(const struct dorsal_options *options, struct dorsal_error *error)
 {
+    return client_connect_within_server(options, NULL, error);
+}
+
+struct dorsal *client_connect_within_server(const struct dorsal_options *options,
+                                            struct client_shortcut *shortcut,
+                                            struct dorsal_error *error)
+{
     static const struct dorsal_options defaults = { 0 };
     options = options != NULL ? options : &defaults;
     pthread_once(&process_once, prepare_process);
@@ -190,8 +205,8 @@ struct dorsal *dorsal_connect(const struct dorsal_options *options, struct dorsa
     struct client_registry registry;
     struct client_shared_cluster *cluster = NULL;
     if (client_registry_parse(&registry, options, error))
-        cluster =
-            join_cluster(&registry, options->user != NULL ? options->user : process_user, error);
+        cluster = join_cluster(&registry, options->user != NULL ? options->user : process_user,
+                               shortcut, error);
     client_registry_release(&registry);
     if (cluster == NULL)
         return NULL;

@@ -56,6 +56,11 @@ static inline uint64_t client_new_nonce(struct client_shared_cluster *cluster)
     return atomic_fetch_add_explicit(&cluster->last_nonce, 1, memory_order_relaxed) + 1;
 }
 
+/* dorsal_connect. With a shortcut, which outlives the connection, cells also keep their tags. */
+struct dorsal *client_connect_within_server(const struct dorsal_options *options,
+                                            struct client_shortcut *shortcut,
+                                            struct dorsal_error *error);
+
 /* dorsal_table_open, in the caller's memory. */
 bool client_table_init(struct dorsal_table *table, const struct dorsal *connection,
                        const char *name, struct dorsal_error *error);

@@ -21,6 +21,8 @@ struct client_bundle {
     size_t cell_bytes;
     unsigned kinds; /* A bit for each enum client_record_kind. */
     bool has_unrepeatable;
+    uint8_t origin; /* Of the last record. */
+    bool has_mixed_origins;
 };
 
 /* Of the Action that holds the record's message. Its fields have one-byte tags. */
@@ -40,6 +42,8 @@ static inline size_t client_action_field_bytes(const struct client_record *recor
 static inline void client_bundle_add(struct client_bundle *bundle,
                                      const struct client_record *record)
 {
+    bundle->has_mixed_origins |= bundle->count > 0 && record->origin != bundle->origin;
+    bundle->origin = record->origin;
     bundle->count++;
     bundle->action_field_bytes += client_action_field_bytes(record);
     bundle->cell_bytes += record->cell_bytes;

@@ -159,21 +159,23 @@ static uint64_t sharing_of(const struct client_record *record)
     return stands_alone ? ROW_CLOSED : record->kind;
 }
 
-static bool may_join(struct client_row_map *rows, const struct client_record *record)
+static bool may_join(struct client_row_map *rows, const struct client_record *record,
+                     uint8_t origin)
 {
-    const uint64_t sharing = sharing_of(record);
+    const uint64_t sharing = record->origin == origin ? sharing_of(record) : ROW_CLOSED;
     uint64_t *so_far = client_row_map_find(rows, client_record_row(record));
     if (so_far == NULL)
         client_row_map_add(rows, client_record_row(record), sharing);
     else if (*so_far != sharing)
         *so_far = ROW_CLOSED;
-    return so_far == NULL || *so_far != ROW_CLOSED;
+    return so_far == NULL ? record->origin == origin : *so_far != ROW_CLOSED;
 }
 
 struct client_bundle client_lane_take(struct client_lane *lane)
 {
     struct client_bundle whole = dequeue(lane);
-    const bool is_of_one_kind = (whole.kinds & (whole.kinds - 1)) == 0 && !whole.has_unrepeatable;
+    const bool is_of_one_kind = (whole.kinds & (whole.kinds - 1)) == 0 && !whole.has_unrepeatable &&
+                                !whole.has_mixed_origins;
     if (whole.count == 1 ||
         (is_of_one_kind && sharing_of(client_bundle_first(&whole)) != ROW_CLOSED))
         return whole;
@@ -183,7 +185,7 @@ struct client_bundle client_lane_take(struct client_lane *lane)
     struct client_row_map rows = { 0 };
     struct span rest = buffer_span(&whole.records);
     for (const struct client_record *record; (record = client_record_take(&rest)) != NULL;) {
-        if (may_join(&rows, record))
+        if (may_join(&rows, record, client_bundle_first(&whole)->origin))
             client_bundle_add(&taken, record);
         else
             client_record_append(&later, record);

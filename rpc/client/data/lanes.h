@@ -54,7 +54,10 @@ static inline const struct client_bundle *client_lane_peek(const struct client_l
     return lane->last_chunk == NULL ? NULL : &STAILQ_FIRST(&lane->queue)->bundle;
 }
 
-/* Takes that; but where a server might apply a row's records out of order, the later ones stay. */
+/*
+ * Takes that; but where a server might apply a row's records out of order, the later ones stay. So
+ * do those of another origin than the first.
+ */
 struct client_bundle client_lane_take(struct client_lane *lane);
 
 /* Empties the queue into a buffer. */

@@ -65,6 +65,21 @@ static void settle_runs(const struct client_task *task, const struct client_repl
     arena_release(&scratch);
 }
 
+static void end_task(struct client_task *task)
+{
+    struct client_shipment *shipment = &task->shipment;
+    for (struct client_run *run = shipment->runs; run < shipment->runs + shipment->run_count;
+         run++) {
+        run->lane->runs_in_flight--;
+        client_location_release(run->location);
+        buffer_release(&run->bundle.records);
+    }
+    LIST_REMOVE(task, siblings);
+    task->pipeline->task_count--;
+    free(shipment->runs);
+    free(task);
+}
+
 static void answered(struct client_exchange *exchange, const struct client_reply *reply,
                      const struct client_fault *fault)
 {
@@ -75,18 +90,9 @@ static void answered(struct client_exchange *exchange, const struct client_reply
                                  client_shipment_is_acknowledged(shipment, reply);
     if (!is_acknowledged)
         settle_runs(task, reply, fault);
-    for (struct client_run *run = shipment->runs; run < shipment->runs + shipment->run_count;
-         run++) {
-        if (is_acknowledged)
-            client_pipeline_acknowledge(pipeline, run);
-        run->lane->runs_in_flight--;
-        client_location_release(run->location);
-        buffer_release(&run->bundle.records);
-    }
-    LIST_REMOVE(task, siblings);
-    pipeline->task_count--;
-    free(shipment->runs);
-    free(task);
+    for (size_t i = 0; is_acknowledged && i < shipment->run_count; i++)
+        client_pipeline_acknowledge(pipeline, &shipment->runs[i]);
+    end_task(task);
     pump(pipeline);
 }
 
@@ -270,4 +276,21 @@ void client_pipeline_release(struct client_pipeline *pipeline)
     client_timer_cancel(&pipeline->connection->cluster->loop, &pipeline->timer);
     client_lanes_release(&pipeline->lanes);
     client_kept_rows_release(&pipeline->kept);
+}
+
+void client_pipeline_abandon(struct client_pipeline *pipeline)
+{
+    for (struct client_task *task = LIST_FIRST(&pipeline->tasks), *next; task != NULL;
+         task = next) {
+        next = LIST_NEXT(task, siblings);
+        client_exchange_cancel(&task->shipment.exchange);
+        end_task(task);
+    }
+    for (size_t i = 0; i < pipeline->lanes.count; i++) {
+        client_waiter_cancel(&pipeline->lanes.all[i]->waiter);
+        struct buffer queued = client_lane_drain(pipeline->lanes.all[i]);
+        buffer_release(&queued);
+    }
+    pipeline->unfinished_bytes = 0;
+    client_pipeline_release(pipeline);
 }

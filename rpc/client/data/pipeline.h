@@ -53,6 +53,9 @@ bool client_pipeline_keeps(const struct client_pipeline *pipeline,
 /* Only when no bytes are unfinished. */
 void client_pipeline_release(struct client_pipeline *pipeline);
 
+/* Releases it at any time, but not from one of its three functions. It calls none of them. */
+void client_pipeline_abandon(struct client_pipeline *pipeline);
+
 /* Between pipeline.c and settlement.c: what became of a run, or of a lookup for a lane's queue. */
 struct client_attempt {
     struct client_lane *lane;

@@ -7,6 +7,7 @@
 
 #define TTL_ATTRIBUTE "_ttl"
 #define RETURN_RESULTS_ATTRIBUTE "_rr_"
+#define CLUSTER_IDS_ATTRIBUTE "_cs.id"
 
 enum {
     MUTATION_ROW = 1,
@@ -202,6 +203,7 @@ static void end_record(struct client_encoder *encoder, const struct client_recor
     kept->is_conditional = record->is_conditional;
     kept->is_unrepeatable = record->is_unrepeatable;
     kept->has_delete = record->has_delete;
+    kept->origin = record->origin;
     kept->sequence = encoder->count++;
     kept->deadline_ns = encoder->deadline_ns;
     buffer_commit(&encoder->records, (uint8_t *)kept + kept->bytes);
@@ -227,6 +229,29 @@ __attribute__((flatten)) bool client_encode_mutation(struct client_encoder *enco
     uint8_t *cells = put_message(message, encoder, mutation);
     note_row(&record, 0, mutation->row);
     end_record(encoder, &record, message, cells, put_cells(cells, mutation));
+    return true;
+}
+
+__attribute__((flatten)) bool client_encode_edit(struct client_encoder *encoder,
+                                                 const struct client_edit *edit,
+                                                 struct dorsal_error *error)
+{
+    const struct extent extent = {
+        .message_bytes_max = MESSAGE_FIXED_BYTES_MAX + edit->row.len + edit->cluster_ids.len,
+        .cell_bytes_max = edit->cells.len,
+    };
+    if (!client_check_size(extent.message_bytes_max + extent.cell_bytes_max, error))
+        return false;
+    uint8_t *message = begin_record(encoder, extent);
+    uint8_t *out = wire_put_bytes_field(message, MUTATION_ROW, edit->row);
+    out = wire_put_varint_field(out, MUTATION_TYPE,
+                                edit->is_delete ? PB__MUTATION_PROTO__MUTATION_TYPE__DELETE
+                                                : PB__MUTATION_PROTO__MUTATION_TYPE__PUT);
+    out = put_attribute(out, CLUSTER_IDS_ATTRIBUTE, edit->cluster_ids);
+    out = wire_put_varint_field(out, MUTATION_CELL_COUNT, edit->cell_count);
+    struct client_record record = { .kind = CLIENT_RECORD_PUT, .origin = edit->origin };
+    note_row(&record, 0, bytes_of_span(edit->row));
+    end_record(encoder, &record, message, out, span_put(out, edit->cells));
     return true;
 }
 

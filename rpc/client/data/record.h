@@ -34,6 +34,7 @@ struct client_record {
     bool is_conditional;
     bool is_unrepeatable; /* A second run could do more than the first, or answer otherwise. */
     bool has_delete;
+    uint8_t origin; /* Only records of one origin share a RegionAction. */
     uint64_t sequence;
     uint64_t
         deadline_ns; /* 0 if its time starts with its first attempt, and that has not failed. */
@@ -83,5 +84,22 @@ bool client_encode_mutation(struct client_encoder *encoder, const struct dorsal_
                             struct dorsal_error *error);
 bool client_encode_action(struct client_encoder *encoder, const struct dorsal_action *action,
                           struct dorsal_error *error);
+
+/*
+ * Cells of one row that another cluster has logged: all values, or all delete markers. They have
+ * their timestamps, so a repeat does no harm, and even a Delete is ordered as a Put is.
+ */
+struct client_edit {
+    struct span row;
+    struct span cells; /* As in a cell block. */
+    uint32_t cell_count;
+    bool is_delete;
+    /* The value of the attribute _cs.id. HBase logs a whole RegionAction with its first one's. */
+    struct span cluster_ids;
+    uint8_t origin; /* The same for equal cluster_ids, and for no others. */
+};
+
+bool client_encode_edit(struct client_encoder *encoder, const struct client_edit *edit,
+                        struct dorsal_error *error);
 
 #endif

@@ -9,6 +9,7 @@
 struct client_link {
     LIST_ENTRY(client_link) siblings;
     struct client_loop *loop;
+    struct client_shortcut *shortcut;
     char address[CLIENT_ADDRESS_BYTES];
     const char *service;
     struct client_transport transport; /* Of this one stream. */
@@ -56,7 +57,9 @@ static void *open_stream(struct client_transport *transport, const char *address
     (void)connection;
     (void)error;
     struct client_link *link = CONTAINER_OF(transport, struct client_link, transport);
-    link->stream = client_socket_open(link->loop, address, &link->owner);
+    const int fd = link->shortcut != NULL ? link->shortcut->open(link->shortcut, address) : -1;
+    link->stream = fd >= 0 ? client_socket_adopt(link->loop, fd, &link->owner)
+                           : client_socket_open(link->loop, address, &link->owner);
     return link->stream;
 }
 
@@ -81,6 +84,7 @@ static struct client_link *link_to(struct client_links *links, const struct clie
 
     link = memory_alloc(1, sizeof *link);
     link->loop = links->loop;
+    link->shortcut = links->shortcut;
     snprintf(link->address, sizeof link->address, "%s", target->address);
     link->service = target->service;
     link->transport = (struct client_transport){ .open = open_stream,

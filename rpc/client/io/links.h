@@ -16,9 +16,16 @@
 
 struct client_link;
 
+/* For a client within a server: a way to that server that needs no network. */
+struct client_shortcut {
+    /* A connected, non-blocking socket; or -1 to connect to the address as usual. */
+    int (*open)(struct client_shortcut *shortcut, const char *address);
+};
+
 struct client_links {
     struct client_loop *loop;
     struct client_identity identity;
+    struct client_shortcut *shortcut; /* Or NULL. */
     LIST_HEAD(, client_link) all;
 };
 

@@ -257,22 +257,36 @@ static void queue_task(struct client_socket *stream)
     task_queue_push(&stream->loop->deferred, &stream->task);
 }
 
-struct client_socket *client_socket_open(struct client_loop *loop, const char *address,
-                                         struct client_socket_owner *owner)
+static struct client_socket *create(struct client_loop *loop, int fd,
+                                    struct client_socket_owner *owner)
 {
     struct client_socket *stream = memory_alloc(1, sizeof *stream);
     stream->watcher.ready = handle_events;
     stream->loop = loop;
     stream->owner = owner;
-    stream->fd = -1;
+    stream->fd = fd;
+    queue_task(stream);
+    return stream;
+}
 
+struct client_socket *client_socket_adopt(struct client_loop *loop, int fd,
+                                          struct client_socket_owner *owner)
+{
+    struct client_socket *stream = create(loop, fd, owner);
+    stream->state = SOCKET_CONNECTED;
+    return stream;
+}
+
+struct client_socket *client_socket_open(struct client_loop *loop, const char *address,
+                                         struct client_socket_owner *owner)
+{
+    struct client_socket *stream = create(loop, -1, owner);
     snprintf(stream->host, sizeof stream->host, "%s", address + (address[0] == '['));
     char *colon = strrchr(stream->host, ':');
     assert(colon != NULL);
     stream->port = colon + 1;
     *colon = '\0';
     stream->host[strcspn(stream->host, "]")] = '\0';
-    queue_task(stream);
     return stream;
 }
 

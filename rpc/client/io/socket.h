@@ -22,6 +22,10 @@ struct client_socket_owner {
 struct client_socket *client_socket_open(struct client_loop *loop, const char *address,
                                          struct client_socket_owner *owner);
 
+/* The same over a non-blocking socket that is connected already, which it takes over. */
+struct client_socket *client_socket_adopt(struct client_loop *loop, int fd,
+                                          struct client_socket_owner *owner);
+
 /* The queue to append to. It is sent at the end of the loop's turn. */
 struct buffer *client_socket_output(struct client_socket *stream);
 
