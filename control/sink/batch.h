@@ -6,6 +6,7 @@
 #ifndef DORSAL_SINK_BATCH_H
 #define DORSAL_SINK_BATCH_H
 
+#include "base/arena.h"
 #include "control/sink/edit_reader.h"
 #include "rpc/client/data/record.h"
 

@@ -37,8 +37,8 @@ static inline struct dorsal_bytes dorsal_text(const char *text)
 
 enum dorsal_error_kind {
     DORSAL_ERROR_INVALID = 1, /* An argument is wrong; nothing was sent. */
-    DORSAL_ERROR_NOT_FOUND,   /* No such table, family, namespace or snapshot. */
-    DORSAL_ERROR_EXISTS,      /* There is already such a table, namespace or snapshot. */
+    DORSAL_ERROR_NOT_FOUND,   /* No such table, family, namespace, snapshot, peer and so on. */
+    DORSAL_ERROR_EXISTS,      /* There is already such a table, namespace, snapshot or peer. */
     DORSAL_ERROR_TABLE_STATE, /* The table is disabled and must be enabled, or the reverse. */
     DORSAL_ERROR_REFUSED,     /* The server refuses for another reason; a retry would not help. */
     DORSAL_ERROR_THROTTLED,   /* A quota still refused the last attempt. */
@@ -444,8 +444,33 @@ struct dorsal_regions {
     size_t count;
 };
 
+/* With a NULL table, those of all tables, the system's too, one table after another. */
 struct dorsal_regions *dorsal_list_regions(struct dorsal *connection, const char *table,
                                            struct dorsal_error *error);
+
+struct dorsal_server {
+    const char *name;    /* HOST,PORT,START_TIME */
+    const char *address; /* HOST:PORT */
+    int64_t started_ms;  /* Since 1970. */
+    /* As it last told the master, a few seconds ago at most. */
+    size_t region_count;
+    uint64_t requests_per_second;
+};
+
+struct dorsal_servers {
+    const struct dorsal_server *items; /* By name. */
+    size_t count;
+};
+
+/* The live RegionServers. */
+struct dorsal_servers *dorsal_list_servers(struct dorsal *connection, struct dorsal_error *error);
+
+/*
+ * region is a name or an encoded name. server is an address or a name, or NULL for any other. It is
+ * DORSAL_ERROR_REFUSED if the master leaves the region elsewhere.
+ */
+bool dorsal_move_region(struct dorsal *connection, struct dorsal_bytes region, const char *server,
+                        struct dorsal_error *error);
 
 bool dorsal_flush_table(struct dorsal *connection, const char *table, struct dorsal_error *error);
 
@@ -537,6 +562,51 @@ bool dorsal_remove_throttle(struct dorsal *connection, const struct dorsal_quota
                             enum dorsal_throttle_type type, struct dorsal_error *error);
 struct dorsal_throttles *dorsal_list_throttles(struct dorsal *connection,
                                                struct dorsal_error *error);
+
+struct dorsal_peer_table {
+    const char *name;
+    const char *const *families; /* With none, all. */
+    size_t family_count;
+};
+
+/* A cluster that gets the edits of families whose REPLICATION_SCOPE is 1. */
+struct dorsal_peer {
+    const char *id;          /* Without a hyphen. */
+    const char *cluster_key; /* Its ZooKeeper, as in struct dorsal_options. */
+    bool is_disabled;        /* Its edits are kept for it, and not sent. */
+
+    /* The lists say what is sent, and nothing else is. Otherwise they say what is not. */
+    bool is_selective;
+    const char *const *namespaces;
+    size_t namespace_count;
+    const struct dorsal_peer_table *tables;
+    size_t table_count;
+
+    uint64_t bandwidth; /* Bytes a second from each server; 0 for the servers' own setting. */
+};
+
+struct dorsal_peers {
+    const struct dorsal_peer *items; /* By id. */
+    size_t count;
+};
+
+bool dorsal_add_peer(struct dorsal *connection, const struct dorsal_peer *peer,
+                     struct dorsal_error *error);
+
+/* Replaces is_selective, the lists and the bandwidth of the peer with that id, and nothing else. */
+bool dorsal_update_peer(struct dorsal *connection, const struct dorsal_peer *peer,
+                        struct dorsal_error *error);
+
+/* Both succeed if the peer is in that state already. */
+bool dorsal_enable_peer(struct dorsal *connection, const char *id, struct dorsal_error *error);
+bool dorsal_disable_peer(struct dorsal *connection, const char *id, struct dorsal_error *error);
+
+/* What was kept for it is never sent. */
+bool dorsal_remove_peer(struct dorsal *connection, const char *id, struct dorsal_error *error);
+
+struct dorsal_peer *dorsal_describe_peer(struct dorsal *connection, const char *id,
+                                         struct dorsal_error *error);
+struct dorsal_peers *dorsal_list_peers(struct dorsal *connection, struct dorsal_error *error);
 
 #ifdef __cplusplus
 }

@@ -29,6 +29,7 @@ class Call(NamedTuple):
     cells: Sequence[Cell] = ()
     priority: int | None = None
     timeout_ms: int | None = None
+    raw_cells: bytes = b""  # They follow the others in the cell block.
 
 
 class RpcError(Exception):
@@ -75,10 +76,11 @@ def framed(body: bytes) -> bytes:
     return struct.pack(">I", len(body)) + body
 
 
-def encode_cell(cell: Cell) -> bytes:
+def encode_cell(cell: Cell, tags: bytes = b"") -> bytes:
     key = (struct.pack(">H", len(cell.row)) + cell.row + bytes([len(cell.family)]) + cell.family
            + cell.qualifier + struct.pack(">qB", cell.timestamp, cell.type))
-    return framed(struct.pack(">II", len(key), len(cell.value)) + key + cell.value)
+    tail = tags and struct.pack(">H", len(tags)) + tags
+    return framed(struct.pack(">II", len(key), len(cell.value)) + key + cell.value + tail)
 
 
 def decode_cells(data: bytes, offset: int) -> Iterator[Cell]:
@@ -124,7 +126,7 @@ class Connection:
                                   request_param=True, priority=call.priority,
                                   timeout=call.timeout_ms)
         self._methods.append(call.method)
-        block = b"".join(map(encode_cell, call.cells))
+        block = b"".join(map(encode_cell, call.cells)) + call.raw_cells
         if block:
             block = self.compress(block)
             header.cell_block_meta.length = len(block)

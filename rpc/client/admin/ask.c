@@ -55,6 +55,8 @@ static void take_answer(struct client_exchange *exchange, const struct client_re
     question->succeeded = true;
     question->response = arena_copy(&question->admin->arena, reply->message);
     question->end_key = arena_copy(&question->admin->arena, question->route.location->end_key);
+    question->admin->last_server =
+        arena_format(&question->admin->arena, "%s", question->route.location->address);
     client_route_leave(&question->route);
     latch_open(&question->answered);
 }

@@ -11,7 +11,8 @@
 struct client_admin {
     struct dorsal *connection;
     struct dorsal_error *error;
-    struct arena arena; /* It holds every message and text below. */
+    struct arena arena;      /* It holds every message and text below. */
+    const char *last_server; /* HOST:PORT of the one that gave the latest answer. */
 };
 
 static inline bool client_admin_end(struct client_admin *admin, bool succeeded)

@@ -2,49 +2,17 @@
 
 #include <stdlib.h>
 
-#include "base/printable.h"
 #include "base/proto/cluster.pb-c.h"
 #include "base/proto/registry.pb-c.h"
 #include "base/protobuf.h"
+#include "rpc/client/cluster/quorum.h"
 #include "rpc/client/errand.h"
 
 #define DEFAULT_BOOTSTRAP "127.0.0.1:16020"
-#define DEFAULT_ZOOKEEPER_PORT ":2181"
-#define DEFAULT_ZNODE "/hbase"
 
 static int compare_nodes(const void *a, const void *b)
 {
     return strcmp(a, b);
-}
-
-/* With its colon. As in HBase's a,b,c:2181, a host without a port takes the last one's. */
-static struct span last_port(const char *list, const char *end)
-{
-    for (const char *at = end; at > list && at[-1] != ',' && at[-1] != ']'; at--)
-        if (at[-1] == ':')
-            return span_of(at - 1, 1 + strspn(at, "0123456789"));
-    return SPAN_LITERAL(DEFAULT_ZOOKEEPER_PORT);
-}
-
-static bool add_node(struct client_registry *registry, struct span text, struct span default_port,
-                     struct dorsal_error *error)
-{
-    while (text.len > 0 && text.ptr[0] == ' ')
-        text = span_after(text, 1);
-    while (text.len > 0 && text.ptr[text.len - 1] == ' ')
-        text.len--;
-    const bool has_port =
-        text.len == 0 || (memchr(text.ptr, ':', text.len) != NULL && text.ptr[text.len - 1] != ']');
-    char *whole =
-        memory_format("%.*s%.*s", (int)MIN(text.len, CLIENT_ADDRESS_BYTES), (const char *)text.ptr,
-                      has_port ? 0 : (int)default_port.len, (const char *)default_port.ptr);
-    registry->nodes =
-        memory_resize(registry->nodes, registry->node_count + 1, sizeof *registry->nodes);
-    const bool is_valid =
-        client_address_set(registry->nodes[registry->node_count++], span_of_text(whole));
-    free(whole);
-    return is_valid || client_invalid(error, "'%s' is not HOST:PORT with a port from 1 to 65535",
-                                      printable(text).text);
 }
 
 bool client_registry_parse(struct client_registry *registry, const struct dorsal_options *options,
@@ -54,28 +22,28 @@ bool client_registry_parse(struct client_registry *registry, const struct dorsal
     if (options->zookeeper != NULL && options->bootstrap != NULL)
         return client_invalid(error, "give either ZooKeeper or bootstrap servers, not both");
 
-    const char *list = options->bootstrap != NULL ? options->bootstrap : DEFAULT_BOOTSTRAP;
-    const char *end = list + strlen(list);
-    struct span default_port = SPAN_LITERAL("");
-    if (options->zookeeper != NULL) {
-        list = options->zookeeper;
-        end = strchrnul(list, '/');
-        const char *znode = *end == '/' ? end : DEFAULT_ZNODE;
+    struct arena arena = { 0 };
+    struct client_quorum quorum;
+    const bool is_valid =
+        options->zookeeper != NULL
+            ? client_quorum_parse(options->zookeeper, &arena, &quorum, error)
+            : client_quorum_parse_servers(options->bootstrap != NULL ? options->bootstrap
+                                                                     : DEFAULT_BOOTSTRAP,
+                                          &arena, &quorum, error);
+    if (is_valid) {
+        registry->node_count = quorum.node_count;
+        registry->nodes =
+            memory_copy(span_of(quorum.nodes, quorum.node_count * sizeof *quorum.nodes));
+        qsort(registry->nodes, registry->node_count, sizeof *registry->nodes, compare_nodes);
+    }
+    if (is_valid && options->zookeeper != NULL) {
+        const char *znode = quorum.parent != NULL ? quorum.parent : CLIENT_DEFAULT_PARENT;
         const char *slash = znode[strlen(znode) - 1] == '/' ? "" : "/";
         registry->meta_path = memory_format("%s%smeta-region-server", znode, slash);
         registry->master_path = memory_format("%s%smaster", znode, slash);
-        /* HBase writes a cluster's key as HOSTS:PORT:/ZNODE. */
-        if (*end == '/' && end > list && end[-1] == ':')
-            end--;
-        default_port = last_port(list, end);
     }
-    for (const char *comma; list <= end; list = comma + 1) {
-        comma = MIN(strchrnul(list, ','), end);
-        if (!add_node(registry, span_of(list, (size_t)(comma - list)), default_port, error))
-            return false;
-    }
-    qsort(registry->nodes, registry->node_count, sizeof *registry->nodes, compare_nodes);
-    return true;
+    arena_release(&arena);
+    return is_valid;
 }
 
 void client_registry_release(struct client_registry *registry)

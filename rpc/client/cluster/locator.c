@@ -11,7 +11,7 @@
 #include "rpc/client/data_requests.h"
 #include "rpc/client/errand.h"
 
-#define META_REGION_NAME SPAN_LITERAL("hbase:meta,,1")
+#define META_REGION_NAME SPAN_LITERAL(CLIENT_META_REGION)
 
 struct client_locator {
     char *table; /* First, so that a pointer to a name serves as a key of the tree. */

@@ -8,6 +8,7 @@
 #include "rpc/client/cluster/region_cache.h"
 #include "rpc/client/dorsal.h"
 
+#define CLIENT_META_REGION "hbase:meta,,1"
 #define CLIENT_META_FAMILY "info"
 
 /* In meta's order, no region of the table sorts before this. */

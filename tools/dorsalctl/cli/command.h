@@ -13,9 +13,10 @@ enum outcome {
     OUTCOME_FAILED = 1,      /* The server refused, or a file could not be read or written. */
     OUTCOME_USAGE = 2,       /* The command line is wrong, and nothing was done. */
     OUTCOME_UNREACHABLE = 3, /* No server answered in time. */
-    OUTCOME_NOT_FOUND = 4,   /* No such row, table, family, namespace or snapshot. */
+    OUTCOME_NOT_FOUND = 4,   /* No such row, table, family, namespace, snapshot, peer and so on. */
     OUTCOME_LEFT_OUT = 5,    /* An import or export finished without some rows. */
     OUTCOME_DAMAGED = 6,     /* An HFile or WAL did not verify. */
+    OUTCOME_DIFFERENT = 7,   /* A table differs between two clusters. */
 };
 
 struct flag {

@@ -39,10 +39,10 @@ void help_print_overview(FILE *out, const struct command_group *groups)
                         "scan --help\n");
     fputs("\nAny byte of a key or value can be written as \\xNN, as in the HBase shell.\n"
           "\nExit status:\n"
-          "  0  done                    4  no such row, table, family, namespace or snapshot\n"
+          "  0  done                    4  no such row, table, family, peer or the like\n"
           "  1  refused or failed       5  an import or export left rows out\n"
           "  2  bad command line        6  an HFile or WAL is damaged\n"
-          "  3  no server answered\n",
+          "  3  no server answered      7  verify found differences\n",
           out);
 }
 

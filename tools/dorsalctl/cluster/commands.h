@@ -15,6 +15,13 @@ extern const struct command list_command, enable_command, disable_command, drop_
     truncate_command;
 /* regions.c */
 extern const struct command regions_command, flush_command, compact_command, split_command;
+/* servers.c */
+extern const struct command servers_command, move_command, drain_command;
+/* peers.c */
+extern const struct command add_peer_command, list_peers_command, alter_peer_command,
+    disable_peer_command, enable_peer_command, remove_peer_command;
+/* verify.c */
+extern const struct command verify_command;
 /* namespaces.c */
 extern const struct command create_namespace_command, drop_namespace_command,
     list_namespaces_command;

@@ -6,13 +6,17 @@ static enum outcome list_regions(struct session *session)
 {
     if (!session_connect(session))
         return session_fail(session);
+    const char *table = session->call->argument_count > 0 ? session->arguments[0] : NULL;
+    const char *server = flag_value(session->call, "server");
     struct dorsal_regions *regions =
-        dorsal_list_regions(session->connection, session->arguments[0], &session->error);
+        dorsal_list_regions(session->connection, table, &session->error);
     if (regions == NULL)
         return session_fail(session);
     struct grid grid = grid_of("START\tEND\tSERVER\tREGION");
     for (size_t i = 0; i < regions->count; i++) {
         const struct dorsal_region *region = &regions->items[i];
+        if (server != NULL && strcmp(region->server, server) != 0)
+            continue;
         const struct span name = span_of_bytes(region->name);
         const struct span start = span_of_bytes(region->start_key);
         const struct span end = span_of_bytes(region->end_key);
@@ -34,9 +38,11 @@ static enum outcome list_regions(struct session *session)
 
 const struct command regions_command = {
     .name = "regions",
-    .arguments = "TABLE",
-    .summary = "list a table's regions and their servers",
-    .examples = "regions greetings\n",
+    .arguments = "[TABLE]",
+    .summary = "list regions and their servers: a table's, or all",
+    .flags = FLAGS({ .name = "server", .value = "HOST:PORT", .help = "only those on this one" }),
+    .examples = "regions greetings\n"
+                "regions --server node3:16020\n",
     .run_in_session = list_regions,
 };
 

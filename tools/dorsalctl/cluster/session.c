@@ -25,9 +25,14 @@ enum outcome session_run(struct invocation *call)
                      .linger_ms = DORSAL_NONE },
     };
     const enum outcome outcome = call->command->run_in_session(&session);
-    dorsal_table_close(session.table);
-    dorsal_close(session.connection);
+    session_close(&session);
     return outcome;
+}
+
+void session_close(struct session *session)
+{
+    dorsal_table_close(session->table);
+    dorsal_close(session->connection);
 }
 
 /*
@@ -86,6 +91,9 @@ static const char *advice(const struct session *session)
         { DORSAL_ERROR_NOT_FOUND, "*.TableNotFoundException", SEE_TABLES },
         { DORSAL_ERROR_NOT_FOUND, "table * does not exist", SEE_TABLES },
         { DORSAL_ERROR_NOT_FOUND, "* no table *", SEE_TABLES },
+        { DORSAL_ERROR_NOT_FOUND, "peer *", "'dorsalctl list-peers' shows the peers" },
+        { DORSAL_ERROR_NOT_FOUND, "region *", "'dorsalctl regions' shows the regions" },
+        { DORSAL_ERROR_NOT_FOUND, "server *", "'dorsalctl servers' shows the servers" },
         { DORSAL_ERROR_TABLE_STATE, "*.TableNotDisabledException", DISABLE_FIRST },
         { DORSAL_ERROR_TABLE_STATE, "* must be disabled*", DISABLE_FIRST },
         { DORSAL_ERROR_TABLE_STATE, "*", "run 'dorsalctl enable TABLE' first" },

@@ -24,6 +24,9 @@ struct session {
 /* Runs the call's command, and closes what it opened. */
 enum outcome session_run(struct invocation *call);
 
+/* For a session that a command has made itself, with another cluster. */
+void session_close(struct session *session);
+
 /* Fails within a moment if no server is there. */
 bool session_connect(struct session *session);
 
