@@ -33,21 +33,23 @@ subdir('control')
 subdir('tools/dorsal-bench')
 subdir('tools/dorsalctl')
 
-executable(
+dorsald = executable(
   'dorsald',
   dorsald_sources,
   implicit_include_directories: false,
-  dependencies: [control_dep, nic_dep],
+  dependencies: [control_dep, nic_dep, dependency('libsystemd')],
+  install: true,
 )
 
-executable(
+dorsal_bench = executable(
   'dorsal-bench',
   'tools/dorsal-bench/main.c',
   implicit_include_directories: false,
   dependencies: [bench_dep, nic_dep],
+  install: true,
 )
 
-executable(
+dorsalctl = executable(
   'dorsalctl',
   dorsalctl_sources,
   implicit_include_directories: false,
@@ -55,4 +57,5 @@ executable(
   install: true,
 )
 
+subdir('tools/packaging')
 subdir('tests')
