@@ -128,6 +128,7 @@ bool tuning_load(struct settings *settings, struct tuning *tuning, struct settin
     store->cell_bytes_max = settings->cell_bytes_max;
     store->wal_always_syncs = settings->wal_always_syncs;
     store->replay_skips_errors = settings->replay_skips_errors;
+    tuning->replication.skips_damage = settings->replay_skips_errors;
     /* Of the codecs that can be named, only Hadoop's own writes bare frames. */
     store->frames_zstd_in_blocks =
         settings->zstd_codec != NULL &&

@@ -1,1 +1,22 @@
-replication_sources = files()
+replication_sources = files(
+  'batch.c',
+  'bell.c',
+  'claims.c',
+  'couriers.c',
+  'ledger.c',
+  'names.c',
+  'peer_changes.c',
+  'peer_cluster.c',
+  'peer_config.c',
+  'peer_record.c',
+  'peer_service.c',
+  'peer_sinks.c',
+  'queues.c',
+  'replication.c',
+  'report.c',
+  'selection.c',
+  'shipper.c',
+  'sink_set.c',
+  'wal_events.c',
+  'znodes.c',
+)

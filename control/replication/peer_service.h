@@ -16,4 +16,8 @@ struct peer_service_context {
 /* The calls may wait many seconds for a ZooKeeper, so give them a thread of their own. */
 struct rpc_service peer_service(struct peer_service_context *context, struct executor *executor);
 
+/* The switch that forbids changes of peers, for the thread that sets the master's others. */
+struct rpc_service peer_switch_service(struct peer_service_context *context,
+                                       struct executor *executor);
+
 #endif

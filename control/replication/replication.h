@@ -15,9 +15,9 @@
 #include "control/identity.h"
 #include "control/replication/settings.h"
 #include "regionstore/root_directory.h"
+#include "regionstore/wal/live_wal.h"
 
 struct replication;
-struct wal_listener;
 struct zookeeper_session;
 
 /* What these point to outlives the replication. */
@@ -40,8 +40,8 @@ bool replication_check_unneeded(const struct root_directory *root, struct error 
 struct replication *replication_open(const struct replication_options *options,
                                      struct error *error);
 
-/* For the store. It lasts as long as the replication. */
-struct wal_listener *replication_wal_listener(struct replication *replication);
+/* For the store. NULL has a zeroed one. */
+struct wal_listener replication_wal_listener(struct replication *replication);
 
 /* Ends the shippers and saves their positions. The queues stay, to be claimed. NULL is allowed. */
 void replication_stop(struct replication *replication);

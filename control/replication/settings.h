@@ -2,6 +2,7 @@
 #ifndef DORSAL_REPLICATION_SETTINGS_H
 #define DORSAL_REPLICATION_SETTINGS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/macros.h"
@@ -16,6 +17,7 @@ struct replication_settings {
     double sink_ratio;
     int64_t sink_failures_max;
     int64_t bandwidth; /* Bytes a second, for a peer that names none; 0 for no limit. */
+    bool skips_damage;
 };
 
 #define REPLICATION_DEFAULT_SETTINGS                            \
