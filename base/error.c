@@ -26,6 +26,7 @@ static const struct {
     [ERROR_RPC_THROTTLING] = { HBASE "quotas.RpcThrottlingException", false },
     [ERROR_THROTTLING] = { HBASE "quotas.ThrottlingException", true },
     [ERROR_NOT_SERVING_REGION] = { HBASE "NotServingRegionException", false },
+    [ERROR_REGION_MOVED] = { HBASE "exceptions.RegionMovedException", false },
     [ERROR_WRONG_REGION] = { HBASE "regionserver.WrongRegionException", false },
     [ERROR_REGION_TOO_BUSY] = { HBASE "RegionTooBusyException", false },
     [ERROR_NO_SUCH_COLUMN_FAMILY] = { HBASE "regionserver.NoSuchColumnFamilyException", true },

@@ -51,6 +51,7 @@ regionstore_dep = declare_dependency(
     'scan/row_merge.c',
     'scan/row_sieve.c',
     'store.c',
+    'store_controls.c',
     'store_file.c',
     'store_regions.c',
     'table_schema.c',

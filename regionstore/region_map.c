@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
+
+#define MOVE_SLOTS 4096
+#define MOVE_REMEMBERED_NS (120 * NS_PER_SECOND)
+
 /* One published copy: an open-addressed table that is at most half full. */
 struct region_table {
     size_t mask;
@@ -13,8 +18,16 @@ struct region_table {
     struct region *slots[];
 };
 
+struct move {
+    struct rcu_retired retired;
+    uint64_t expiry_ns;
+    struct span encoded_name; /* It follows the notice. */
+    char notice[];
+};
+
 struct region_map {
     _Atomic(struct region_table *) table;
+    _Atomic(struct move *) moves[MOVE_SLOTS];
 };
 
 /* An encoded name is a hash already, in hexadecimal digits. */
@@ -70,6 +83,24 @@ static void publish(struct region_map *map, struct region_table *table)
     rcu_retire(&atomic_exchange(&map->table, table)->retired, reclaim_table);
 }
 
+static const struct move *find_move(const struct region_map *map, struct span encoded_name)
+{
+    const struct move *move = map->moves[first_slot(encoded_name) % MOVE_SLOTS];
+    return move != NULL && span_equal(move->encoded_name, encoded_name) ? move : NULL;
+}
+
+static void reclaim_move(struct rcu_retired *retired)
+{
+    free(CONTAINER_OF(retired, struct move, retired));
+}
+
+static void replace_move(struct region_map *map, struct span encoded_name, struct move *move)
+{
+    struct move *former = atomic_exchange(&map->moves[first_slot(encoded_name) % MOVE_SLOTS], move);
+    if (former != NULL)
+        rcu_retire(&former->retired, reclaim_move);
+}
+
 struct region_map *region_map_create(void)
 {
     struct region_map *map = memory_alloc_lines(1, sizeof *map);
@@ -86,6 +117,8 @@ void region_map_destroy(struct region_map *map)
         if (table->slots[i] != NULL)
             region_release(table->slots[i]);
     free(table);
+    for (size_t i = 0; i < MOVE_SLOTS; i++)
+        free(map->moves[i]);
     free(map);
 }
 
@@ -99,6 +132,8 @@ void region_map_add(struct region_map *map, struct region *const *regions, size_
     for (size_t i = 0; i < count; i++) {
         region_retain(regions[i]);
         insert(table, regions[i]);
+        if (find_move(map, regions[i]->info.encoded_name) != NULL)
+            replace_move(map, regions[i]->info.encoded_name, NULL);
     }
     publish(map, table);
 }
@@ -126,4 +161,23 @@ struct region *region_map_find(const struct region_map *map, struct span encoded
 {
     const struct region_table *table = current_table(map);
     return table->slots[find_slot(table, encoded_name)];
+}
+
+void region_map_note_move(struct region_map *map, struct span encoded_name, const char *notice)
+{
+    const struct span text = span_of(notice, strlen(notice) + 1);
+    struct move *move = memory_alloc(1, sizeof *move + text.len + encoded_name.len);
+    move->expiry_ns = clock_monotonic_ns() + MOVE_REMEMBERED_NS;
+    uint8_t *name = span_put((uint8_t *)move->notice, text);
+    span_put(name, encoded_name);
+    move->encoded_name = span_of(name, encoded_name.len);
+    replace_move(map, encoded_name, move);
+}
+
+bool region_map_check_not_moved(const struct region_map *map, struct span encoded_name,
+                                struct error *error)
+{
+    const struct move *move = find_move(map, encoded_name);
+    return move == NULL || clock_monotonic_ns() > move->expiry_ns ||
+           error_set(error, ERROR_REGION_MOVED, "%s", move->notice);
 }

@@ -22,4 +22,14 @@ void region_map_remove(struct region_map *map, struct region *const *regions, si
 /* NULL if there is none. The region is borrowed until the caller's next quiescent state. */
 struct region *region_map_find(const struct region_map *map, struct span encoded_name);
 
+/*
+ * Leaves the message of a RegionMovedException, which is copied, for two minutes or until
+ * the region is added again. A later notice of another region may displace it.
+ */
+void region_map_note_move(struct region_map *map, struct span encoded_name, const char *notice);
+
+/* For a reader that found no region. False, with the exception, if there is a notice. */
+bool region_map_check_not_moved(const struct region_map *map, struct span encoded_name,
+                                struct error *error);
+
 #endif

@@ -41,6 +41,8 @@ struct family_schema {
 struct table_schema {
     enum durability durability;
     bool is_read_only;
+    bool is_masters_alone; /* Clients may not write. No descriptor says so: the built-in master
+                              does. */
     bool forbids_split;
     bool forbids_merge;
     bool forbids_compaction;

@@ -88,15 +88,9 @@ Pb__TableSchema *catalog_descriptor(struct arena *arena)
 
 struct table_schema *catalog_schema(const Pb__TableSchema *descriptor, struct error *error)
 {
-    Pb__TableSchema plain = *descriptor;
-    plain.attributes = memory_alloc(descriptor->n_attributes + 1, sizeof *plain.attributes);
-    plain.n_attributes = 0;
-    for (size_t i = 0; i < descriptor->n_attributes; i++)
-        if (!span_starts_with(span_of_binary(descriptor->attributes[i]->second),
-                              SPAN_LITERAL("|" ENDPOINT_CLASS "|")))
-            plain.attributes[plain.n_attributes++] = descriptor->attributes[i];
-    struct table_schema *schema = table_schema_parse_stored(&plain, error);
-    free(plain.attributes);
+    struct table_schema *schema = table_schema_parse_stored(descriptor, error);
+    if (schema != NULL)
+        schema->is_masters_alone = true;
     return schema;
 }
 

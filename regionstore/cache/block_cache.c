@@ -189,8 +189,9 @@ static int compare_ids(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* Blocks on probation soon go by themselves. A whole turn of the rest leaves them in order. */
-void block_cache_forget(struct block_cache *cache, struct store_file *const *files, size_t count)
+/* A whole turn of the queue leaves the other blocks in order. */
+static void sweep(struct block_cache *cache, struct block_queue *queue,
+                  struct store_file *const *files, size_t count, struct eviction *eviction)
 {
     uint64_t *ids = memory_alloc(count, sizeof *ids);
     for (size_t i = 0; i < count; i++)
@@ -198,12 +199,15 @@ void block_cache_forget(struct block_cache *cache, struct store_file *const *fil
     qsort(ids, count, sizeof *ids, compare_ids);
 
     pthread_mutex_lock(&cache->lock);
-    for (size_t left = cache->established.count; left > 0 && cache->established.count > 0; left--) {
-        struct cached_block *block = pop(&cache->established);
-        if (bsearch(&block->file_id, ids, count, sizeof *ids, compare_ids) != NULL)
+    for (size_t left = queue->count; left > 0 && queue->count > 0; left--) {
+        struct cached_block *block = pop(queue);
+        if (bsearch(&block->file_id, ids, count, sizeof *ids, compare_ids) != NULL) {
+            eviction->blocks++;
+            eviction->bytes += block->bytes;
             evict(cache, block);
-        else
-            push(&cache->established, block);
+        } else {
+            push(queue, block);
+        }
         if (left % BLOCKS_SWEPT_PER_LOCK == 0) {
             pthread_mutex_unlock(&cache->lock);
             sched_yield();
@@ -212,6 +216,21 @@ void block_cache_forget(struct block_cache *cache, struct store_file *const *fil
     }
     pthread_mutex_unlock(&cache->lock);
     free(ids);
+}
+
+/* Blocks on probation soon go by themselves. */
+void block_cache_forget(struct block_cache *cache, struct store_file *const *files, size_t count)
+{
+    sweep(cache, &cache->established, files, count, &(struct eviction){ 0 });
+}
+
+struct eviction block_cache_evict(struct block_cache *cache, struct store_file *const *files,
+                                  size_t count)
+{
+    struct eviction eviction = { 0 };
+    sweep(cache, &cache->probation, files, count, &eviction);
+    sweep(cache, &cache->established, files, count, &eviction);
+    return eviction;
 }
 
 /* On a CPU that it shares with an lcore, a loader then gets a turn's misses together. */

@@ -28,6 +28,15 @@ void block_cache_reserve(struct block_cache *cache, int64_t bytes);
 /* Any thread but an lcore. Frees the room of files that have left every view. */
 void block_cache_forget(struct block_cache *cache, struct store_file *const *files, size_t count);
 
+struct eviction {
+    uint64_t blocks;
+    uint64_t bytes;
+};
+
+/* Any thread but an lcore. Evicts every block of the files, which may still be in use. */
+struct eviction block_cache_evict(struct block_cache *cache, struct store_file *const *files,
+                                  size_t count);
+
 /* Any thread but an lcore. Reports each of its counters. */
 void block_cache_report(struct block_cache *cache,
                         void (*report)(void *context, const char *name, uint64_t value),

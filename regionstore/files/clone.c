@@ -11,6 +11,7 @@ struct cloning {
     struct region_info source;
     const struct region_directory *region;
     struct region_directory holder;
+    bool only_checks;
 };
 
 bool clone_needs_holder(const Pb__SnapshotRegionManifest *source)
@@ -72,8 +73,11 @@ static bool clone_file(struct cloning *cloning, uint16_t family,
 
     const struct region_directory *home =
         file->reference == NULL ? cloning->region : &cloning->holder;
-    if (!check_target(cloning, borrowed_path(work, home, family, &link), file) ||
-        !work_add_to_family(work, home, family, name, SPAN_LITERAL("")) ||
+    if (!check_target(cloning, borrowed_path(work, home, family, &link), file))
+        return false;
+    if (cloning->only_checks)
+        return true;
+    if (!work_add_to_family(work, home, family, name, SPAN_LITERAL("")) ||
         !add_back_reference(work, home, family, &link))
         return false;
     return file->reference == NULL ||
@@ -97,6 +101,15 @@ static bool clone_family(struct cloning *cloning,
     return true;
 }
 
+static bool clone_families(struct cloning *cloning, const Pb__SnapshotRegionManifest *source)
+{
+    cloning->source = region_info_of_message(source->region_info, &cloning->work.arena);
+    bool is_cloned = true;
+    for (size_t i = 0; is_cloned && i < source->n_family_files; i++)
+        is_cloned = clone_family(cloning, source->family_files[i]);
+    return work_end(&cloning->work, is_cloned);
+}
+
 bool clone_region_files(const Pb__SnapshotRegionManifest *source,
                         const struct region_directory *region, const struct region_info *holder,
                         struct error *error)
@@ -109,9 +122,16 @@ bool clone_region_files(const Pb__SnapshotRegionManifest *source,
                     .info = holder,
                     .schema = region->schema },
     };
-    cloning.source = region_info_of_message(source->region_info, &cloning.work.arena);
-    bool is_cloned = saved_stamps_write(region, span_of_binary(source->dorsal_row_stamps), error);
-    for (size_t i = 0; is_cloned && i < source->n_family_files; i++)
-        is_cloned = clone_family(&cloning, source->family_files[i]);
-    return work_end(&cloning.work, is_cloned);
+    return saved_stamps_write(region, span_of_binary(source->dorsal_row_stamps), error) &&
+           clone_families(&cloning, source);
+}
+
+bool clone_check_files(const Pb__SnapshotRegionManifest *source,
+                       const struct region_directory *region, struct error *error)
+{
+    struct cloning cloning = { .work = work_in(region, error),
+                               .region = region,
+                               .holder = { .info = region->info, .schema = region->schema },
+                               .only_checks = true };
+    return clone_families(&cloning, source);
 }

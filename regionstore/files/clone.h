@@ -22,4 +22,8 @@ bool clone_region_files(const Pb__SnapshotRegionManifest *source,
                         const struct region_directory *region, const struct region_info *holder,
                         struct error *error);
 
+/* Only the checks of that, for the source's own directory. It changes nothing. */
+bool clone_check_files(const Pb__SnapshotRegionManifest *source,
+                       const struct region_directory *region, struct error *error);
+
 #endif

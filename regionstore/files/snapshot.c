@@ -133,6 +133,43 @@ bool snapshot_delete(struct file_system *fs, const char *root, const char *name,
     return work_end(&work, is_deleted);
 }
 
+static const char *draft_path(const char *root, const char *name, struct arena *arena)
+{
+    return arena_format(arena, "%s/%s", path_of(root, DRAFTS_DIRECTORY, arena), name);
+}
+
+/* An earlier attempt may have left the file, and if it was a stock server's, Hadoop's checksum. */
+bool snapshot_add_to_draft(struct file_system *fs, const char *root, const char *name,
+                           struct span encoded_name, const Pb__SnapshotRegionManifest *region,
+                           struct error *error)
+{
+    struct file_work work = { .fs = fs, .root = root, .error = error };
+    const char *draft = draft_path(root, name, &work.arena);
+    const char *file =
+        arena_format(&work.arena, "region-manifest.%.*s", (int)encoded_name.len, encoded_name.ptr);
+    bool exists;
+    return work_end(
+        &work, work_exists(&work, draft, &exists) &&
+                   (exists ||
+                    error_set(error, ERROR_SNAPSHOT_CREATION,
+                              "%s is missing: the snapshot has been given up, or the master has an "
+                              "hbase.snapshot.working.dir, which is not implemented in Dorsal",
+                              draft)) &&
+                   file_system_delete_tree(fs, arena_format(&work.arena, "%s/.%s.crc", draft, file),
+                                           error) &&
+                   file_system_delete_tree(fs, work_join(&work, draft, file), error) &&
+                   write_message(&work, draft, file, &region->base, MANIFEST_BYTES_MAX) &&
+                   work_sync(&work, draft));
+}
+
+Pb__SnapshotDataManifest *snapshot_read_draft(struct file_system *fs, const char *root,
+                                              const char *name, struct arena *arena,
+                                              struct error *error)
+{
+    const char *path = arena_format(arena, "%s/" SNAPSHOT_MANIFEST, draft_path(root, name, arena));
+    return snapshot_read_manifest(fs, path, arena, error);
+}
+
 bool snapshot_discard_drafts(struct file_system *fs, const char *root, struct error *error)
 {
     struct file_work work = { .fs = fs, .root = root, .error = error };

@@ -38,6 +38,17 @@ bool snapshot_write(struct file_system *fs, const char *root, const struct snaps
 bool snapshot_delete(struct file_system *fs, const char *root, const char *name,
                      struct error *error);
 
+/*
+ * While HBase's master takes a snapshot, each server adds its regions to the draft. Then the
+ * master gathers them in the draft's manifest, which is read into the arena.
+ */
+bool snapshot_add_to_draft(struct file_system *fs, const char *root, const char *name,
+                           struct span encoded_name, const Pb__SnapshotRegionManifest *region,
+                           struct error *error);
+Pb__SnapshotDataManifest *snapshot_read_draft(struct file_system *fs, const char *root,
+                                              const char *name, struct arena *arena,
+                                              struct error *error);
+
 /* At the start: deletes what a crash left of those two. */
 bool snapshot_discard_drafts(struct file_system *fs, const char *root, struct error *error);
 

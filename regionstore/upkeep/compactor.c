@@ -53,8 +53,8 @@ void compactor_consider(struct kept_region *kept)
     pthread_mutex_lock(&kept->view_lock);
     const size_t file_count = most_files_to_compact(kept);
     pthread_mutex_lock(&store->lock);
-    const bool has_work =
-        file_count > 0 && kept->is_open && clock_monotonic_ns() >= kept->compaction_retry_ns;
+    const bool has_work = file_count > 0 && kept->is_open && !store->are_compactions_off &&
+                          clock_monotonic_ns() >= kept->compaction_retry_ns;
     if (has_work)
         enqueue(kept);
     /* To slow writers helps only a compaction that can catch up. */
@@ -260,7 +260,7 @@ void store_request_compaction(struct store *store, struct region *region, int fa
     struct kept_region *kept = region->kept;
     const uint8_t request = is_major ? REQUEST_MAJOR : REQUEST_MINOR;
     pthread_mutex_lock(&store->lock);
-    if (kept->is_open && !region->schema->forbids_compaction) {
+    if (kept->is_open && !store->are_compactions_off && !region->schema->forbids_compaction) {
         for (int i = 0; i < region->schema->family_count; i++)
             if (family == EVERY_FAMILY || family == i)
                 kept->requests[i] = MAX(kept->requests[i], request);

@@ -75,6 +75,7 @@ struct store {
     struct departure departures[DEPARTURES_MAX]; /* A ring. */
     size_t departure_count;
     uint64_t last_compaction_ticket;
+    bool are_compactions_off;
     uint64_t unloaded_request_count;
     uint64_t last_opening_ns; /* 0 until a region has been opened. */
     bool is_stopping;

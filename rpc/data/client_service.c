@@ -19,9 +19,10 @@ struct region *client_service_find_region(const struct call *call,
     const struct span name = span_of_binary(specifier->value);
     const bool is_encoded =
         specifier->type == PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__ENCODED_REGION_NAME;
-    struct region *region =
-        region_map_find(call_server(call)->regions, is_encoded ? name : region_name_encoded(name));
-    if (region == NULL)
+    const struct region_map *map = call_server(call)->regions;
+    const struct span encoded_name = is_encoded ? name : region_name_encoded(name);
+    struct region *region = region_map_find(map, encoded_name);
+    if (region == NULL && region_map_check_not_moved(map, encoded_name, error))
         error_format(error, ERROR_NOT_SERVING_REGION, "%s is not online", printable(name).text);
     return region != NULL && region_check_serving(region, error) ? region : NULL;
 }

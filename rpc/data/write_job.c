@@ -49,7 +49,7 @@ static void arrive_at_owner(struct task *task)
 static void write_or_travel(struct write_job *job, struct region *region)
 {
     struct loop *loop = loop_current();
-    if (region->info.is_meta) {
+    if (region->schema->is_masters_alone) {
         struct error error;
         error_format(&error, ERROR_DO_NOT_RETRY, "Only the built-in master writes to hbase:meta");
         region_write_refuse(&job->write, &error);
