@@ -8,6 +8,7 @@ subdir('stats')
 control_libraries = [
   regionstore_dep,
   rpc_dep,
+  client_dep,
   network_dep,
   stats_libraries,
   dependency('libpcre2-8'),
@@ -48,8 +49,10 @@ control_dep = declare_dependency(
     'master/table_plan.c',
     'master/upkeep.c',
     'quota/quota_cells.c',
+    'quota/quota_follower.c',
     'quota/quota_keeper.c',
     'quota/quota_service.c',
+    'quota/quota_settings.c',
     'quota/quota_table.c',
     'registry_service.c',
     'table_states.c',

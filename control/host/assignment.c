@@ -1,9 +1,8 @@
 #include "control/host/assignment.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/log.h"
-#include "base/printable.h"
 #include "control/host/table_name.h"
 
 static bool comes_before(const struct region_info *a, const struct region_info *b)
@@ -28,7 +27,23 @@ static void enrol(struct host *host, struct region *region)
     host_unlock(host);
 }
 
-static void strike_off(struct host *host, struct region *region)
+/* Under the lock. The Java client parses these very words. */
+static void note_move(struct host *host, const struct region *region, const Pb__ServerName *to)
+{
+    const struct identity *own = host->options.identity;
+    if (to == NULL || (strcmp(to->host_name, own->host) == 0 && to->port == own->port))
+        return;
+    struct arena arena = { 0 };
+    region_map_note_move(host->regions, region->info.encoded_name,
+                         arena_format(&arena,
+                                      "Region moved to: hostname=%s port=%" PRIu32
+                                      " startCode=%" PRIu64 ". As of locationSeqNum=%" PRIu64 ".",
+                                      to->host_name, to->port, to->start_code,
+                                      store_flushed_sequence_id(region)));
+    arena_release(&arena);
+}
+
+static void strike_off(struct host *host, struct region *region, const Pb__ServerName *destination)
 {
     host_lock(host);
     struct roster_entry *roster = memory_alloc(host->roster_count, sizeof *roster);
@@ -37,6 +52,7 @@ static void strike_off(struct host *host, struct region *region)
         if (host->roster[i].region != region)
             roster[count++] = host->roster[i];
     host_replace_roster(host, roster, count);
+    note_move(host, region, destination);
     region_map_remove(host->regions, &region, 1);
     host_unlock(host);
 }
@@ -68,7 +84,7 @@ static bool open_claimed(struct host *host, const struct region_info *info,
 {
     struct region *region = find(host, info->encoded_name);
     if (region != NULL) {
-        *open_sequence_id = region->read_point;
+        *open_sequence_id = store_open_sequence_id(region);
         return region_check_serving(region, error);
     }
     region = load(host, info, arena, error);
@@ -78,7 +94,7 @@ static bool open_claimed(struct host *host, const struct region_info *info,
         store_unload_region(host->store, region);
         return false;
     }
-    *open_sequence_id = region->read_point;
+    *open_sequence_id = store_open_sequence_id(region);
     enrol(host, region);
     return true;
 }
@@ -116,13 +132,12 @@ bool host_open_region(struct host *host, const Pb__RegionInfo *message, uint64_t
 bool host_close_region(struct host *host, struct span encoded_name,
                        const Pb__ServerName *destination, struct error *error)
 {
-    (void)destination;
     struct region_claim claim;
     host_claim_region(host, &claim, encoded_name);
     struct region *region = find(host, encoded_name);
     const bool is_closed = region == NULL || store_close_region(host->store, region, error);
     if (region != NULL && is_closed) {
-        strike_off(host, region);
+        strike_off(host, region, destination);
         store_unload_region(host->store, region);
     }
     host_end_claim(host, &claim);

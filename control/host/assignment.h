@@ -9,8 +9,7 @@
 
 /*
  * Rereads the table's descriptor, loads the region, replays its recovered edits and serves
- * it. What Dorsal lacks is refused by name. A region that is open already stays as it is,
- * and gives its present sequence id.
+ * it. What Dorsal lacks is refused by name. A region that is open already stays as it is.
  */
 bool host_open_region(struct host *host, const Pb__RegionInfo *info, uint64_t *open_sequence_id,
                       struct error *error);

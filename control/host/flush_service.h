@@ -1,4 +1,4 @@
-/* Flushing as clients ask for it. For any worker. */
+/* The calls that flush a region, roll the WALs or clear the cache. For any worker. */
 #ifndef DORSAL_HOST_FLUSH_SERVICE_H
 #define DORSAL_HOST_FLUSH_SERVICE_H
 

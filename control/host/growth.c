@@ -26,23 +26,13 @@ struct region *host_take_changed_region(struct host *host)
     return region;
 }
 
-static size_t count_regions_of(struct host *host, struct span table)
-{
-    size_t count = 0;
-    host_lock(host);
-    for (size_t i = 0; i < host->roster_count; i++)
-        count += span_equal(host->roster[i].region->info.table, table);
-    host_unlock(host);
-    return count;
-}
-
 /* One with borrowed files comes up again after its compaction. */
 static bool has_outgrown_limit(struct host *host, struct region *region)
 {
     if (!region->is_serving || region->schema->forbids_split ||
         table_name_is_masters_own(region->info.table))
         return false;
-    const size_t region_count = count_regions_of(host, region->info.table);
+    const size_t region_count = host_count_regions(host, region->info.table);
     const struct region_size size = region_size_of(host->store, region);
     return region_count > 0 && !size.has_borrowed_files &&
            size.largest_family_bytes >

@@ -66,10 +66,10 @@ struct region *host_retain_region(struct host *host, struct span encoded_name, s
     /* The lock stands in for RCU: the map is replaced only under it. */
     host_lock(host);
     struct region *region = region_map_find(host->regions, encoded_name);
-    if (region == NULL)
+    if (region == NULL && region_map_check_not_moved(host->regions, encoded_name, error))
         error_format(error, ERROR_NOT_SERVING_REGION, "%s is not online on %s",
                      printable(encoded_name).text, host->server_name);
-    else if (region_check_serving(region, error))
+    else if (region != NULL && region_check_serving(region, error))
         region_retain(region);
     else
         region = NULL;
@@ -79,7 +79,7 @@ struct region *host_retain_region(struct host *host, struct span encoded_name, s
 
 struct region_directory host_directory_of(const struct host *host, const struct region *region)
 {
-    return (struct region_directory){ .fs = host->options.root->fs,
+    return (struct region_directory){ .fs = store_file_system(host->store),
                                       .root = host->options.root->path,
                                       .info = &region->info,
                                       .schema = region->schema };
@@ -143,6 +143,16 @@ void host_unmap_regions(struct host *host, struct region *const *regions, size_t
     host_lock(host);
     region_map_remove(host->regions, regions, count);
     host_unlock(host);
+}
+
+size_t host_count_regions(struct host *host, struct span table)
+{
+    size_t count = 0;
+    host_lock(host);
+    for (size_t i = 0; i < host->roster_count; i++)
+        count += span_equal(host->roster[i].region->info.table, table);
+    host_unlock(host);
+    return count;
 }
 
 void host_replace_roster(struct host *host, struct roster_entry *roster, size_t count)

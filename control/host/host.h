@@ -98,6 +98,9 @@ void host_end_claim_on_all(struct host *host);
 void host_map_regions(struct host *host, struct region *const *regions, size_t count);
 void host_unmap_regions(struct host *host, struct region *const *regions, size_t count);
 
+/* Takes the lock. How many of the table's regions are here. */
+size_t host_count_regions(struct host *host, struct span table);
+
 void host_lock(struct host *host);
 void host_unlock(struct host *host);
 

@@ -11,7 +11,24 @@ static uint32_t megabytes(uint64_t bytes)
     return bytes == 0 ? 0 : (uint32_t)MAX(bytes / MIB, 1);
 }
 
-Pb__RegionLoad *load_of_region(struct store *store, struct region *region, struct arena *arena)
+/* Whoever splits this server's WAL drops the edits up to the highest id that was ever reported. */
+static void add_flushed_ids(Pb__RegionLoad *load, const struct region *region, struct arena *arena)
+{
+    load->has_complete_sequence_id = true;
+    load->complete_sequence_id = store_flushed_sequence_id(region);
+    load->n_store_complete_sequence_id = region->schema->family_count;
+    load->store_complete_sequence_id =
+        ARENA_NEW(arena, Pb__StoreSequenceId *, region->schema->family_count);
+    for (size_t i = 0; i < region->schema->family_count; i++) {
+        Pb__StoreSequenceId *id = protobuf_new(&pb__store_sequence_id__descriptor, arena);
+        id->family_name =
+            binary_of_span(arena_copy(arena, family_name(&region->schema->families[i])));
+        id->sequence_id = load->complete_sequence_id;
+        load->store_complete_sequence_id[i] = id;
+    }
+}
+
+Pb__RegionLoad *load_of_region(const struct host *host, struct region *region, struct arena *arena)
 {
     static const Pb__RegionLoad__CompactionState states[] = {
         [COMPACTION_NONE] = PB__REGION_LOAD__COMPACTION_STATE__NONE,
@@ -24,7 +41,7 @@ Pb__RegionLoad *load_of_region(struct store *store, struct region *region, struc
     load->region_specifier->type = PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME;
     load->region_specifier->value = binary_of_span(arena_copy(arena, region->info.name));
 
-    const struct region_size size = region_size_of(store, region);
+    const struct region_size size = region_size_of(host->store, region);
     load->has_stores = load->has_storefiles = load->has_data_locality = true;
     load->stores = region->schema->family_count;
     load->storefiles = (uint32_t)size.file_count;
@@ -37,7 +54,9 @@ Pb__RegionLoad *load_of_region(struct store *store, struct region *region, struc
     load->write_requests_count = request_counts_writes(&region->requests);
     load->has_last_major_compaction_ts = load->has_compaction_state = true;
     load->last_major_compaction_ts = (uint64_t)size.major_compaction_ms;
-    load->compaction_state = states[store_compaction_state(store, region)];
+    load->compaction_state = states[store_compaction_state(host->store, region)];
+    if (host->options.is_member)
+        add_flushed_ids(load, region, arena);
     return load;
 }
 
@@ -66,7 +85,7 @@ Pb__ServerLoad *load_of_server(struct host *host, struct arena *arena)
     struct region **regions = host_list_regions(host, &load->n_region_loads, arena);
     load->region_loads = ARENA_NEW(arena, Pb__RegionLoad *, load->n_region_loads);
     for (size_t i = 0; i < load->n_region_loads; i++)
-        load->region_loads[i] = load_of_region(host->store, regions[i], arena);
+        load->region_loads[i] = load_of_region(host, regions[i], arena);
     host_unlock(host);
     return load;
 }

@@ -5,7 +5,7 @@
 #include "base/proto/cluster.pb-c.h"
 #include "control/host/host.h"
 
-Pb__RegionLoad *load_of_region(struct store *store, struct region *region, struct arena *arena);
+Pb__RegionLoad *load_of_region(const struct host *host, struct region *region, struct arena *arena);
 
 /* These take the host's lock. Sample every few seconds at least, for the load's request rate. */
 Pb__ServerLoad *load_of_server(struct host *host, struct arena *arena);

@@ -7,7 +7,9 @@ host_sources = files(
   'growth.c',
   'host.c',
   'loads.c',
+  'member_admin_service.c',
   'name_pattern.c',
   'region_size.c',
+  'region_work.c',
   'table_name.c',
 )

@@ -5,6 +5,7 @@
 #ifndef DORSAL_HOST_REGION_WORK_H
 #define DORSAL_HOST_REGION_WORK_H
 
+#include "base/proto/files.pb-c.h"
 #include "control/host/host.h"
 
 /* FlushRegionCallable. */
@@ -15,5 +16,9 @@ bool region_work_snapshot(struct host *host, struct span parameter, struct error
 
 /* SnapshotVerifyCallable. The region may be on any server. */
 bool region_work_verify_snapshot(struct host *host, struct span parameter, struct error *error);
+
+/* A region's part of any snapshot, in the arena. */
+Pb__SnapshotRegionManifest *region_work_describe(const struct host *host, struct region *region,
+                                                 struct arena *arena);
 
 #endif

@@ -16,7 +16,7 @@ struct rpc_service bulk_load_service(struct host *host, struct executor *executo
 
 struct member_admin {
     struct host *host;
-    /* On the service's executor. It begins an orderly stop, and does not wait for it. */
+    /* On the service's executor. It begins an orderly stop and returns; reason is borrowed. */
     void (*stop)(void *context, const char *reason);
     void *context;
 };

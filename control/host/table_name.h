@@ -10,6 +10,7 @@
 #define ACL_TABLE_NAME "hbase:acl"
 #define LABELS_TABLE_NAME "hbase:labels"
 #define QUOTA_TABLE_NAME "hbase:quota"
+#define QUOTA_FAMILY "q"
 
 /* Whether there may be one of this name. */
 bool namespace_name_check(struct span namespace, struct error *error);

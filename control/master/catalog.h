@@ -17,7 +17,6 @@
 #include "control/identity.h"
 #include "control/master/table.h"
 
-#define QUOTA_FAMILY "q"
 #define INFO_FAMILY "info"
 #define TABLE_FAMILY "table"
 #define MERGE_COLUMN_PREFIX "merge"

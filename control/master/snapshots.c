@@ -6,12 +6,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/printable.h"
+#include "control/host/region_work.h"
 #include "control/host/table_name.h"
 #include "control/master/namespaces.h"
 #include "control/master/schema_change.h"
 #include "control/master/table_plan.h"
 #include "regionstore/files/archive.h"
-#include "regionstore/files/saved_stamps.h"
 
 #define TTL_SECONDS_MAX (INT64_MAX / 1000)
 
@@ -103,41 +103,6 @@ static Pb__SnapshotDescription complete_description(Pb__SnapshotDescription desc
     return description;
 }
 
-struct stamp_collection {
-    const struct region *region;
-    struct buffer records;
-};
-
-static void collect_stamps(void *argument)
-{
-    struct stamp_collection *collection = argument;
-    saved_stamps_collect(&collection->region->stamps, &collection->records);
-}
-
-/* After the files have been listed, so that the stamps cover every cell of theirs. */
-static void add_stamps(const struct region *region, Pb__SnapshotRegionManifest *manifest,
-                       struct arena *arena)
-{
-    struct stamp_collection collection = { .region = region };
-    executor_call(region->owner, collect_stamps, &collection);
-    const struct span records = arena_copy(arena, buffer_span(&collection.records));
-    buffer_release(&collection.records);
-    manifest->has_dorsal_row_stamps = records.len > 0;
-    manifest->dorsal_row_stamps = binary_of_span(records);
-}
-
-static Pb__SnapshotRegionManifest *describe_region(struct master *master, struct region *region,
-                                                   struct arena *arena)
-{
-    const struct region_directory directory = host_directory_of(master->host, region);
-    struct store_files files;
-    files.files = store_list_files(master->host->store, region, &files.count);
-    Pb__SnapshotRegionManifest *manifest = snapshot_describe_region(&directory, &files, arena);
-    store_files_release(&files);
-    add_stamps(region, manifest, arena);
-    return manifest;
-}
-
 /* HBase clones the parent of a split too, so that its links keep what the daughters refer to. */
 static bool add_split_parent(const struct master *master, const struct table *table,
                              const struct parent *parent, Pb__SnapshotDataManifest *manifest,
@@ -186,7 +151,7 @@ static bool write_snapshot(struct master *master, const struct table *table,
                                           table->region_count + table_count_parents(table));
     for (size_t i = 0; i < table->region_count; i++)
         manifest.region_manifests[manifest.n_region_manifests++] =
-            describe_region(master, table->regions[i], arena);
+            region_work_describe(master->host, table->regions[i], arena);
     for (const struct parent *parent = table->parents; parent != NULL; parent = parent->next)
         if (parent->merged_row.len == 0 &&
             !add_split_parent(master, table, parent, &manifest, arena, error))

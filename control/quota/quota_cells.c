@@ -31,7 +31,6 @@ static Pb__TimedQuota **field_of(Pb__Throttle *throttle, unsigned type)
     return field == NULL ? NULL : (Pb__TimedQuota **)(void *)((char *)throttle + field->offset);
 }
 
-/* One node has all of the cluster's regions, so both scopes come to the same. */
 static bool rate_of(const Pb__TimedQuota *quota, struct rate *rate, struct error *error)
 {
     static const uint32_t periods_ms[] = {
@@ -53,6 +52,53 @@ static bool rate_of(const Pb__TimedQuota *quota, struct rate *rate, struct error
 }
 
 /* Reading the table. */
+
+bool quota_cell_is_too_large(struct quota_key key, struct span value)
+{
+    return key.row.len + key.column.len + value.len > QUOTA_CELL_BYTES_MAX;
+}
+
+bool quota_reading_add(void *context, const struct cell *cell, struct error *error)
+{
+    struct quota_reading *reading = context;
+    if (!span_equal(cell->family, SPAN_LITERAL(QUOTA_FAMILY)))
+        return true;
+    if (quota_cell_is_too_large((struct quota_key){ cell->row, cell->qualifier }, cell->value)) {
+        reading->too_large_count++;
+        return true;
+    }
+    if (buffer_length(&reading->cells) == QUOTA_CELLS_MAX * sizeof(struct quota_cell))
+        return error_set(error, ERROR_DO_NOT_RETRY,
+                         QUOTA_TABLE_NAME " has more than the %d quotas that Dorsal allows",
+                         QUOTA_CELLS_MAX);
+    const struct quota_cell kept = {
+        { arena_copy(reading->arena, cell->row), arena_copy(reading->arena, cell->qualifier) },
+        arena_copy(reading->arena, cell->value),
+    };
+    buffer_append(&reading->cells, span_of(&kept, sizeof kept));
+    return true;
+}
+
+struct quota_cells quota_reading_end(struct quota_reading *reading)
+{
+    if (reading->too_large_count > 0)
+        log_warning("ignoring cells of over %d bytes in " QUOTA_TABLE_NAME ": %zu",
+                    QUOTA_CELL_BYTES_MAX, reading->too_large_count);
+    struct quota_cells cells;
+    cells.count = buffer_length(&reading->cells) / sizeof(struct quota_cell);
+    cells.cells = ARENA_NEW(reading->arena, struct quota_cell, cells.count);
+    span_put((uint8_t *)cells.cells, buffer_span(&reading->cells));
+    buffer_release(&reading->cells);
+    return cells;
+}
+
+const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struct quota_key key)
+{
+    for (const struct quota_cell *cell = cells->cells; cell < cells->cells + cells->count; cell++)
+        if (span_equal(cell->key.row, key.row) && span_equal(cell->key.column, key.column))
+            return cell;
+    return NULL;
+}
 
 /* "default:t" is another name of the table "t". */
 static struct span plain_scope(struct span scope)
@@ -98,7 +144,21 @@ static void warn_of(const struct quota_cell *cell, const char *fault)
                 printable(cell->key.row).text, printable(cell->key.column).text, fault);
 }
 
-static bool read_limits(const struct quota_cell *cell, struct quota_rule *rule, struct arena *arena)
+/* As in HBase, the limits on atomic calls and those of a server are never divided. */
+static void divide(struct quota_rule *rule, enum throttle_type type,
+                   const struct quota_share *share)
+{
+    if (stored_types[type] > PB__THROTTLE_TYPE__READ_CAPACITY_UNIT ||
+        (!rule->has_user && rule->scope.len == 0))
+        return;
+    const double part = share->of(
+        share->context, quota_scope_is_namespace(rule->scope) ? SPAN_LITERAL("") : rule->scope);
+    if (part < 1)
+        rule->rates[type].amount = MAX((int64_t)((double)rule->rates[type].amount * part), 1);
+}
+
+static bool read_limits(const struct quota_cell *cell, const struct quota_share *share,
+                        struct quota_rule *rule, struct arena *arena)
 {
     Pb__Quotas *quotas = protobuf_unpack_with_magic(&pb__quotas__descriptor, cell->value, arena);
     if (quotas == NULL) {
@@ -115,17 +175,20 @@ static bool read_limits(const struct quota_cell *cell, struct quota_rule *rule, 
         struct error fault;
         if (quota != NULL && !rate_of(quota, &rule->rates[type], &fault))
             warn_of(cell, fault.message);
+        else if (quota != NULL && quota->scope == PB__QUOTA_SCOPE__CLUSTER && share != NULL)
+            divide(rule, type, share);
     }
     return true;
 }
 
-struct quota_rules quota_cells_rules(const struct quota_cells *cells, struct arena *arena)
+struct quota_rules quota_cells_rules(const struct quota_cells *cells,
+                                     const struct quota_share *share, struct arena *arena)
 {
     struct quota_rules rules = { .rules = ARENA_NEW(arena, struct quota_rule, cells->count),
                                  .lends_server_quota = quota_cells_have_exceed_mode(cells) };
     for (const struct quota_cell *cell = cells->cells; cell < cells->cells + cells->count; cell++) {
         struct quota_rule rule = { 0 };
-        if (read_owner(cell->key, &rule, arena) && read_limits(cell, &rule, arena))
+        if (read_owner(cell->key, &rule, arena) && read_limits(cell, share, &rule, arena))
             rules.rules[rules.count++] = rule;
     }
     return rules;

@@ -2,11 +2,62 @@
 #ifndef DORSAL_QUOTA_CELLS_H
 #define DORSAL_QUOTA_CELLS_H
 
-#include "control/quota/quota_table.h"
+#include "base/buffer.h"
+#include "base/cell.h"
+#include "base/error.h"
+#include "base/proto/quota.pb-c.h"
+#include "base/protobuf.h"
 #include "rpc/quota/quota_rules.h"
 
-/* The rules borrow from the cells. What cannot be enforced is logged, and left out. */
-struct quota_rules quota_cells_rules(const struct quota_cells *cells, struct arena *arena);
+#define QUOTA_CELLS_MAX 65536
+#define QUOTA_CELL_BYTES_MAX 4096 /* Of row, column and value. */
+#define QUOTA_COLUMN "s"
+#define QUOTA_SERVER_ROW "r.all"
+#define QUOTA_EXCEED_ROW "exceedThrottleQuota"
+
+struct quota_key {
+    struct span row;
+    struct span column;
+};
+
+struct quota_cell {
+    struct quota_key key;
+    struct span value;
+};
+
+struct quota_cells {
+    struct quota_cell *cells;
+    size_t count;
+};
+
+/* Gathers cells from wherever the table is read. Set the arena, and zero the rest. */
+struct quota_reading {
+    struct arena *arena;
+    struct buffer cells;
+    size_t too_large_count;
+};
+
+/* The first is a reading. It keeps a copy of the family q, but for cells that are too large. */
+bool quota_reading_add(void *context, const struct cell *cell, struct error *error);
+struct quota_cells quota_reading_end(struct quota_reading *reading);
+
+bool quota_cell_is_too_large(struct quota_key key, struct span value);
+
+/* NULL if there is none. */
+const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struct quota_key key);
+
+/* This server's part of a limit that is for the whole cluster. */
+struct quota_share {
+    double (*of)(void *context, struct span table); /* Empty for a user's or a namespace's. */
+    void *context;
+};
+
+/*
+ * The rules borrow from the cells. What cannot be enforced is logged, and left out. The share
+ * is NULL on a single node, which has all of the cluster's regions.
+ */
+struct quota_rules quota_cells_rules(const struct quota_cells *cells,
+                                     const struct quota_share *share, struct arena *arena);
 
 bool quota_cells_have_exceed_mode(const struct quota_cells *cells);
 

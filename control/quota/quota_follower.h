@@ -34,7 +34,7 @@ void quota_follower_start(struct quota_follower *follower);
 /* While the session lasts. No call below is running, and none follows. */
 void quota_follower_stop(struct quota_follower *follower);
 
-/* Once it has been stopped, if it was started, and the loops have too. */
+/* Once the loops and the session have ended. */
 void quota_follower_destroy(struct quota_follower *follower);
 
 /* ReloadQuotasCallable and SwitchRpcThrottleRemoteCallable. They block, and are for any worker. */

@@ -4,9 +4,8 @@
 #include "base/printable.h"
 #include "control/host/table_name.h"
 #include "control/master/switches.h"
-#include "control/quota/quota_cells.h"
-
-#define SECOND_MS 1000
+#include "control/quota/quota_settings.h"
+#include "control/quota/quota_table.h"
 
 /* Under the change lock. */
 static bool publish(struct quota_keeper *keeper, struct error *error)
@@ -15,7 +14,7 @@ static bool publish(struct quota_keeper *keeper, struct error *error)
     struct quota_cells cells;
     const bool is_read = quota_table_read(keeper->master, &arena, &cells, error);
     if (is_read)
-        quotas_publish(keeper->quotas, quota_cells_rules(&cells, &arena),
+        quotas_publish(keeper->quotas, quota_cells_rules(&cells, NULL, &arena),
                        switch_is_on(keeper->master, SWITCH_RPC_THROTTLE));
     arena_release(&arena);
     return is_read;
@@ -142,40 +141,14 @@ static void unthrottle_deleted(void *context, struct span name, bool is_namespac
     arena_release(&arena);
 }
 
-static struct quota_options options_of(const struct quota_settings *settings, unsigned core_count)
-{
-    struct quota_options options = {
-        .core_count = core_count,
-        .refill_step_ms =
-            settings->refills_in_steps ? (uint32_t)MIN(settings->refill_step_ms, SECOND_MS) : 0,
-        .read_unit_bytes = settings->read_unit_bytes,
-        .write_unit_bytes = settings->write_unit_bytes,
-        .counts_only_results = settings->counts_only_results,
-    };
-    const int64_t per_second[THROTTLE_TYPES] = {
-        [THROTTLE_REQUEST_NUMBER] = settings->default_requests,
-        [THROTTLE_REQUEST_SIZE] = settings->default_request_bytes,
-        [THROTTLE_READ_NUMBER] = settings->default_reads,
-        [THROTTLE_READ_SIZE] = settings->default_read_bytes,
-        [THROTTLE_WRITE_NUMBER] = settings->default_writes,
-        [THROTTLE_WRITE_SIZE] = settings->default_write_bytes,
-        [THROTTLE_ATOMIC_REQUEST_NUMBER] = settings->default_atomic_requests,
-        [THROTTLE_ATOMIC_READ_SIZE] = settings->default_atomic_read_bytes,
-        [THROTTLE_ATOMIC_WRITE_SIZE] = settings->default_atomic_write_bytes,
-    };
-    for (enum throttle_type type = 0; type < THROTTLE_TYPES; type++)
-        options.default_user_rates[type] = (struct rate){ MAX(per_second[type], 0), SECOND_MS };
-    return options;
-}
-
 void quota_keeper_init(struct quota_keeper *keeper, struct master *master,
                        const struct quota_settings *settings)
 {
-    *keeper = (struct quota_keeper){ .master = master };
-    if (!settings->is_enabled)
+    *keeper =
+        (struct quota_keeper){ master,
+                               quotas_of_settings(settings, master->host->options.owner_count) };
+    if (keeper->quotas == NULL)
         return;
-    const struct quota_options options = options_of(settings, master->host->options.owner_count);
-    keeper->quotas = quotas_create(&options);
     if (settings->goes_with_table)
         master->deletions = (struct deletion_listener){ unthrottle_deleted, keeper };
     quota_keeper_refresh(keeper);

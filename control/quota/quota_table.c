@@ -1,7 +1,6 @@
 #include "control/quota/quota_table.h"
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/printable.h"
 #include "control/host/table_name.h"
 #include "control/master/table_plan.h"
@@ -19,63 +18,17 @@ bool quota_table_establish(struct master *master, struct error *error)
            table_plan_create_system_table(master, catalog_quota_descriptor, error);
 }
 
-static bool is_too_large(struct quota_key key, struct span value)
-{
-    return key.row.len + key.column.len + value.len > QUOTA_CELL_BYTES_MAX;
-}
-
-struct reading {
-    struct arena *arena;
-    struct buffer cells;
-    size_t too_large_count;
-};
-
-static bool keep_cell(void *context, const struct cell *cell, struct error *error)
-{
-    struct reading *reading = context;
-    if (!span_equal(cell->family, SPAN_LITERAL(QUOTA_FAMILY)))
-        return true;
-    if (is_too_large((struct quota_key){ cell->row, cell->qualifier }, cell->value)) {
-        reading->too_large_count++;
-        return true;
-    }
-    if (buffer_length(&reading->cells) == QUOTA_CELLS_MAX * sizeof(struct quota_cell))
-        return error_set(error, ERROR_DO_NOT_RETRY,
-                         QUOTA_TABLE_NAME " has more than the %d quotas that Dorsal allows",
-                         QUOTA_CELLS_MAX);
-    const struct quota_cell kept = {
-        { arena_copy(reading->arena, cell->row), arena_copy(reading->arena, cell->qualifier) },
-        arena_copy(reading->arena, cell->value),
-    };
-    buffer_append(&reading->cells, span_of(&kept, sizeof kept));
-    return true;
-}
-
 bool quota_table_read(struct master *master, struct arena *arena, struct quota_cells *cells,
                       struct error *error)
 {
     const struct table *table = find_table(master);
-    struct reading reading = { .arena = arena };
+    struct quota_reading reading = { .arena = arena };
     bool is_read = true;
     for (size_t i = 0; is_read && table != NULL && i < table->region_count; i++)
-        is_read = region_read(table->regions[i], &QUERY_EVERYTHING, clock_wall_ms(), keep_cell,
-                              &reading, error);
-    if (reading.too_large_count > 0)
-        log_warning("ignoring cells of over %d bytes in " QUOTA_TABLE_NAME ": %zu",
-                    QUOTA_CELL_BYTES_MAX, reading.too_large_count);
-    cells->count = buffer_length(&reading.cells) / sizeof(struct quota_cell);
-    cells->cells = ARENA_NEW(arena, struct quota_cell, cells->count);
-    span_put((uint8_t *)cells->cells, buffer_span(&reading.cells));
-    buffer_release(&reading.cells);
+        is_read = region_read(table->regions[i], &QUERY_EVERYTHING, clock_wall_ms(),
+                              quota_reading_add, &reading, error);
+    *cells = quota_reading_end(&reading);
     return is_read;
-}
-
-const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struct quota_key key)
-{
-    for (const struct quota_cell *cell = cells->cells; cell < cells->cells + cells->count; cell++)
-        if (span_equal(cell->key.row, key.row) && span_equal(cell->key.column, key.column))
-            return cell;
-    return NULL;
 }
 
 static bool fail_as_hidden(struct span row, struct error *error)
@@ -115,7 +68,7 @@ static bool check_outcome(struct region *region, struct outcome outcome, struct 
 static bool write_cell(struct master *master, struct quota_key key, struct span value,
                        enum cell_type type, struct error *error)
 {
-    if (is_too_large(key, value))
+    if (quota_cell_is_too_large(key, value))
         return error_set(error, ERROR_DO_NOT_RETRY,
                          "A quota and its names are over the limit of %d bytes",
                          QUOTA_CELL_BYTES_MAX);

@@ -17,29 +17,8 @@
 #ifndef DORSAL_QUOTA_TABLE_H
 #define DORSAL_QUOTA_TABLE_H
 
-#include "base/proto/quota.pb-c.h"
 #include "control/master/master.h"
-
-#define QUOTA_CELLS_MAX 65536
-#define QUOTA_CELL_BYTES_MAX 4096 /* Of row, column and value. */
-#define QUOTA_COLUMN "s"
-#define QUOTA_SERVER_ROW "r.all"
-#define QUOTA_EXCEED_ROW "exceedThrottleQuota"
-
-struct quota_key {
-    struct span row;
-    struct span column;
-};
-
-struct quota_cell {
-    struct quota_key key;
-    struct span value;
-};
-
-struct quota_cells {
-    struct quota_cell *cells;
-    size_t count;
-};
+#include "control/quota/quota_cells.h"
 
 /* Creates the table, unless it is there. */
 bool quota_table_establish(struct master *master, struct error *error);
@@ -48,9 +27,6 @@ bool quota_table_establish(struct master *master, struct error *error);
  */
 bool quota_table_read(struct master *master, struct arena *arena, struct quota_cells *cells,
                       struct error *error);
-
-/* NULL if there is none. */
-const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struct quota_key key);
 
 /*
  * Both return once the edit is on the disk, and fail if a later timestamp hides it. As in
