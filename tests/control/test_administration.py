@@ -6,7 +6,7 @@ from typing import Any, Iterator
 import pytest
 
 from harness.dorsald import Dorsald
-from support.admin import ask, content_of, locate, name, split
+from support.admin import ask, content_of, flush, locate, name, split, store_files
 from support.load import under_load, wait_until
 from support.messages import pb
 from support.rpc_connection import Call, RpcError
@@ -185,3 +185,56 @@ def test_a_tables_own_max_filesize_beats_its_snapshots(shared: Dorsald) -> None:
     ask(shared, "RestoreSnapshot", snapshot={"name": "sized", "table": "sized2"})
     [clone] = ask(shared, "GetTableDescriptors", table_names=[name("sized2")]).table_schema
     assert clone == pb.TableSchema(**schema(name("sized2"), b"f", MAX_FILESIZE="7000000"))
+
+
+def ask_server(server: Dorsald, method: str, **fields: Any) -> Any:
+    return ask(server, method, "AdminService", **fields)
+
+
+def test_compactions_wait_while_they_are_switched_off(shared: Dorsald) -> None:
+    table = create_table(shared, "paused", families=[b"f", b"g"])
+    region = table.region(b"")
+
+    def files(*families: bytes) -> list[str]:
+        return sorted(ask_server(shared, "GetStoreFile", region=region, family=families).store_file)
+
+    assert ask_server(shared, "CompactionSwitch", enabled=False).prev_state
+    with connect(shared) as connection:
+        for _ in range(4):
+            connection.call(table.put(b"row", {b"f:q": b"value"}))
+            flush(shared, "paused")
+    ask_server(shared, "CompactRegion", region=region, major=True)
+    assert ask_server(shared, "GetRegionInfo", region=region).compaction_state == 0
+    assert files() == files(b"f") == [f"file:{path}" for path in store_files(shared, "paused")]
+    assert (len(files()), files(b"g")) == (4, [])
+    with pytest.raises(RpcError, match="NoSuchColumnFamilyException"):
+        files(b"h")
+
+    assert not ask_server(shared, "CompactionSwitch", enabled=True).prev_state
+    ask_server(shared, "ClearCompactionQueues", queue_name=["long", "short"])
+    with pytest.raises(RpcError, match="Unknown queue name tall"):
+        ask_server(shared, "ClearCompactionQueues", queue_name=["tall"])
+    ask_server(shared, "CompactRegion", region=region, major=True)
+    wait_until(lambda: len(files()) == 1)
+
+
+def test_cache_is_cleared_and_wal_rolled_on_request(shared: Dorsald) -> None:
+    table = create_table(shared, "cached")
+    with connect(shared) as connection:
+        connection.call(table.put(b"row", {b"f:q": b"value"}))
+    wals = set(shared.data_dir.glob("WALs/*/*"))
+    ask_server(shared, "RollWALWriter")
+    assert set(shared.data_dir.glob("WALs/*/*")) - wals
+
+    flush(shared, "cached")
+    absent = {"type": "ENCODED_REGION_NAME", "value": b"absent"}
+
+    def clear() -> Any:
+        return ask_server(shared, "ClearRegionBlockCache", region=[absent, table.region(b"")]).stats
+
+    for _ in range(2):
+        assert content_of(shared, "cached") == {b"row": {b"f:q": b"value"}}
+        stats = clear()
+        assert stats.evicted_blocks > 0 and 0 < stats.bytes_evicted < stats.max_cache_size
+        assert [failure.region.value for failure in stats.exception] == [b"absent"]
+        assert clear().evicted_blocks == 0
