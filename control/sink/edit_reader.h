@@ -9,9 +9,9 @@
 
 #include "base/cell.h"
 #include "base/error.h"
+#include "regionstore/wal/wal_entry.h"
 
 #define EDIT_CLUSTERS_MAX 256
-#define CLUSTER_ID_BYTES 16
 
 struct edit {
     struct span table;

@@ -67,6 +67,25 @@ static const struct alias master_aliases[] = {
     { 0 },
 };
 
+/* For each peer, and summed over them. */
+static const struct alias source_aliases[] = {
+    { "sizeOfLogQueue", "queue_length" },
+    { "logEditsRead", "read_entries" },
+    { "shippedOps", "shipped_entries" },
+    { "shippedBytes", "shipped_bytes" },
+    { "shippedBatches", "shipped_batches" },
+    { "failedBatches", "failures" },
+    { 0 },
+};
+
+static const struct alias sink_aliases[] = {
+    { "ageOfLastAppliedOp", "last_applied_age_ms" },
+    { "appliedBatches", "applied_batches" },
+    { "appliedOps", "applied_entries" },
+    { "failedBatches", "failed_batches" },
+    { 0 },
+};
+
 static void set_joined(json_t *bean, const char *prefix, const char *suffix, json_t *value)
 {
     char *metric = memory_format("%s%s", prefix, suffix);
@@ -259,6 +278,29 @@ static void fill_users(json_t *bean, const struct snapshot *snapshot)
     field_set_number(bean, "numUsers", snapshot->calls->user_count);
 }
 
+static void fill_replication(json_t *bean, const struct snapshot *snapshot)
+{
+    const json_t *peers = snapshot->sections[SECTION_PEERS];
+    uint64_t greatest_age_ms = 0;
+    for (size_t i = 0; i < json_array_size(peers); i++) {
+        const json_t *peer = json_array_get(peers, i);
+        /* As in HBase, it goes on growing while a batch cannot be shipped. */
+        const uint64_t age_ms =
+            MAX(field_number(peer, "last_shipped_age_ms"), field_number(peer, "lag_ms"));
+        greatest_age_ms = MAX(greatest_age_ms, age_ms);
+        char *prefix = memory_format("source.%s.", field_text(peer, "peer"));
+        add_aliases(bean, prefix, source_aliases, peer);
+        set_joined(bean, prefix, "shippedKBs", number(field_number(peer, "shipped_bytes") / KIB));
+        set_joined(bean, prefix, "ageOfLastShippedOp", number(age_ms));
+        free(prefix);
+    }
+    for (const struct alias *alias = source_aliases; alias->metric != NULL; alias++)
+        set_joined(bean, "source.", alias->metric, number(sum_of(peers, alias->field)));
+    field_set_number(bean, "source.shippedKBs", sum_of(peers, "shipped_bytes") / KIB);
+    field_set_number(bean, "source.ageOfLastShippedOp", greatest_age_ms);
+    add_aliases(bean, "sink.", sink_aliases, snapshot->sections[SECTION_SINK]);
+}
+
 static void fill_master(json_t *bean, const struct snapshot *snapshot)
 {
     const json_t *server = snapshot->sections[SECTION_SERVER];
@@ -281,6 +323,7 @@ static const struct bean_type {
     { "RegionServer,sub=Regions", "regionserver", fill_regions },
     { "RegionServer,sub=Tables", "regionserver", fill_tables },
     { "RegionServer,sub=Users", "regionserver", fill_users },
+    { "RegionServer,sub=Replication", "regionserver", fill_replication },
     { "Master,sub=Server", "master", fill_master },
 };
 

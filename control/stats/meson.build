@@ -26,6 +26,7 @@ stats_sources = [
     'jmx.c',
     'page.c',
     'prometheus.c',
+    'replication_sections.c',
     'sampler.c',
     'snapshot.c',
     'stats.c',

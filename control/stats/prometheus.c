@@ -1,6 +1,6 @@
 /*
  * A metric's name says the rest: one that ends in _total is a counter, and one that
- * has _seconds comes from a field in nanoseconds.
+ * has _seconds comes from a field in nanoseconds or milliseconds.
  */
 #include "control/stats/prometheus.h"
 
@@ -135,6 +135,33 @@ static const struct metric port_metrics[] = {
     { 0 },
 };
 
+static const struct metric peer_metrics[] = {
+    { "enabled", "is_enabled", "1 while edits are to be shipped to the peer" },
+    { "failing", "is_failing", "1 while shipping fails" },
+    { "lag_seconds", "lag_ms", "The age of the oldest edit that waits" },
+    { "queue_length", "queue_length", "WALs that are queued, with those being written" },
+    { "backlog_bytes", "backlog_bytes", "What is left to ship of those WALs" },
+    { "claimed_queues", "claimed_queues", "Queues of dead servers that are still being shipped" },
+    { "read_entries_total", "read_entries", "WAL entries read" },
+    { "shipped_entries_total", "shipped_entries", "WAL entries that the peer has acknowledged" },
+    { "shipped_bytes_total", "shipped_bytes", "Bytes that the peer has acknowledged" },
+    { "shipped_batches_total", "shipped_batches", "Batches that the peer has acknowledged" },
+    { "failures_total", "failures", "Attempts to ship that failed" },
+    { "last_shipped_age_seconds", "last_shipped_age_ms", "How old the last edit was once shipped" },
+    { 0 },
+};
+
+static const struct metric sink_metrics[] = {
+    { "applied_batches_total", "applied_batches", "Batches of replicated edits that were applied" },
+    { "applied_entries_total", "applied_entries", "The WAL entries of those batches" },
+    { "applied_cells_total", "applied_cells", "The cells of those batches" },
+    { "applied_bytes_total", "applied_bytes", "The size of those cells" },
+    { "failed_batches_total", "failed_batches", "Batches that failed" },
+    { "open_batches", "open_batches", "Batches that are being applied, or wait to be" },
+    { "last_applied_age_seconds", "last_applied_age_ms", "How old the last edit was once applied" },
+    { 0 },
+};
+
 static const struct family families[] = {
     { SECTION_SERVER, "", NO_LABELS, usage_metrics },
     { SECTION_SERVER, "", NO_LABELS, server_metrics },
@@ -146,6 +173,8 @@ static const struct family families[] = {
     { SECTION_QUOTAS, "quota_", LABELS("user", "table", "namespace", "type", "unit"),
       quota_metrics },
     { SECTION_PORTS, "port_", LABELS("port"), port_metrics },
+    { SECTION_PEERS, "peer_", LABELS("peer"), peer_metrics },
+    { SECTION_SINK, "sink_", NO_LABELS, sink_metrics },
 };
 
 static void write_heading(FILE *out, const char *prefix, const char *name, const char *type,
@@ -199,7 +228,7 @@ static void write_metric(FILE *out, const char *prefix, const struct metric *met
         const uint64_t value = field_number(json_object_iter_value(at), metric->field);
         fprintf(out, "dorsal_%s%s%s ", prefix, metric->name, json_object_iter_key(at));
         if (strstr(metric->name, "_seconds") != NULL)
-            write_seconds(out, value);
+            write_seconds(out, strstr(metric->field, "_ms") != NULL ? value * NS_PER_MS : value);
         else
             fprintf(out, "%" PRIu64, value);
         fputc('\n', out);

@@ -19,6 +19,8 @@ enum section {
     SECTION_SLOW_CALLS,
     SECTION_QUOTAS,
     SECTION_STORE,
+    SECTION_PEERS,
+    SECTION_SINK,
     SECTION_COUNT,
 };
 
@@ -41,6 +43,8 @@ static const struct {
     [SECTION_SLOW_CALLS] = { "slow_calls", true, "the latest slow calls" },
     [SECTION_QUOTAS] = { "quotas", true, "the throttles in force" },
     [SECTION_STORE] = { "store", false, "memory, files, flushes and compactions" },
+    [SECTION_PEERS] = { "peers", true, "the replication peers that this server ships to" },
+    [SECTION_SINK] = { "sink", false, "the edits that other clusters have shipped here" },
 };
 
 #endif

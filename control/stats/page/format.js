@@ -5,12 +5,12 @@
 /** @typedef {{count: number, entries: Entry[]}} List */
 /**
  * @typedef {"cores" | "ports" | "queues" | "latency" | "tables" | "regions" | "users" |
- *     "clients" | "hot_rows" | "slow_calls" | "quotas"} ListName
+ *     "clients" | "hot_rows" | "slow_calls" | "quotas" | "peers"} ListName
  */
 /** @typedef {Figures & {name: string, version: string, health: string}} Server */
 /**
  * @typedef {Record<ListName, List> &
- *     {taken_at_ms: number, server: Server, store: Figures, tcp: Figures}} Status
+ *     {taken_at_ms: number, server: Server, store: Figures, tcp: Figures, sink: Figures}} Status
  */
 /** @typedef {(value: number) => string} Format */
 
@@ -57,6 +57,9 @@ export function age(ms) {
     }
     return minutes > 0 ? `${minutes} min` : `${Math.floor(ms / 1000)} s`;
 }
+
+/** @type {Format} */
+export const lag = (ms) => ms < 60000 ? duration(ms * 1e6) : age(ms);
 
 /**
  * The one way in which the page is built. A string becomes a text node, and never markup.

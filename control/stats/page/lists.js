@@ -1,5 +1,5 @@
 /* The page's tables: which there are, and how one is drawn. */
-import { bytes, clock, count, cpu, duration, element } from "./format.js";
+import { bytes, clock, count, cpu, duration, element, lag } from "./format.js";
 
 /** @typedef {import("./format.js").Entry} Entry */
 /** @typedef {import("./format.js").Status} Status */
@@ -42,6 +42,16 @@ function listOf(figures) {
     return { count: entries.length, entries };
 }
 
+/**
+ * Empty until something has been shipped here.
+ * @param {Status} status
+ * @returns {import("./format.js").List}
+ */
+function sinkOf({ sink }) {
+    const entries = Object.values(sink).some((value) => value > 0) ? [sink] : [];
+    return { count: entries.length, entries };
+}
+
 /** @type {ListType[]} */
 export const LIST_TYPES = [
     {
@@ -71,6 +81,21 @@ export const LIST_TYPES = [
         columns: [["Queue", "queue"], ["Waiting", "length", count], ["Parked", "parked", count],
                   ["Calls", "calls", count], ["Shed", "shed", count, "alert"],
                   ["Dropped", "dropped", count, "alert"], ["Expired", "expired", count, "alert"]],
+    },
+    {
+        title: "Replication peers", read: (status) => status.peers, isWide: true,
+        columns: [["Peer", "peer"], ["Cluster key", "cluster_key"], ["State", "state"],
+                  ["Lag", "lag_ms", lag, "bar"], ["WALs queued", "queue_length", count],
+                  ["Backlog", "backlog_bytes", bytes], ["Claimed queues", "claimed_queues", count],
+                  ["Shipped", "shipped_bytes", bytes], ["Entries", "shipped_entries", count],
+                  ["Failures", "failures", count, "alert"]],
+    },
+    {
+        title: "Replicated from other clusters", read: sinkOf, isWide: true,
+        columns: [["Batches", "applied_batches", count], ["Entries", "applied_entries", count],
+                  ["Cells", "applied_cells", count], ["Applied", "applied_bytes", bytes],
+                  ["Age of the last", "last_applied_age_ms", lag], ["Open", "open_batches", count],
+                  ["Failed", "failed_batches", count, "alert"]],
     },
     {
         title: "Tables", read: (status) => status.tables, isWide: true,

@@ -85,7 +85,7 @@ function showTiles(status) {
 }
 
 /** @param {Status} status */
-function showNotices({ server, clients }) {
+function showNotices({ server, clients, peers }) {
     const named = clients.entries.filter((client) => client.connects_per_query)
         .slice(0, NOTICES_MAX);
     const notices = named.map((client) => element("p", "",
@@ -96,6 +96,9 @@ function showNotices({ server, clients }) {
     if (unnamed > 0) {
         notices.push(element("p", "", `More clients that connect for each query: ${unnamed}.`));
     }
+    const failing = peers.entries.filter((peer) => peer.is_failing).slice(0, NOTICES_MAX);
+    notices.push(...failing.map((peer) => element("p", "",
+        element("b", "", `Peer ${peer.peer}`), ` gets no edits: ${peer.last_error}`)));
     if (!server.is_detailed) {
         notices.push(element("p", "", "With dorsal.stats.detailed=false there are no " +
                                       "latencies, hot rows or clients."));

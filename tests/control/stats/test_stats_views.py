@@ -27,7 +27,7 @@ from watched_server import (CROWD, HOSTILE_SHOWN, HOSTILE_USER_SHOWN, LARGE_REPL
                             Watched, eventually, shown)
 
 SECTIONS = ("server cores ports tcp queues latency tables regions users clients hot_rows "
-            "slow_calls quotas store").split()
+            "slow_calls quotas store peers sink").split()
 LABEL = r'([a-z_]+)="((?:[^"\\\n]|\\["\\])*)"'
 SAMPLE = re.compile(rf"(dorsal_[a-z_]+)(?:\{{((?:{LABEL},?)*)\}})? (?P<value>\d+(\.\d+)?)")
 BEAN = "Hadoop:service=HBase,name=RegionServer,sub="

@@ -6,6 +6,8 @@
 #include "tools/dorsalctl/cli/escapes.h"
 #include "tools/dorsalctl/cli/output.h"
 
+#define BRIEF_MS_MAX 60000
+
 /* What matters most comes first, since a narrow screen leaves out the rest. */
 static const struct column columns[SECTION_COUNT][COLUMNS_MAX + 1] = {
     [SECTION_CORES] = { { "CORE", "core" },
@@ -105,6 +107,17 @@ static const struct column columns[SECTION_COUNT][COLUMNS_MAX + 1] = {
                          { "REFUSED", "refused" },
                          { "ADMITTED", "admitted" },
                          { "AVAILABLE", "available" } },
+    [SECTION_PEERS] = { { "PEER", "peer" },
+                        { "STATE", "state" },
+                        { "LAG", "lag_ms" },
+                        { "WALS", "queue_length" },
+                        { "BACKLOG", "backlog_bytes" },
+                        { "SHIPPED", "shipped_bytes" },
+                        { "ENTRIES", "shipped_entries" },
+                        { "FAILURES", "failures" },
+                        { "CLAIMED", "claimed_queues" },
+                        { "CLUSTER KEY", "cluster_key" },
+                        { "ERROR", "last_error" } },
 };
 
 const struct column *columns_of(enum section section)
@@ -157,6 +170,8 @@ static const char *number_shown(uint64_t number, const char *field, struct arena
         return arena_format(arena, "%.1f%%", (double)number * 100 / NS_PER_SECOND);
     if (ends_with(field, "_at_ms"))
         return arena_format(arena, "%s", time_text((int64_t)number).text);
+    if (ends_with(field, "_ms") && number < BRIEF_MS_MAX && strcmp(field, "uptime_ms") != 0)
+        return scaled(number, 1000, durations + 2, arena);
     if (ends_with(field, "_ms"))
         return age(number, arena);
     if (strncmp(field, "is_", strlen("is_")) == 0 || strcmp(field, "connects_per_query") == 0)

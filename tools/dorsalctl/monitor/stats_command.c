@@ -106,7 +106,8 @@ static bool print_for_people(struct stats_socket *socket, const struct request *
         return false;
     for (size_t i = 0; i < request->section_count; i++) {
         const enum section section = request->sections[i];
-        if (request->is_overview && (section == SECTION_SERVER || section == SECTION_STORE))
+        if (request->is_overview &&
+            (section == SECTION_SERVER || section == SECTION_STORE || section == SECTION_SINK))
             continue;
         struct section_content content;
         if (!stats_socket_read(socket, section, request->entries_max, &content, error))
@@ -157,8 +158,10 @@ const struct command stats_command = {
     .summary = "show what the server on this machine is doing",
     .details =
         "The sections are server, cores, ports, tcp, queues, latency, tables, regions, users,\n"
-        "clients, hot_rows, slow_calls, quotas and store. With none named it prints a summary and\n"
-        "the first ten of each list; with --json, everything. Rates are of the last two seconds.\n",
+        "clients, hot_rows, slow_calls, quotas, store, peers and sink. With none named it prints "
+        "a\n"
+        "summary and the first ten of each list; with --json, everything. Rates are of the last\n"
+        "two seconds.\n",
     .flags = FLAGS({ .name = "limit", .value = "N", .help = "print no more of each list" }),
     .examples = "stats\n"
                 "stats users hot_rows --limit 5\n"

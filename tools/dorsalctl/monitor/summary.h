@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "tools/dorsalctl/monitor/stats_socket.h"
 
-#define SUMMARY_LINES_MAX 12
+#define SUMMARY_LINES_MAX 16
 
 struct summary {
     const char *lines[SUMMARY_LINES_MAX]; /* They hold no control character. */

@@ -15,13 +15,14 @@
 
 /* The first tab is the overview, and the others are these. */
 static const enum section tabs[] = {
-    SECTION_USERS,   SECTION_CLIENTS,    SECTION_HOT_ROWS, SECTION_TABLES,
-    SECTION_REGIONS, SECTION_LATENCY,    SECTION_QUEUES,   SECTION_CORES,
-    SECTION_QUOTAS,  SECTION_SLOW_CALLS, SECTION_PORTS,
+    SECTION_USERS,   SECTION_CLIENTS, SECTION_HOT_ROWS,   SECTION_TABLES,
+    SECTION_REGIONS, SECTION_LATENCY, SECTION_QUEUES,     SECTION_CORES,
+    SECTION_QUOTAS,  SECTION_PEERS,   SECTION_SLOW_CALLS, SECTION_PORTS,
 };
 #define TAB_COUNT (1 + COUNT_OF(tabs))
 
-static const enum section overview[] = { SECTION_USERS, SECTION_HOT_ROWS, SECTION_TABLES };
+static const enum section overview[] = { SECTION_PEERS, SECTION_USERS, SECTION_HOT_ROWS,
+                                         SECTION_TABLES };
 
 struct top {
     struct local_server server;
@@ -106,6 +107,8 @@ static void draw_overview(const struct top *top, struct arena *arena)
 {
     for (size_t i = 0; i < COUNT_OF(overview); i++) {
         const struct section_content *list = &top->lists[i];
+        if (list->count == 0 && overview[i] == SECTION_PEERS)
+            continue;
         const size_t share = screen_lines_left() / (COUNT_OF(overview) - i);
         const size_t room = share > 2 ? share - 2 : 1;
         const size_t count = MIN(json_array_size(list->value), room);
