@@ -372,6 +372,9 @@ static json_t *find_beans(const struct snapshot *snapshot, struct jmx_query quer
     }
     json_t *beans = json_array();
     for (size_t i = 0; i < COUNT_OF(bean_types); i++) {
+        if (bean_types[i].fill == fill_master &&
+            field_number(snapshot->sections[SECTION_SERVER], "is_member") != 0)
+            continue;
         const char *text = arena_format(arena, "Hadoop:service=HBase,name=%s", bean_types[i].name);
         struct bean_name name;
         if (bean_name_parse(text, arena, &name) && bean_name_matches(&pattern, &name))

@@ -50,6 +50,7 @@ static void describe_server(json_t *server, const struct stats_sources *sources,
     field_set_number(server, "started_at_ms", (uint64_t)host->options.identity->start_code);
     field_set_text(server, "accounting", metering->accounting == ACCOUNTING_1_X ? "1.x" : "2.6");
     field_set_number(server, "is_detailed", metering->is_detailed);
+    field_set_number(server, "is_member", host->options.is_member);
     add_node_counters(server, sources);
     rpc_server_sum_counters(sources->rpc, field_set_number, server);
 }
