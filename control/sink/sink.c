@@ -38,6 +38,7 @@ struct sink {
     struct counter applied_bytes;
     struct counter failed_batches;
     struct counter open_batches;
+    _Atomic int64_t last_applied_ms;
     _Atomic uint64_t last_applied_age_ms;
 };
 
@@ -60,6 +61,7 @@ static void answer_call(struct sink *sink, struct call *call, const struct sink_
     if (batch->reader.entry_count > 0) {
         const int64_t now_ms = clock_wall_ms();
         const int64_t written_ms = MIN(MAX(batch->reader.write_time_ms, 0), now_ms);
+        sink->last_applied_ms = now_ms;
         sink->last_applied_age_ms = (uint64_t)(now_ms - written_ms);
         counter_add(&sink->applied_batches, 1);
     }
@@ -208,6 +210,7 @@ struct sink_report sink_report(const struct sink *sink)
         .applied_bytes = counter_read(&sink->applied_bytes),
         .failed_batches = counter_read(&sink->failed_batches),
         .open_batches = counter_read(&sink->open_batches),
+        .last_applied_ms = sink->last_applied_ms,
         .last_applied_age_ms = sink->last_applied_age_ms,
     };
 }

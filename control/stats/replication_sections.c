@@ -37,6 +37,7 @@ static void describe_sink(json_t *object, struct sink_report sink)
     field_set_number(object, "applied_bytes", sink.applied_bytes);
     field_set_number(object, "failed_batches", sink.failed_batches);
     field_set_number(object, "open_batches", sink.open_batches);
+    field_set_number(object, "last_applied_at_ms", (uint64_t)sink.last_applied_ms);
     field_set_number(object, "last_applied_age_ms", sink.last_applied_age_ms);
 }
 

@@ -169,7 +169,7 @@ static const char *number_shown(uint64_t number, const char *field, struct arena
     if (ends_with(field, "_ns_per_second"))
         return arena_format(arena, "%.1f%%", (double)number * 100 / NS_PER_SECOND);
     if (ends_with(field, "_at_ms"))
-        return arena_format(arena, "%s", time_text((int64_t)number).text);
+        return number == 0 ? "-" : arena_format(arena, "%s", time_text((int64_t)number).text);
     if (ends_with(field, "_ms") && number < BRIEF_MS_MAX && strcmp(field, "uptime_ms") != 0)
         return scaled(number, 1000, durations + 2, arena);
     if (ends_with(field, "_ms"))
