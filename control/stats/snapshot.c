@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "control/stats/call_sections.h"
+#include "control/stats/replication_sections.h"
 #include "dataplane/nic/nic_transport.h"
 #include "rpc/quota/quota_report.h"
 
@@ -100,6 +101,7 @@ struct snapshot *snapshot_take(const struct stats_sources *sources, struct table
     call_sections_fill(snapshot);
     table_meter_describe(meter, sources->host, sections[SECTION_TABLES], sections[SECTION_REGIONS]);
     quotas_report(sources->quotas, add_quota, sections[SECTION_QUOTAS]);
+    replication_sections_fill(snapshot, sources->replication, sources->sink);
     if (sources->nic != NULL) {
         nic_transport_read_counters(sources->nic, field_set_number, sections[SECTION_TCP]);
         nic_transport_read_ports(sources->nic, add_port, sections[SECTION_PORTS]);

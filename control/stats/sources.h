@@ -11,6 +11,8 @@ struct stats_sources {
     struct host *host;
     const struct transport *nic; /* Either may be NULL. */
     struct quotas *quotas;
+    struct replication *replication; /* Likewise. */
+    const struct sink *sink;
     unsigned lcore_count;
     uint64_t started_ns;
 };
