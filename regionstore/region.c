@@ -141,11 +141,12 @@ bool region_close(struct region *region, struct error *error)
 
 bool region_check_serving(const struct region *region, struct error *error)
 {
+    if (!atomic_load_explicit(&region->is_serving, memory_order_acquire))
+        return error_set(error, ERROR_NOT_SERVING_REGION, "%s is closed",
+                         printable(region->info.name).text);
     if (region->fence != NULL)
         fence_check_if_overdue(region->fence);
-    return atomic_load_explicit(&region->is_serving, memory_order_acquire) ||
-           error_set(error, ERROR_NOT_SERVING_REGION, "%s is closed",
-                     printable(region->info.name).text);
+    return true;
 }
 
 bool region_check_row(const struct region *region, struct span row, enum error_kind outside,

@@ -128,8 +128,11 @@ static bool load_files(struct kept_region *kept, struct error *error)
     atomic_store(&region->read_point, region->last_sequence_id);
     atomic_store(&region->read_points.earliest_whole, region->last_sequence_id);
     view_set_first_files(kept, run_of(&files));
+    const bool is_loaded =
+        !kept->store->options.is_member ||
+        saved_stamps_inherit(&kept->directory, run_of(&files), &region->stamps, error);
     store_files_release(&files);
-    return true;
+    return is_loaded;
 }
 
 static struct region *load(struct kept_region *kept, struct error *error)

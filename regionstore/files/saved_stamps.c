@@ -2,6 +2,7 @@
 
 #include "base/byte_order.h"
 #include "base/clock.h"
+#include "regionstore/files/file_name.h"
 #include "regionstore/files/file_work.h"
 
 #define FILE_NAME ".row-stamps"
@@ -45,6 +46,28 @@ bool saved_stamps_restore(const struct region_directory *directory, struct row_s
         row_stamps_restore(stamps, load_be64(record.ptr),
                            (int64_t)load_be64(record.ptr + sizeof(uint64_t)), now_ms);
     return work_end(&work, is_read);
+}
+
+bool saved_stamps_inherit(const struct region_directory *heir, struct file_run files,
+                          struct row_stamps *stamps, struct error *error)
+{
+    struct region_info parent = { .table = heir->info->table };
+    const struct region_directory directory = { .fs = heir->fs,
+                                                .root = heir->root,
+                                                .info = &parent };
+    for (size_t i = 0; i < files.count; i++) {
+        struct file_name name;
+        if (!files.files[i]->is_borrowed || !file_name_parse(files.files[i]->name, &name))
+            continue;
+        const struct span lender =
+            file_name_is_reference(&name) ? name.parent_region : name.linked_region;
+        if (span_equal(lender, parent.encoded_name))
+            continue;
+        parent.encoded_name = lender;
+        if (!saved_stamps_restore(&directory, stamps, error))
+            return false;
+    }
+    return true;
 }
 
 /* Going by way of a table drops what has passed, and what two parents both have. */

@@ -10,6 +10,7 @@
 
 #include "base/buffer.h"
 #include "regionstore/files/region_directory.h"
+#include "regionstore/region_view.h"
 #include "regionstore/row_stamps.h"
 
 /* Does not block. Appends the records of the stamps that are ahead of the clock. */
@@ -26,5 +27,10 @@ bool saved_stamps_restore(const struct region_directory *directory, struct row_s
 /* For a split or a merge: without its parents' stamps, an heir would hide new writes. */
 bool saved_stamps_pass_on(const struct region_directory *parents, size_t parent_count,
                           const struct region_directory *heir, struct error *error);
+
+/* HBase's master passes nothing on, so a member reads those of the regions whose files it borrows.
+ */
+bool saved_stamps_inherit(const struct region_directory *heir, struct file_run files,
+                          struct row_stamps *stamps, struct error *error);
 
 #endif

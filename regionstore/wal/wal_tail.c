@@ -38,26 +38,35 @@ static bool try_path(struct wal_tail *tail, struct file_system *fs, const char *
            (status.kind == FILE_ABSENT || error_set(error, failure.kind, "%s", failure.message));
 }
 
-static bool search(struct wal_tail *tail, const struct wal_tail_options *options,
-                   struct error *error)
+/* In the directories there that are named after servers. A WAL's own name has no comma. */
+static bool search_servers(struct wal_tail *tail, const struct wal_tail_options *options,
+                           const char *parent, struct arena *arena, struct error *error)
 {
     struct file_system *fs = options->file_system;
-    struct arena arena = { 0 };
-    const char *parent = arena_format(&arena, "%s/" WAL_DIRECTORY, options->root);
     struct file_status status;
     struct file_names servers = { 0 };
     bool is_well = fs->stat(fs, parent, &status, error) &&
-                   (status.kind == FILE_ABSENT || fs->list(fs, parent, &arena, &servers, error));
-    for (size_t i = 0; is_well && tail->file == NULL && i < servers.count; i++) {
-        const char *directory = arena_format(&arena, "%s/%s", parent, servers.names[i]);
-        is_well =
-            fs->stat(fs, directory, &status, error) &&
-            (status.kind != FILE_DIRECTORY ||
-             try_path(tail, fs, arena_format(&arena, "%s/%s", directory, options->name), error));
-    }
-    const char *archived =
-        arena_format(&arena, "%s/" OLD_WAL_DIRECTORY "/%s", options->root, options->name);
-    is_well = is_well && (tail->file != NULL || try_path(tail, fs, archived, error));
+                   (status.kind == FILE_ABSENT || fs->list(fs, parent, arena, &servers, error));
+    for (size_t i = 0; is_well && tail->file == NULL && i < servers.count; i++)
+        is_well = strchr(servers.names[i], ',') == NULL ||
+                  try_path(tail, fs,
+                           arena_format(arena, "%s/%s/%s", parent, servers.names[i], options->name),
+                           error);
+    return is_well;
+}
+
+/* The last place is that of hbase.separate.oldlogdir.by.regionserver. */
+static bool search(struct wal_tail *tail, const struct wal_tail_options *options,
+                   struct error *error)
+{
+    struct arena arena = { 0 };
+    const char *live = arena_format(&arena, "%s/" WAL_DIRECTORY, options->root);
+    const char *old = arena_format(&arena, "%s/" OLD_WAL_DIRECTORY, options->root);
+    const char *archived = arena_format(&arena, "%s/%s", old, options->name);
+    const bool is_well =
+        search_servers(tail, options, live, &arena, error) &&
+        (tail->file != NULL || try_path(tail, options->file_system, archived, error)) &&
+        (tail->file != NULL || search_servers(tail, options, old, &arena, error));
     arena_release(&arena);
     return is_well;
 }

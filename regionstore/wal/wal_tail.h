@@ -17,7 +17,7 @@ struct wal_tail;
 struct wal_tail_options {
     struct file_system *file_system;
     const char *root;
-    const char *name;  /* It is looked for in every directory of WALs/, and in oldWALs/. */
+    const char *name;  /* It is looked for everywhere under WALs/ and oldWALs/. */
     uint64_t offset;   /* 0, or one that wal_tail_offset or HBase gave. It may be past the end. */
     bool skips_errors; /* Damage is logged and passed over, as in recovery. */
 };

@@ -17,7 +17,8 @@ void test_store_init(struct test_store *test)
     *test = (struct test_store){ .fs = memory_file_system_create(),
                                  .settings = store_settings_default(),
                                  .schema = memory_alloc(1, table_schema_bytes(2)),
-                                 .region_count = 1 };
+                                 .region_count = 1,
+                                 .group_count = 1 };
     require(file_system_make_path(test->fs, TEST_ROOT, &error));
     test->settings.memory_budget_bytes = 32 * MIB;
     test->settings.cache_threads = 1;
@@ -35,7 +36,7 @@ void test_store_init(struct test_store *test)
     const struct span none = { 0 };
     test->infos[0] = region_info_make(&test->arena, SPAN_LITERAL("t"), none, none, 1);
     test->owner = worker_start(&(struct worker_options){ .name = "owner" });
-    test->owners[0] = worker_executor(test->owner);
+    test->owners[0] = test->owners[1] = worker_executor(test->owner);
 }
 
 void test_store_release(struct test_store *test)
@@ -63,6 +64,9 @@ static bool recover(struct test_store *test, struct error *error)
         if (test->regions[i] == NULL)
             return false;
     }
+    if (test->is_member)
+        return file_system_replace(test->fs, TEST_ROOT "/hbase.version", SPAN_LITERAL(""), error) &&
+               store_begin_writing(test->store, error);
     const size_t meta_count = test->infos[0].is_meta;
     return store_recover(test->store, true, test->regions, meta_count, error) &&
            store_check_logs(test->store, error) && store_begin_writing(test->store, error) &&
@@ -78,7 +82,9 @@ bool test_store_try_start(struct test_store *test, struct error *error)
                                                         .root = TEST_ROOT,
                                                         .server_name = test->server_name,
                                                         .owners = test->owners,
-                                                        .owner_count = 1,
+                                                        .owner_count = test->group_count,
+                                                        .wal_listener = test->wal_listener,
+                                                        .is_member = test->is_member,
                                                         .settings = test->settings });
     bool is_started = recover(test, error);
     for (size_t i = 0; is_started && i < test->region_count; i++)
@@ -111,6 +117,38 @@ void test_store_move_to(struct test_store *test, struct file_system *fs)
         test_store_stop(test);
     memory_file_system_destroy(test->fs);
     test->fs = fs;
+}
+
+const char *test_store_fence(struct test_store *test, struct file_system *fs)
+{
+    static char renamed[128];
+    char directory[96];
+    struct error error;
+    snprintf(directory, sizeof directory, TEST_ROOT "/WALs/%s", test->server_name);
+    snprintf(renamed, sizeof renamed, "%s-splitting", directory);
+    require(fs->rename(fs, directory, renamed, &error));
+    return renamed;
+}
+
+static int64_t know_no_flushed_id(void *context, struct span encoded_region_name)
+{
+    (void)context, (void)encoded_region_name;
+    return -1;
+}
+
+bool test_store_split(struct wal_split_options options, const char *directory, struct error *error)
+{
+    struct arena arena = { 0 };
+    struct file_names wals = { 0 };
+    options.root = TEST_ROOT;
+    if (options.last_flushed_id == NULL)
+        options.last_flushed_id = know_no_flushed_id;
+    bool is_split = options.file_system->list(options.file_system, directory, &arena, &wals, error);
+    for (size_t i = 0; is_split && i < wals.count; i++)
+        is_split =
+            wal_split(&options, arena_format(&arena, "%s/%s", directory, wals.names[i]), error);
+    arena_release(&arena);
+    return is_split;
 }
 
 struct wanted_counter {

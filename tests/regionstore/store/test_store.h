@@ -6,6 +6,7 @@
 
 #include "regionstore/region_write.h"
 #include "regionstore/store.h"
+#include "regionstore/wal/wal_split.h"
 #include "tests/support/memory_file_system.h"
 #include "tests/support/unit.h"
 
@@ -19,11 +20,14 @@ struct test_store {
     struct table_schema *schema; /* Families "a" and "b". */
     struct region_info infos[TEST_REGIONS_MAX];
     size_t region_count;
+    bool is_member;
+    struct wal_listener wal_listener;
+    unsigned group_count; /* 1 or 2. They share the one owner. */
 
     struct store *store;
     struct region *regions[TEST_REGIONS_MAX];
     struct worker *owner;
-    struct executor *owners[1];
+    struct executor *owners[2];
     const char *server_name;
     struct arena arena;
 };
@@ -41,6 +45,12 @@ bool test_store_stop(struct test_store *test);
 
 /* Stops, throws the disk away, and takes over that one. */
 void test_store_move_to(struct test_store *test, struct file_system *fs);
+
+/* As a master does for a dead server: returns the renamed directory of its WALs. */
+const char *test_store_fence(struct test_store *test, struct file_system *fs);
+
+/* Splits each WAL in that directory. The options need a file system, and no more. */
+bool test_store_split(struct wal_split_options options, const char *directory, struct error *error);
 
 uint64_t test_store_counter(struct test_store *test, const char *name);
 

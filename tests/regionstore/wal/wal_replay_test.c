@@ -4,6 +4,7 @@
 #include "base/proto/wal.pb-c.h"
 #include "base/protobuf.h"
 #include "regionstore/wal/wal_format.h"
+#include "regionstore/wal/wal_tail.h"
 #include "tests/regionstore/wal/sample_wal.h"
 #include "tests/support/memory_file_system.h"
 
@@ -403,9 +404,84 @@ TEST(a_failed_read_is_an_error_and_deletes_nothing)
     memory_file_system_destroy(fs);
 }
 
+/* Reads to the end, and returns the number of the last entry. */
+static uint64_t read_tail(struct file_system *fs, const struct image *image, uint64_t last)
+{
+    struct error error;
+    bool is_missing;
+    struct wal_tail *tail = wal_tail_open(
+        &(struct wal_tail_options){ fs, "", "log", last == 0 ? 0 : image->ends[last], false },
+        &is_missing, &error);
+    require(tail != NULL);
+    struct wal_entry entry;
+    enum wal_tail_step step;
+    while ((step = wal_tail_next(tail, WAL_TAIL_WHOLE_FILE, &entry, &error)) == WAL_TAIL_ENTRY) {
+        assert_int_equal(entry.sequence_id, ++last);
+        assert_int_equal(wal_tail_offset(tail), image->ends[last]);
+    }
+    assert_int_equal(step, WAL_TAIL_END);
+    wal_tail_close(tail);
+    return last;
+}
+
+TEST(a_tail_gives_the_whole_entries_after_any_saved_offset_wherever_the_file_is)
+{
+    static const char *const places[] = { "/WALs/a,1,1/log", "/WALs/b,1,1-splitting/log",
+                                          "/oldWALs/log", "/oldWALs/c,1,1/log" };
+    struct error error;
+    struct captured_log log;
+    captured_log_begin(&log);
+    for (enum writer writer = DORSAL; writer <= STOCK; writer++) {
+        struct image image = make_image(writer, true);
+        for (size_t length = 0; length <= buffer_length(&image.bytes); length++) {
+            struct file_system *fs = memory_file_system_create();
+            require(file_system_make_path(fs, "/WALs/a,1,1", &error) &&
+                    file_system_make_path(fs, "/WALs/b,1,1-splitting", &error) &&
+                    file_system_make_path(fs, "/oldWALs/c,1,1", &error) &&
+                    file_system_replace(fs, places[length % COUNT_OF(places)],
+                                        span_of(image.bytes.block, length), &error));
+            /* The last entry ends in zeros, and so does a trailer that is cut early. */
+            const bool is_doubtful = writer == STOCK && length > image.ends[ENTRY_COUNT] &&
+                                     length <= image.ends[ENTRY_COUNT] + 4;
+            const uint64_t whole_count = entries_before(&image, length) - is_doubtful;
+            for (uint64_t shipped = 0; shipped <= ENTRY_COUNT; shipped++)
+                assert_int_equal(read_tail(fs, &image, shipped), MAX(shipped, whole_count));
+            memory_file_system_destroy(fs);
+        }
+        buffer_release(&image.bytes);
+    }
+    captured_log_end(&log);
+}
+
+TEST(a_tail_tells_a_missing_file_from_a_damaged_one)
+{
+    struct error error;
+    struct file_system *fs = memory_file_system_create();
+    const struct wal_tail_options options = { .file_system = fs, .root = "", .name = "log" };
+    bool is_missing = false;
+    assert_null(wal_tail_open(&options, &is_missing, &error));
+    assert_true(is_missing);
+
+    struct image image = make_image(DORSAL, true);
+    image.bytes.block[image.ends[1] - 1] ^= 1;
+    require(file_system_make_path(fs, "/oldWALs", &error) &&
+            file_system_replace(fs, "/oldWALs/log", buffer_span(&image.bytes), &error));
+    struct wal_tail *tail = wal_tail_open(&options, &is_missing, &error);
+    require(tail != NULL);
+    struct wal_entry entry;
+    assert_int_equal(wal_tail_next(tail, WAL_TAIL_WHOLE_FILE, &entry, &error), WAL_TAIL_FAILED);
+    assert_error(&error, ERROR_IO, "/oldWALs/log is damaged");
+    wal_tail_close(tail);
+    buffer_release(&image.bytes);
+    memory_file_system_destroy(fs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(
+            a_tail_gives_the_whole_entries_after_any_saved_offset_wherever_the_file_is),
+        cmocka_unit_test(a_tail_tells_a_missing_file_from_a_damaged_one),
         cmocka_unit_test(a_file_cut_at_any_byte_keeps_its_whole_entries),
         cmocka_unit_test(zeros_from_any_byte_to_the_end_are_dropped),
         cmocka_unit_test(any_changed_byte_stops_the_replay_or_costs_only_its_entry),
