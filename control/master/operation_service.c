@@ -1,12 +1,9 @@
 /* The calls with which an operator steers the master's chores, and places regions. */
-#include "base/clock.h"
 #include "base/printable.h"
 #include "base/proto/operation.pb-c.h"
 #include "control/master/janitor.h"
 #include "control/master/services.h"
 #include "control/master/switches.h"
-#include "regionstore/files/archive.h"
-#include "regionstore/wal/wal_archive.h"
 
 /* The balancer. One server is always in balance, so it finds no move to make. */
 
@@ -169,11 +166,7 @@ HANDLER(is_cleaner_chore_enabled)
 HANDLER(run_cleaner_chore)
 {
     const struct master *master = context;
-    const struct root_directory *root = master->host->options.root;
-    const struct store_settings *settings = &master->host->options.tuning.store;
-    const int64_t now_ms = clock_wall_ms();
-    if (!archive_clean(root->fs, root->path, settings->archive_ttl_ms, now_ms, error) ||
-        !wal_archive_clean(root->fs, root->path, now_ms - settings->old_wal_ttl_ms, error))
+    if (!store_clean_archives(master->host->store, error))
         return NULL;
     Pb__RunCleanerChoreResponse *response =
         protobuf_new(&pb__run_cleaner_chore_response__descriptor, arena);

@@ -16,10 +16,4 @@ bool wal_archive_expire(struct file_system *fs, const char *root,
                         const struct wal_listener *listener, int64_t archived_ms,
                         struct error *error);
 
-static inline bool wal_archive_clean(struct file_system *fs, const char *root, int64_t archived_ms,
-                                     struct error *error)
-{
-    return wal_archive_expire(fs, root, &(struct wal_listener){ 0 }, archived_ms, error);
-}
-
 #endif
