@@ -4,6 +4,7 @@ unit_tests += {
   'wire_codec': [files('wire_codec_test.c'), rpc_dep],
 }
 fuzz_targets += {'frame': [[files('frame_fuzz.c'), test_region], rpc_dep]}
+fuzz_targets += {'edit_reader': [files('edit_reader_fuzz.c', '../../control/sink/edit_reader.c'), base_dep]}
 
 # For test_endpoints.py.
 foreach name, source : {

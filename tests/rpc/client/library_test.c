@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "rpc/client/cluster/cluster.h"
+#include "rpc/client/data/pipeline.h"
 #include "tests/support/eventually.h"
 
 #define HBASE "org.apache.hadoop.hbase."
@@ -277,6 +278,35 @@ TEST(wrong_actions_are_refused_before_anything_is_sent)
     dorsal_close(connection);
 }
 
+/* HBase would log a whole RegionAction with the cluster ids of its first mutation. */
+TEST(a_run_has_one_origin_and_overtakes_no_edit_of_its_rows)
+{
+    static const char edits[][3] = { "a0", "b1", "b0", "c0", "a1", "a0" }; /* Row and origin. */
+    static const char *const runs[] = { "03", "14", "25" };
+    struct client_encoder encoder = { 0 };
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        const struct client_edit edit = { .row = span_of(edits[i], 1),
+                                          .is_delete = i % 2 == 1,
+                                          .origin = (uint8_t)edits[i][1] };
+        assert_true(client_encode_edit(&encoder, &edit, NULL));
+    }
+    struct client_lanes lanes;
+    client_lanes_init(&lanes, NULL);
+    client_lanes_add(&lanes, buffer_span(&encoder.records));
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        struct client_bundle run = client_lane_take(lanes.all[0]);
+        char places[COUNT_OF(edits) + 1] = "";
+        struct span rest = buffer_span(&run.records);
+        for (size_t j = 0; j < run.count; j++)
+            places[j] = (char)('0' + client_record_take(&rest)->sequence);
+        assert_string_equal(places, runs[i]);
+        buffer_release(&run.records);
+    }
+    assert_null(client_lane_peek(lanes.all[0]));
+    client_lanes_release(&lanes);
+    buffer_release(&encoder.records);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -293,6 +323,7 @@ int main(void)
         cmocka_unit_test(an_unused_cluster_gives_its_descriptors_back_after_lingering),
         cmocka_unit_test(wrong_addresses_and_names_are_refused),
         cmocka_unit_test(wrong_actions_are_refused_before_anything_is_sent),
+        cmocka_unit_test(a_run_has_one_origin_and_overtakes_no_edit_of_its_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,13 +1,14 @@
 fake_transport = files('fake_transport.c')
 
 unit_tests += {
+  'client_caller': [[files('caller_test.c')], [client_dep]],
   'client_connection': [[files('connection_test.c'), fake_transport], [client_dep]],
   'client_data_codec': [[files('data_codec_test.c'), fake_transport], [client_dep]],
   'client_library': [[files('library_test.c')], [client_dep]],
   'client_errand': [[files('errand_test.c'), fake_transport], [client_dep]],
 }
 
-threaded_tests += 'client_library'
+threaded_tests += ['client_caller', 'client_library']
 
 fuzz_targets += {'client_reply': [files('reply_fuzz.c'), [client_dep]]}
 
