@@ -10,6 +10,7 @@
 #include "control/host/services.h"
 #include "control/machine.h"
 #include "control/node_role.h"
+#include "control/replication/replication.h"
 #include "control/stats/stats.h"
 #include "rpc/endpoint/registry.h"
 
@@ -78,12 +79,30 @@ static void create_host(void *argument)
         .owner_count = core_count,
         .tuning = node->line->tuning,
         .is_member = node->line->joins,
+        .wal_listener = replication_wal_listener(node->replication),
     });
+}
+
+static bool open_replication(struct node *node, struct error *error)
+{
+    if (node->zookeeper == NULL)
+        return replication_check_unneeded(node->root, error);
+    const struct replication_options options = {
+        .session = node->zookeeper,
+        .parent = node->line->zookeeper.parent,
+        .identity = &node->identity,
+        .root = node->root,
+        .settings = node->line->tuning.replication,
+        .is_member = node->line->joins,
+    };
+    node->replication = replication_open(&options, error);
+    return node->replication != NULL;
 }
 
 bool node_open_host(struct node *node, struct error *error)
 {
-    (void)error;
+    if (!open_replication(node, error))
+        return false;
     /* On a worker, so that the store's threads are not pinned to an lcore's CPU. */
     executor_call(worker_executor(node->supervisor), create_host, node);
     return true;
@@ -167,6 +186,7 @@ static void disassemble(struct node *node)
     node->role->destroy(node->role);
     if (node->host != NULL)
         host_destroy(node->host);
+    replication_destroy(node->replication);
     if (node->root != NULL)
         root_directory_close(node->root);
     if (node->loops != NULL) {
@@ -236,6 +256,7 @@ static void stop_threads(struct node *node)
         worker_stop(node->codec_threads[i]);
     node->role->stop_threads(node->role);
     worker_stop(node->control_thread);
+    replication_stop(node->replication);
     if (node->zookeeper != NULL)
         zookeeper_session_destroy(node->zookeeper);
 }

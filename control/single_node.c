@@ -3,6 +3,7 @@
  *
  *   master   recovery and schema changes
  *   reshape  splits, merges and the janitor
+ *   peers    changes of the replication peers
  */
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@
 #include "control/master/upkeep.h"
 #include "control/node_role.h"
 #include "control/quota/quota_keeper.h"
+#include "control/replication/peer_service.h"
 #include "control/zookeeper/publisher.h"
 
 /* Holds another thread up until the master's has run what was posted to it before. */
@@ -25,13 +27,15 @@ struct single_node {
     struct node *node;
     struct worker *master_thread;
     struct worker *reshape_thread;
+    struct worker *peers_thread;
     atomic_bool is_announced;
     struct task announcement;
-    struct announcement_wait waits[SERVICE_THREAD_COUNT + 1];
+    struct announcement_wait waits[SERVICE_THREAD_COUNT + 2];
 
     struct registry registry;
     struct master *master;
     struct quota_keeper quota_keeper;
+    struct peer_service_context peers;
     struct znodes *znodes;
     struct lookup_server *lookups;
     struct publisher *publisher; /* NULL without --zookeeper. */
@@ -104,12 +108,15 @@ static void add_services(struct single_node *single)
     struct executor *master_thread = worker_executor(single->master_thread);
     struct executor *reshape = worker_executor(single->reshape_thread);
     struct executor *status = node_executor(node, THREAD_STATUS);
+    single->peers = (struct peer_service_context){ master, node->replication };
     const struct rpc_service services[] = {
         procedure_service(master, master_thread),
         namespace_change_service(master, master_thread),
         snapshot_service(master, master_thread),
         operation_service(master, master_thread),
         quota_service(&single->quota_keeper, master_thread),
+        peer_switch_service(&single->peers, master_thread),
+        peer_service(&single->peers, worker_executor(single->peers_thread)),
         region_split_service(master, reshape),
         reshape_service(master, reshape),
         listing_service(master, status),
@@ -161,10 +168,12 @@ static void begin(struct node_role *role)
     /* Posted before any loop runs, so that every call to the master queues behind it. */
     struct executor *master_thread = worker_executor(single->master_thread);
     executor_post(master_thread, &single->announcement, announce);
+    struct worker *const own_threads[] = { single->reshape_thread, single->peers_thread };
     for (unsigned i = 0; i < COUNT_OF(single->waits); i++) {
         single->waits[i].master_thread = master_thread;
-        executor_post(i < SERVICE_THREAD_COUNT ? node_executor(single->node, i)
-                                               : worker_executor(single->reshape_thread),
+        executor_post(i < SERVICE_THREAD_COUNT
+                          ? node_executor(single->node, i)
+                          : worker_executor(own_threads[i - SERVICE_THREAD_COUNT]),
                       &single->waits[i].task, await_announcement);
     }
 }
@@ -184,6 +193,7 @@ static void close_regions(struct node_role *role)
 static void stop_threads(struct node_role *role)
 {
     const struct single_node *single = single_of(role);
+    worker_stop(single->peers_thread);
     worker_stop(single->reshape_thread);
     worker_stop(single->master_thread);
 }
@@ -217,6 +227,7 @@ struct node_role *single_node_create(struct node *node)
                                   (uint32_t)node->line->settings.quotas.refresh_period_ms });
     single->reshape_thread =
         worker_start(&(struct worker_options){ "reshape", keep_up, single, UPKEEP_PERIOD_MS });
+    single->peers_thread = worker_start(&(struct worker_options){ .name = "peers" });
     if (node->zookeeper != NULL)
         single->publisher =
             publisher_create(node->zookeeper, node->line->zookeeper.parent, &node->identity);
