@@ -69,8 +69,6 @@ struct words {
 static bool take_flag(struct words *words, enum flag flag, struct error *error)
 {
     const char *name = flags[flag].name;
-    if (flag == FLAG_JOIN)
-        return error_set(error, ERROR_IO, "--%s is not implemented in Dorsal", name);
     if (flag == FLAG_CONF && words->values[flag] != NULL)
         return error_set(error, ERROR_IO, "--%s may be given only once", name);
     /* getopt would take the next option for a value that was left out. */

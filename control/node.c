@@ -38,7 +38,7 @@ static void start_threads(struct node *node)
     if (line->zookeeper.servers != NULL)
         node->zookeeper = zookeeper_session_create(line->zookeeper.servers,
                                                    (int)line->settings.session_timeout_ms);
-    node->role = single_node_create(node);
+    node->role = line->joins ? member_create(node) : single_node_create(node);
     node->supervisor = worker_start(&(struct worker_options){ .name = "supervisor" });
     /* liburcu would otherwise start its thread from whichever first retires an object. */
     urcu_qsbr_get_default_call_rcu_data();

@@ -69,6 +69,7 @@ struct node_role {
 
 /* Before the EAL starts, since each starts its own threads. */
 struct node_role *single_node_create(struct node *node);
+struct node_role *member_create(struct node *node);
 
 /* Opens the replication and creates the host, given the root and the identity's cluster id. */
 bool node_open_host(struct node *node, struct error *error);

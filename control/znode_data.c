@@ -1,6 +1,7 @@
 #include "control/znode_data.h"
 
 #include "base/proto/cluster.pb-c.h"
+#include "base/proto/membership.pb-c.h"
 
 #define WRITER_MAGIC 0xFF
 
@@ -36,6 +37,19 @@ struct span znode_data_of_meta(const struct identity *identity, struct arena *ar
     meta.has_rpc_version = meta.has_state = true;
     meta.state = PB__REGION_STATE__STATE__OPEN;
     return encode(&meta.base, arena);
+}
+
+struct span znode_data_of_server(const char *version, struct arena *arena)
+{
+    Pb__VersionInfo info = PB__VERSION_INFO__INIT;
+    info.version = (char *)version;
+    info.revision = "Dorsal " DORSAL_VERSION;
+    info.url = info.user = info.date = info.src_checksum = "";
+    Pb__RegionServerInfo server = PB__REGION_SERVER_INFO__INIT;
+    server.has_infoport = true;
+    server.infoport = -1;
+    server.version_info = &info;
+    return encode(&server.base, arena);
 }
 
 struct span znode_data_of_table(bool is_enabled, struct arena *arena)

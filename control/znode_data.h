@@ -10,6 +10,7 @@
 #define CLUSTER_ID_ZNODE "hbaseid"
 #define MASTER_ZNODE "master"
 #define META_ZNODE "meta-region-server"
+#define RUNNING_ZNODE "running"
 #define SERVERS_ZNODE "rs"
 #define TABLES_ZNODE "table"
 
@@ -17,6 +18,7 @@
 struct span znode_data_of_cluster_id(const struct identity *identity, struct arena *arena);
 struct span znode_data_of_master(const struct identity *identity, struct arena *arena);
 struct span znode_data_of_meta(const struct identity *identity, struct arena *arena);
+struct span znode_data_of_server(const char *version, struct arena *arena);
 struct span znode_data_of_table(bool is_enabled, struct arena *arena);
 
 /* Whoever wrote it. NULL if it is no such message. */

@@ -1,1 +1,17 @@
-member_sources = files('../single_node.c')
+member_sources = files(
+  'barriers.c',
+  'cluster_view.c',
+  'crew.c',
+  'enlistment.c',
+  'lease.c',
+  'master_link.c',
+  'member.c',
+  'orders.c',
+  'procedure_ledger.c',
+  'region_orders.c',
+  'remote_procedures.c',
+  'replication_load.c',
+  'reports.c',
+  'root_match.c',
+  'wal_splitting.c',
+)

@@ -20,6 +20,7 @@ bool znode_read(struct znode_access *access, const char *path, enum znode_flags 
     if (status != ZOK)
         return status == ZNONODE || check(access, status, "read", path);
     content->is_ours = stat.ephemeralOwner == zoo_client_id(access->handle)->client_id;
+    content->created_zxid = stat.czxid;
     content->data = arena_copy(&access->arena, span_of(data, (size_t)MAX(length, 0)));
     return true;
 }
@@ -107,6 +108,12 @@ bool znode_write(struct znode_access *access, const char *path, struct span data
     struct znode_content found;
     return znode_read(access, path, flags, &found) &&
            znode_rewrite(access, path, &found, data, flags);
+}
+
+bool znode_add(struct znode_access *access, const char *path, struct span data)
+{
+    const int status = create(access, path, data, ZOO_PERSISTENT);
+    return status == ZNODEEXISTS || status == ZNONODE || check(access, status, "create", path);
 }
 
 bool znode_remove(struct znode_access *access, const char *path)

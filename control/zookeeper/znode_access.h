@@ -24,8 +24,9 @@ enum znode_flags {
 
 struct znode_content {
     bool exists;
-    bool is_ours;     /* It is ephemeral, and this session made it. */
-    struct span data; /* The first 4 KiB. */
+    bool is_ours;         /* It is ephemeral, and this session made it. */
+    int64_t created_zxid; /* 0 if it does not exist. */
+    struct span data;     /* The first 4 KiB. */
 };
 
 bool znode_read(struct znode_access *access, const char *path, enum znode_flags flags,
@@ -54,6 +55,9 @@ bool znode_write(struct znode_access *access, const char *path, struct span data
 /* The same, given what znode_read found. If it found none, fails if there is one by now. */
 bool znode_rewrite(struct znode_access *access, const char *path, const struct znode_content *found,
                    struct span data, enum znode_flags flags);
+
+/* Makes it, unless it exists or its parent does not. */
+bool znode_add(struct znode_access *access, const char *path, struct span data);
 
 /* Succeeds if there is no such znode. */
 bool znode_remove(struct znode_access *access, const char *path);

@@ -84,7 +84,7 @@ class RunningCluster:
     def run(self, method: str, **fields: Any) -> None:
         """A call that starts one of the master's procedures, which it then waits for."""
         procedure = self.ask(method, **fields).proc_id
-        eventually(lambda: self.ask("GetProcedureResult", proc_id=procedure).state
+        eventually(lambda: self.ask("getProcedureResult", proc_id=procedure).state
                    == pb.GetProcedureResultResponse.FINISHED)
 
     def dorsalctl(self, *arguments: str) -> str:
