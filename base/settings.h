@@ -55,6 +55,8 @@ struct settings {
     int64_t scanner_lease_ms;
     int64_t scanners_max;
     int64_t stall_timeout_ms;
+    int64_t sink_retries;
+    int64_t sink_timeout_ms;
 
     int64_t memory_budget_bytes;
     int64_t idle_spin_us; /* -1 for ever. */

@@ -11,6 +11,7 @@
 #include "control/machine.h"
 #include "control/node_role.h"
 #include "control/replication/replication.h"
+#include "control/sink/sink.h"
 #include "control/stats/stats.h"
 #include "rpc/endpoint/registry.h"
 
@@ -149,6 +150,25 @@ static void create_rpc_server(struct node *node)
     node->listeners.rpc = rpc_server_acceptor(node->rpc);
 }
 
+/* The store is open by now, so a failure cannot be undone. */
+static void create_sink(struct node *node)
+{
+    const struct command_line *line = node->line;
+    const struct sink_options options = {
+        .rpc = node->rpc,
+        .loops = node->loops,
+        .identity = &node->identity,
+        .cluster = line->joins ? &line->zookeeper : NULL,
+        .unpinned = worker_executor(node->control_thread),
+        .retries = (uint32_t)line->settings.sink_retries,
+        .timeout_ms = (uint32_t)line->settings.sink_timeout_ms,
+    };
+    struct error error;
+    node->sink = sink_create(&options, &error);
+    if (node->sink == NULL)
+        log_fatal("%s", error.message);
+}
+
 static void offer_stats(const struct node *node)
 {
     stats_offer(&(struct stats_sources){ .control = worker_executor(node->control_thread),
@@ -174,6 +194,7 @@ static bool assemble(struct node *node, struct error *error)
         !node->role->prepare(node->role, error))
         return false;
     create_rpc_server(node);
+    create_sink(node);
     offer_stats(node);
     return true;
 }
@@ -181,6 +202,7 @@ static bool assemble(struct node *node, struct error *error)
 static void disassemble(struct node *node)
 {
     listeners_close(&node->listeners);
+    sink_destroy(node->sink);
     if (node->rpc != NULL)
         rpc_server_destroy(node->rpc);
     node->role->destroy(node->role);
@@ -242,6 +264,7 @@ static void supervise(struct task *task)
     if (node->role->will_stop != NULL)
         node->role->will_stop(node->role);
     stats_withdraw();
+    sink_stop(node->sink);
     rpc_server_drain(node->rpc);
     node->role->close_regions(node->role);
     loop_group_stop(node->loops);

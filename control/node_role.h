@@ -50,6 +50,7 @@ struct node {
     struct worker *supervisor;
     struct task supervision;
     struct endpoint_registry *endpoints;
+    struct sink *sink;
 };
 
 /* The steps, in order. Unless they say otherwise they are on the main thread. */
