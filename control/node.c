@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 #include <urcu/urcu-qsbr.h>
 
@@ -229,6 +230,7 @@ void node_announce(struct node *node, const char *what)
     stats_begin_snapshots();
     printf("dorsald ready on %s:%u\n", node->identity.host, node->identity.port);
     fflush(stdout);
+    sd_notifyf(0, "READY=1\nSTATUS=Serving on %s:%u", node->identity.host, node->identity.port);
 }
 
 void node_request_stop(const char *reason)
@@ -243,8 +245,10 @@ static bool await_stop_signal(const struct node *node, const struct timespec *li
     siginfo_t signal;
     if (sigtimedwait(&node->stop_signals, &signal, limit) < 0)
         return false;
-    if (signal.si_pid != getpid())
+    if (signal.si_pid != getpid()) {
         log_info("stopping on SIG%s", sigabbrev_np(signal.si_signo));
+        sd_notify(0, "STOPPING=1");
+    }
     return true;
 }
 
