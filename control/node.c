@@ -177,6 +177,8 @@ static void offer_stats(const struct node *node)
                                          .host = node->host,
                                          .nic = node->listeners.nic,
                                          .quotas = node->quotas,
+                                         .replication = node->replication,
+                                         .sink = node->sink,
                                          .lcore_count = loop_group_size(node->loops),
                                          .started_ns = node->started_ns });
 }
@@ -245,10 +247,9 @@ static bool await_stop_signal(const struct node *node, const struct timespec *li
     siginfo_t signal;
     if (sigtimedwait(&node->stop_signals, &signal, limit) < 0)
         return false;
-    if (signal.si_pid != getpid()) {
+    if (signal.si_pid != getpid())
         log_info("stopping on SIG%s", sigabbrev_np(signal.si_signo));
-        sd_notify(0, "STOPPING=1");
-    }
+    sd_notify(0, "STOPPING=1");
     return true;
 }
 
