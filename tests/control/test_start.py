@@ -52,7 +52,7 @@ def test_help_and_version_start_nothing(tmp_path: Path, flag: str, start: str) -
     (["--nic-address", "192.0.2.1"], "192.0.2.1"),
     (["--nic-address", "192.0.2.1/24"], "DPDK port"),
     (["--zookeeper", "localhost:1"], "--zookeeper and --lookup-port exclude each other"),
-    (["--join"], "--join is not implemented"),
+    (["--join"], "--join needs --zookeeper"),
     (["--http", "16030"], "--http: "),
     (["--conf", "/nonexistent.xml"], "/nonexistent.xml"),
     (["-D", "dorsal.memory.budget=lots"], "dorsal.memory.budget=lots"),
