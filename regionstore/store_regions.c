@@ -18,6 +18,12 @@
 #define META_FLUSH_BYTES_MAX (8 * MIB)
 /* Low enough that the block multiplier cannot make it overflow. */
 #define FLUSH_BYTES_MAX (1024 * GIB)
+/*
+ * A server that died has used ids that left no trace: for markers, and for edits that were
+ * never logged. The master may have heard of them as flushed, and would have new edits with
+ * those ids dropped at the next split. So a member's opening leaps over them.
+ */
+#define OPENING_ID_GAP (UINT64_C(1) << 20)
 
 /* Under the store's lock. Replication keeps the order of entries only within a group. */
 static struct wal_group *find_former_group(const struct store *store,
@@ -205,7 +211,7 @@ static void take_open_sequence_id(void *argument)
 {
     struct kept_region *kept = argument;
     struct region *region = kept->region;
-    region->last_sequence_id = MAX(region->last_sequence_id, kept->open_sequence_id) + 1;
+    region->last_sequence_id += OPENING_ID_GAP;
     kept->open_sequence_id = region->last_sequence_id;
     atomic_store(&region->read_point, region->last_sequence_id);
 }
@@ -216,9 +222,6 @@ static void take_open_sequence_id(void *argument)
  */
 static bool take_over(struct kept_region *kept, struct error *error)
 {
-    /* The last recovered entry may be a marker, whose id replay does not count. */
-    if (kept->edits_file_count > 0)
-        kept->open_sequence_id = kept->edits_files[kept->edits_file_count - 1].last_sequence_id;
     if (kept->replayed_edits_file_count < kept->edits_file_count &&
         !recovery_run(kept->store, RECOVER_AT_OPENING, &kept->region, 1, error))
         return false;

@@ -88,8 +88,10 @@ TEST(each_opening_has_a_higher_id_than_all_before_it)
 {
     struct region *region = join();
     for (unsigned round = 0; round < 4; round++) {
-        if (round & 1)
+        if (round & 1) {
             put_rows(region, round, 1);
+            require(try_put(region, "000001", SPAN_LITERAL(""), DURABILITY_SKIP_WAL, &error));
+        }
         const uint64_t last_id = region->read_point;
         assert_true(last_id >= store_open_sequence_id(region));
         if (round & 2) {
@@ -98,7 +100,7 @@ TEST(each_opening_has_a_higher_id_than_all_before_it)
             require(test_store_stop(&test));
             region = start();
         }
-        assert_int_equal(store_open_sequence_id(region), last_id + 1);
+        assert_true(store_open_sequence_id(region) > last_id);
         assert_int_equal(test_store_count_files(&test, in_region("recovered.edits")), 1);
     }
     assert_int_equal(count_cells(region), 2);
@@ -241,8 +243,8 @@ static bool add_id(void *ids, const struct wal_entry *entry, struct error *failu
 
 TEST(of_a_stock_wal_only_unflushed_edits_and_compactions_of_existing_regions_are_kept)
 {
-    join();
-    require(test_store_stop(&test));
+    write_file(test.fs, arena_format(&test.arena, TEST_ROOT "/%s", in_region("")), ".regioninfo",
+               SPAN_LITERAL(""));
     const struct span name = test.infos[0].encoded_name;
     struct buffer wal = { 0 };
     wal_encode_stock_header(&wal);
@@ -264,9 +266,8 @@ TEST(of_a_stock_wal_only_unflushed_edits_and_compactions_of_existing_regions_are
                             path, &error));
     assert_int_equal(ids, 68);
     assert_int_equal(test_store_count_files(&test, "data/default/t"), 1);
-    struct region *region = start();
+    struct region *region = join();
     assert_int_equal(count_cells(region), 1);
-    assert_int_equal(store_open_sequence_id(region), 9);
 }
 
 TEST(a_name_in_a_wal_cannot_lead_out_of_its_table)
