@@ -1,7 +1,7 @@
 """Reading dorsald's statistics, which its cores change in their own time."""
 
 import time
-from typing import Any
+from typing import Any, Callable
 
 from harness.dorsald import Dorsald
 
@@ -27,3 +27,10 @@ def read_list(server: Dorsald, name: str) -> list[dict[str, Any]]:
                      for field, value in entry.items()} for entry in page["entries"].values()]
         if "next" not in page:
             return entries
+
+
+def wait_until(holds: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 30
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
