@@ -4,6 +4,7 @@
 #include "tools/dorsalctl/cli/help.h"
 #include "tools/dorsalctl/cluster/commands.h"
 #include "tools/dorsalctl/cluster/session.h"
+#include "tools/dorsalctl/doctor/commands.h"
 #include "tools/dorsalctl/files/commands.h"
 #include "tools/dorsalctl/monitor/commands.h"
 #include "tools/dorsalctl/transfer/commands.h"
@@ -25,7 +26,7 @@ static const struct command_group groups[] = {
     { "Snapshots", COMMANDS(&snapshot_command, &list_snapshots_command, &clone_snapshot_command,
                             &restore_snapshot_command, &delete_snapshot_command) },
     { "Quotas", COMMANDS(&set_quota_command, &list_quotas_command, &remove_quota_command) },
-    { "A server on this machine", COMMANDS(&stats_command, &top_command) },
+    { "A server on this machine", COMMANDS(&stats_command, &top_command, &doctor_command) },
     { "Files, with no server", COMMANDS(&hfile_command, &wal_command) },
     { 0 },
 };

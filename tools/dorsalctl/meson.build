@@ -38,6 +38,7 @@ dorsalctl_libraries = [
   meson.get_compiler('c').find_library('unistring', has_headers: 'unistr.h'),
 ]
 
+subdir('doctor')
 subdir('monitor')
 dorsalctl_sources += monitor_sources
 dorsalctl_libraries += monitor_libraries

@@ -17,6 +17,7 @@ enum outcome {
     OUTCOME_LEFT_OUT = 5,    /* An import or export finished without some rows. */
     OUTCOME_DAMAGED = 6,     /* An HFile or WAL did not verify. */
     OUTCOME_DIFFERENT = 7,   /* A table differs between two clusters. */
+    OUTCOME_UNFIT = 8,       /* This machine cannot run the server as it was described. */
 };
 
 struct flag {

@@ -42,7 +42,8 @@ void help_print_overview(FILE *out, const struct command_group *groups)
           "  0  done                    4  no such row, table, family, peer or the like\n"
           "  1  refused or failed       5  an import or export left rows out\n"
           "  2  bad command line        6  an HFile or WAL is damaged\n"
-          "  3  no server answered      7  verify found differences\n",
+          "  3  no server answered      7  verify found differences\n"
+          "                             8  doctor found a problem\n",
           out);
 }
 

@@ -1,10 +1,12 @@
 #include "tools/dorsalctl/monitor/find_server.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <unistd.h>
 
 #define SOCKET_NAME "dpdk_telemetry.v2"
 #define DEFAULT_TIMEOUT_S 60
+#define SERVICE_DIRECTORY "/run/dorsal" /* The RuntimeDirectory of dorsal.service. */
 
 /* Servers that share a file prefix, as those without EAL options do, are numbered from 0. */
 struct candidate {
@@ -95,11 +97,18 @@ static enum outcome choose(struct invocation *call, const glob_t *paths,
         server->path = found[0].path;
         return OUTCOME_OK;
     }
-    if (!has_failure)
-        complain("no dorsald has a stats socket in %s/dpdk/%s; run this as the server's user, and "
-                 "with its RUNTIME_DIRECTORY",
-                 runtime_directory(), wanted != NULL ? wanted : "");
-    return OUTCOME_UNREACHABLE;
+    return has_failure ? OUTCOME_UNREACHABLE : OUTCOME_NOT_FOUND;
+}
+
+/* OUTCOME_NOT_FOUND comes without a complaint. */
+static enum outcome look_in(const char *directory, struct invocation *call,
+                            struct local_server *server)
+{
+    glob_t paths = { 0 };
+    glob(sockets_pattern(directory, &call->arena), 0, NULL, &paths);
+    const enum outcome outcome = choose(call, &paths, server);
+    globfree(&paths);
+    return outcome;
 }
 
 enum outcome find_server(struct invocation *call, struct local_server *server)
@@ -114,9 +123,19 @@ enum outcome find_server(struct invocation *call, struct local_server *server)
         return OUTCOME_USAGE;
     server->timeout_s = (unsigned)timeout_s;
 
-    glob_t paths = { 0 };
-    glob(sockets_pattern(runtime_directory(), &call->arena), 0, NULL, &paths);
-    const enum outcome outcome = choose(call, &paths, server);
-    globfree(&paths);
-    return outcome;
+    enum outcome outcome = look_in(runtime_directory(), call, server);
+    const bool may_be_service =
+        getenv("RUNTIME_DIRECTORY") == NULL && access(SERVICE_DIRECTORY, F_OK) == 0;
+    if (outcome == OUTCOME_NOT_FOUND && may_be_service)
+        outcome = look_in(SERVICE_DIRECTORY, call, server);
+    if (outcome != OUTCOME_NOT_FOUND)
+        return outcome;
+    if (may_be_service && access(SERVICE_DIRECTORY "/dpdk", X_OK) != 0 && errno == EACCES)
+        return fail(OUTCOME_UNREACHABLE,
+                    "only root and the user dorsal may read the stats of dorsal.service");
+    const char *prefix = flag_value(call, "file-prefix");
+    return fail(OUTCOME_UNREACHABLE,
+                "no dorsald has a stats socket in %s/dpdk/%s; run this as the server's user, and "
+                "with its RUNTIME_DIRECTORY",
+                runtime_directory(), prefix != NULL ? prefix : "");
 }
