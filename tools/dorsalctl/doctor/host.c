@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* Declares path, from the format and the arguments of the function that it is in. */
-#define FORMAT_PATH(path)                                  \
+#define FORMAT_PATH()                                      \
     va_list arguments;                                     \
     va_start(arguments, format);                           \
     const char *path = path_from(host, format, arguments); \
@@ -24,13 +24,13 @@ static const char *path_from(const struct host *host, const char *format, va_lis
 
 const char *host_path(const struct host *host, const char *format, ...)
 {
-    FORMAT_PATH(path);
+    FORMAT_PATH();
     return path;
 }
 
 bool host_has(const struct host *host, const char *format, ...)
 {
-    FORMAT_PATH(path);
+    FORMAT_PATH();
     return access(path, F_OK) == 0;
 }
 
@@ -52,20 +52,20 @@ static char *read_text(const char *path, struct arena *arena)
 
 char *host_text(const struct host *host, const char *format, ...)
 {
-    FORMAT_PATH(path);
+    FORMAT_PATH();
     return read_text(path, host->arena);
 }
 
 int64_t host_number(const struct host *host, const char *format, ...)
 {
-    FORMAT_PATH(path);
+    FORMAT_PATH();
     const char *text = read_text(path, host->arena);
     return isdigit((unsigned char)text[0]) ? strtoll(text, NULL, 0) : -1;
 }
 
 const char *host_link(const struct host *host, const char *format, ...)
 {
-    FORMAT_PATH(path);
+    FORMAT_PATH();
     char target[PATH_MAX] = "";
     return readlink(path, target, sizeof target - 1) < 0
                ? ""
@@ -79,7 +79,7 @@ static int is_child(const struct dirent *entry)
 
 struct file_names host_list(const struct host *host, const char *format, ...)
 {
-    FORMAT_PATH(path);
+    FORMAT_PATH();
     struct dirent **entries = NULL;
     const int count = scandir(path, &entries, is_child, versionsort);
     struct file_names list = { .count = (size_t)MAX(count, 0) };

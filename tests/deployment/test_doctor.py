@@ -1,0 +1,206 @@
+"""dorsalctl doctor, on hosts that each have one thing wrong."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from fake_host import MELLANOX, NIC, UNFIT, FakeHost
+
+ON_NIC = ("--nic", NIC, "--cpus", "4-7")
+BIND = f"driverctl set-override {NIC} vfio-pci"
+DEFAULT_ROUTE = "Iface\tDestination\neth1\t000200C0\neth1\t00000000"
+
+
+@pytest.fixture
+def host(tmp_path: Path) -> FakeHost:
+    tmp_path.chmod(0o755)
+    return FakeHost(tmp_path)
+
+
+def fixes(host: FakeHost, *options: str) -> list[tuple[str, str | None]]:
+    return [(each["level"], each["fix"]) for each in host.faults(*options)]
+
+
+def test_a_fit_host_passes(host: FakeHost) -> None:
+    assert host.faults(*ON_NIC) == host.faults("--nic", "3B:00.0") == []
+
+
+def test_kernel_sockets_need_no_hugepages_or_iommu(host: FakeHost) -> None:
+    shutil.rmtree(host.root / "sys/class/iommu")
+    shutil.rmtree(host.root / "sys/devices/system/node")
+    host.set_limits("self", 524288, 65536)
+    assert host.faults() == []
+    assert f"{NIC} is bound to vfio-pci" in host.run().stdout
+
+
+def test_hugepages_count_on_the_nics_node_in_any_size(host: FakeHost) -> None:
+    counter = "/sys/devices/system/node/node1/hugepages/hugepages-2048kB/nr_hugepages"
+    host.set_hugepages(1, 10, 4)
+    assert fixes(host, *ON_NIC) == [("problem", f"echo 134 > {counter}")]
+    host.set_hugepages(1, 134, 128)
+    assert host.faults(*ON_NIC) == []
+    host.set_hugepages(1, 128, 28)
+    assert fixes(host, *ON_NIC) == [("warning", f"echo 228 > {counter}")]
+    host.set_hugepages(1, 1, 1, kib=1048576)
+    assert host.faults(*ON_NIC) == []
+
+
+@pytest.mark.parametrize("vendor, boot_options, fix", [
+    ("GenuineIntel", "ro", "intel_iommu=on"),
+    ("GenuineIntel", "intel_iommu=on", "--firmware-setup"),
+    ("AuthenticAMD", "ro", "--firmware-setup"),
+    ("AuthenticAMD", "amd_iommu=off", "iommu=off//"),
+])
+def test_a_missing_iommu_is_traced_to_its_cause(host: FakeHost, vendor: str, boot_options: str,
+                                                fix: str) -> None:
+    shutil.rmtree(host.root / "sys/class/iommu")
+    host.write("proc/cpuinfo", f"vendor_id\t: {vendor}")
+    host.write("proc/cmdline", boot_options)
+    [fault] = host.faults(*ON_NIC)
+    assert fault["level"] == "problem" and fix in fault["fix"]
+    assert (fault["caution"] is not None) == ("reboot" in fault["fix"])
+
+
+def test_vfio_without_an_iommu_is_for_root_alone(host: FakeHost) -> None:
+    shutil.rmtree(host.root / "sys/class/iommu")
+    host.write("sys/module/vfio/parameters/enable_unsafe_noiommu_mode", "Y")
+    assert fixes(host, *ON_NIC) == [("problem", None)]
+    assert fixes(host, *ON_NIC, "--user", "root") == [("warning", None)]
+
+
+@pytest.mark.parametrize("path, content, caution", [
+    ("proc/net/route", "Iface\tDestination\neth10\t00000000", None),
+    ("proc/net/if_inet6", "fe80000000000000 02 40 20 80  eth1", None),
+    ("proc/net/route", DEFAULT_ROUTE, "eth1 carries the default route"),
+    ("proc/net/route", "Iface\tDestination\neth1\t000200C0", "eth1 has an IPv4 route"),
+    ("proc/net/if_inet6", "20010db800000000 02 40 00 80  eth1", "eth1 has an IPv6 address"),
+    ("sys/class/net/eth1/upper_bond0", "", "eth1 carries bond0"),
+    ("sys/class/net/eth1/flags", "0x1003", "eth1 is up"),
+    (f"sys/bus/pci/devices/{NIC}/sriov_numvfs", "2", f"{NIC} has virtual functions"),
+])
+def test_taking_an_interface_that_is_in_use_comes_with_a_caution(
+        host: FakeHost, path: str, content: str, caution: str | None) -> None:
+    host.add_device(NIC, "i40e", interface="eth1")
+    host.write(path, content)
+    [fault] = host.faults("--nic", "eth1")
+    assert fault["fix"] == BIND
+    assert (fault["caution"] and fault["caution"].split(";")[0]) == caution
+
+
+def test_people_read_the_caution_before_the_command(host: FakeHost) -> None:
+    host.add_device(NIC, "i40e", interface="eth1")
+    host.write("proc/net/route", DEFAULT_ROUTE)
+    result = host.run(*ON_NIC)
+    assert result.returncode == UNFIT
+    assert result.stdout.index("CAUTION:") < result.stdout.index(BIND)
+    assert "1 problem," in result.stdout
+
+
+def test_vfio_takes_a_whole_group_and_needs_access_to_it(host: FakeHost) -> None:
+    host.add_device("0000:3a:00.0", "pcieport", kind=0x060400)
+    host.add_device("0000:3b:00.1", None)
+    host.add_device("0000:3d:00.0", "nvme", kind=0x010802, group=41)
+    assert host.faults(*ON_NIC) == []
+    host.add_device("0000:3c:00.0", "nvme", kind=0x010802)
+    (host.root / "dev/vfio/40").chmod(0o600)
+    disk, access = host.faults(*ON_NIC)
+    assert "0000:3c:00.0" in disk["fix"] and "through nvme" in disk["caution"]
+    assert access["fix"] == "chown -- nobody /dev/vfio/40"
+
+
+def test_an_e810_needs_its_firmware(host: FakeHost) -> None:
+    host.add_device(NIC, "vfio-pci", model=0x159b)
+    assert fixes(host, *ON_NIC) == [("problem", "apt-get install firmware-misc-nonfree")]
+    host.write("lib/firmware/intel/ice/ddp/ice.pkg", "")
+    assert host.faults(*ON_NIC) == []
+
+
+def test_mlx5_keeps_the_kernels_driver_and_needs_no_iommu(host: FakeHost) -> None:
+    shutil.rmtree(host.root / "sys/class/iommu")
+    host.add_device(NIC, "vfio-pci", vendor=MELLANOX, model=0x1017)
+    assert fixes(host, *ON_NIC) == [("problem", f"driverctl set-override {NIC} mlx5_core")]
+    host.add_device(NIC, "mlx5_core", vendor=MELLANOX, model=0x1017, interface="eth1")
+    assert fixes(host, *ON_NIC) == [("problem", "modprobe -a ib_uverbs mlx5_ib")]
+    host.make_directory(f"sys/bus/pci/devices/{NIC}/infiniband_verbs/uverbs0")
+    assert host.faults(*ON_NIC) == []
+    host.write("proc/net/route", DEFAULT_ROUTE)
+    assert "take its traffic" in host.faults(*ON_NIC)[0]["message"]
+
+
+def test_af_xdp_needs_its_interface_up_and_fitted(host: FakeHost) -> None:
+    shutil.rmtree(host.root / "sys/class/iommu")
+    host.set_hugepages(1, 0, 0)
+    options = ("--af-xdp", "eth1", "--cpus", "4-7")
+    host.add_interface("eth1")
+    assert host.faults(*options) == []
+    host.add_interface("eth1", is_up=False, queues=16, mtu=9000)
+    assert fixes(host, *options) == [("problem", "ip link set dev eth1 up"),
+                                     ("warning", "ip link set dev eth1 mtu 1500"),
+                                     ("warning", "ethtool -L eth1 combined 4")]
+    host.write("proc/net/route", DEFAULT_ROUTE)
+    _, mtu, queues, sharing = host.faults(*options)
+    assert mtu["caution"] and queues["caution"] and "take its traffic" in sharing["message"]
+
+
+def test_cpus_must_be_online_and_should_be_near_the_nic(host: FakeHost) -> None:
+    [far] = host.faults("--nic", NIC, "--cpus", "2-5")
+    assert far["level"] == "warning"
+    assert far["message"].endswith("CPUs 2-3 are not; give the EAL -l 4-5,14-15")
+    [missing] = host.faults("--nic", NIC, "--cpus", "15-16")
+    assert missing["level"] == "problem" and "CPUs 16 are not online" in missing["message"]
+    host.write(f"sys/bus/pci/devices/{NIC}/numa_node", -1)
+    assert "numa" not in [each["check"] for each in host.faults("--nic", NIC, "--cpus", "2-5")]
+
+
+def test_limits_are_those_of_the_shell_or_of_the_process_named(host: FakeHost) -> None:
+    host.set_limits(77, 4096, 8388608)
+    assert fixes(host, *ON_NIC, "--pid", "77") == [
+        ("warning", "prlimit --pid 77 --nofile=524288"),
+        ("problem", "prlimit --pid 77 --memlock=unlimited")]
+    assert fixes(host, *ON_NIC, "--pid", "78") == [("problem", None)]
+    host.set_limits("self", 4096, "unlimited")
+    assert fixes(host, *ON_NIC) == [("warning", "prlimit --pid $$ --nofile=524288")]
+
+
+def test_the_data_directory_must_be_reachable_and_writable(host: FakeHost) -> None:
+    assert host.faults("--data", "/srv/data/new/deeper") == []
+    assert fixes(host, "--data", "/srv/new") == [
+        ("problem", "install -d -m 750 -o nobody /srv/new")]
+    [others] = host.faults("--data", "/srv")
+    assert others["fix"].startswith("chown -R -- nobody /srv ") and "gives" in others["caution"]
+    assert "Not a directory" in host.faults("--data", "/proc/mounts")[0]["message"]
+    host.make_directory("srv", 0o700)
+    assert fixes(host) == [("problem", "chmod a+x /srv")]
+
+
+def test_the_data_needs_a_writable_disk(host: FakeHost) -> None:
+    host.write("proc/mounts", "a / ext4 rw 0 0\nb /srv/d tmpfs ro 0 0")
+    assert host.faults() == []
+    host.write("proc/mounts", "b /srv xfs ro 0 0\na / ext4 rw 0 0")
+    assert fixes(host) == [("problem", "mount -o remount,rw /srv")]
+    host.write("proc/mounts", "a / ext4 rw 0 0\nb /srv/data tmpfs rw 0 0")
+    assert "is a tmpfs" in host.faults()[0]["message"]
+
+
+@pytest.mark.parametrize("name", ["my data", "it's $HOME; `id` *", "a\nb\\n\x1b[2J", "données"])
+def test_a_path_stays_one_word_of_a_fix(host: FakeHost, name: str) -> None:
+    [fault] = host.faults("--data", f"/srv/{name}")
+    words = subprocess.run(["bash", "-c", f"printf '%s\\0' {fault['fix']}"], check=True,
+                           capture_output=True, text=True).stdout.split("\0")
+    assert words == ["install", "-d", "-m", "750", "-o", "nobody", f"/srv/{name}", ""]
+    printed = host.run("--data", f"/srv/{name}").stdout
+    assert f" {fault['fix']}\n" in printed and "\x1b" not in printed
+
+
+@pytest.mark.parametrize("options, complaint", [
+    (["--nic", "eth9"], "eth9 is no NIC"),
+    (["--af-xdp", "eth9"], "no interface eth9"),
+    (["--user", "no-such-user"], "no user no-such-user"),
+    (["--data", ""], "--data"),
+    *((["--cpus", cpus], "--cpus takes") for cpus in ["3-1", "1,", "-1", "0-99999", "0x3"]),
+])
+def test_a_mistake_is_explained(host: FakeHost, options: list[str], complaint: str) -> None:
+    result = host.run(*options)
+    assert (result.returncode, result.stdout) == (2, "") and complaint in result.stderr
