@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.machine import built
 
-FAILED, USAGE, UNREACHABLE, NOT_FOUND, LEFT_OUT, DAMAGED = range(1, 7)
+FAILED, USAGE, UNREACHABLE, NOT_FOUND, LEFT_OUT, DAMAGED, DIFFERENT = range(1, 8)
 
 Cells = dict[tuple[str, str], str]
 

@@ -59,6 +59,10 @@ def test_every_command_has_examples_that_it_takes_and_a_line_in_the_manual() -> 
     ("set-quota 8192P/sec --user u", "100req/sec"),
     ("set-quota 10req/sec", "--user"),
     ("list --zookeeper z", "exclude each other"),
+    ("add-peer p h:1 --table t --exclude-namespace n", "not both"),
+    ("add-peer p h:1 --table t/f --table t/g", "named twice"),
+    ("alter-peer p", "say what to change"),
+    ("verify t p --show -1", "--show takes a whole number"),
 ])
 def test_a_mistake_is_explained_without_a_server(port: socket.socket, line: str,
                                                  advice: str) -> None:

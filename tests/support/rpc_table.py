@@ -136,10 +136,12 @@ def find_table(connection: Connection, name: str) -> Table:
 
 def create_table(server: Server, name: str, families: Sequence[bytes] = (b"f",),
                  split_keys: Sequence[bytes] = (), dial: Dial = socket.create_connection,
-                 options: Mapping[str, object] | None = None) -> Table:
+                 options: Mapping[str, object] | None = None, scope: int | None = None) -> Table:
     """For dorsald, which has finished with the table by the time it replies."""
+    scoped = [] if scope is None else [{"first": b"REPLICATION_SCOPE", "second": b"%d" % scope}]
     schema = pb.TableSchema(table_name={"namespace": b"default", "qualifier": name.encode()},
-                            column_families=[{"name": family} for family in families],
+                            column_families=[{"name": family, "attributes": scoped}
+                                             for family in families],
                             attributes=[{"first": key.encode(), "second": str(value).encode()}
                                         for key, value in (options or {}).items()])
     with connect(server, "MasterService", dial=dial) as master:
