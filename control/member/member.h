@@ -46,7 +46,8 @@ struct member {
     struct quota_follower *quotas;
 
     struct reporter load_reporter;
-    unsigned reported_master_changes; /* These two are the load reporter's. */
+    unsigned reported_master_changes; /* These three are the load reporter's. */
+    int64_t reported_ms;
     bool is_report_failing;
     struct reporter growth_reporter;
 

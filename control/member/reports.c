@@ -18,6 +18,10 @@ bool report_load(struct member *member)
     Pb__RegionServerReportRequest request = PB__REGION_SERVER_REPORT_REQUEST__INIT;
     request.server = identity_message(&node->identity, &arena);
     request.load = load_of_server(node->host, &arena);
+    /* The master assigns nothing to a server until it has had a report with this. */
+    request.load->has_report_start_time = true;
+    request.load->report_start_time = (uint64_t)MAX(member->reported_ms, node->identity.start_code);
+    member->reported_ms = (int64_t)request.load->report_end_time;
     replication_load_add(request.load, node, &arena);
     const struct master_call call = { "RegionServerReport", &request.base,
                                       &pb__region_server_report_response__descriptor };

@@ -72,9 +72,12 @@ class RunningCluster:
         self.members: list[Dorsald] = []
 
     def add_member(self, settings: Mapping[str, object] | None = None, **options: Any) -> Dorsald:
+        """Returns once the master has had its first report, and so will give it regions."""
         member = self.parts.dorsal_server(settings, **options)
         member.start()
         self.members.append(member)
+        eventually(lambda: member.port in (live := self.live_servers())
+                   and live[member.port].server_load.report_start_time)
         return member
 
     def ask(self, method: str, **fields: Any) -> Any:
