@@ -168,8 +168,10 @@ def test_the_data_directory_must_be_reachable_and_writable(host: FakeHost) -> No
     assert host.faults("--data", "/srv/data/new/deeper") == []
     assert fixes(host, "--data", "/srv/new") == [
         ("problem", "install -d -m 750 -o nobody /srv/new")]
-    [others] = host.faults("--data", "/srv")
-    assert others["fix"].startswith("chown -R -- nobody /srv ") and "gives" in others["caution"]
+    assert fixes(host, "--data", "/") == [("problem", "install -d -m 750 -o nobody /dorsal")]
+    host.write("srv/hbase/hbase.version", "")
+    [others] = host.faults("--data", "/srv/hbase")
+    assert others["fix"].startswith("chown -R -- nobody /srv/hbase ") and others["caution"]
     assert "Not a directory" in host.faults("--data", "/proc/mounts")[0]["message"]
     host.make_directory("srv", 0o700)
     assert fixes(host) == [("problem", "chmod a+x /srv")]

@@ -34,17 +34,28 @@ static void check_sandbox(struct examination *exam)
                    closed[i]);
 }
 
+static struct finding to_be_made(const struct examination *exam, const char *path)
+{
+    return problem(TEXT(exam, "install -d -m 750 -o %s %s", shell_word(exam, exam->account.name),
+                        shell_word(exam, path)));
+}
+
+/* Only HBase's own data is ever given away whole. */
 static void report_unwritable(struct examination *exam)
 {
     const char *path = exam->data_path;
-    const char *word = shell_word(exam, path);
-    struct finding finding = problem(TEXT(exam, "chown -R -- %s %s && chmod u+rwx %s",
-                                          shell_word(exam, exam->account.name), word, word));
-    if (host_list(&exam->host, "%s", path).count > 0)
-        finding.caution = host_has(&exam->host, "%s/hbase.version", path)
-                              ? "a server that runs there as another user will lose its access"
-                              : "this gives away all that is in it, and that is not HBase's data";
-    report(exam, finding, "%s may not write to %s", exam->account.name, path);
+    const char *name = exam->account.name;
+    if (host_has(&exam->host, "%s/hbase.version", path)) {
+        const char *word = shell_word(exam, path);
+        struct finding finding = problem(
+            TEXT(exam, "chown -R -- %s %s && chmod u+rwx %s", shell_word(exam, name), word, word));
+        finding.caution = "a server that runs there as another user will lose its access";
+        report(exam, finding, "%s may not write to %s", name, path);
+    } else {
+        const char *inner = TEXT(exam, "%s/dorsal", strcmp(path, "/") == 0 ? "" : path);
+        report(exam, to_be_made(exam, inner), "%s may not write to %s; keep the data in %s", name,
+               path, inner);
+    }
 }
 
 /* Walks down from the root. Returns the last directory that exists. */
@@ -80,10 +91,8 @@ static const char *check_access(struct examination *exam)
             report(exam, (struct finding){ .check = "data" }, "%s will be made at the first start",
                    path);
         else
-            report(exam,
-                   problem(TEXT(exam, "install -d -m 750 -o %s %s", shell_word(exam, account->name),
-                                shell_word(exam, path))),
-                   "%s is missing, and %s may not make it", path, account->name);
+            report(exam, to_be_made(exam, path), "%s is missing, and %s may not make it", path,
+                   account->name);
         return reached;
     }
     if (account_may(account, &directory, R_OK | W_OK | X_OK))
