@@ -295,7 +295,9 @@ static enum outcome land(struct shipper *shipper, struct error *error)
 static enum outcome skip(struct shipper *shipper, struct extent extent, enum wal_tail_step step)
 {
     const bool has_read = shipper->filling.read_count > 0;
-    const uint64_t offset = wal_tail_offset(shipper->tail);
+    /* In a file without entries the tail stays before the header. */
+    const uint64_t offset =
+        step == WAL_TAIL_END && !extent.is_final ? extent.bytes : wal_tail_offset(shipper->tail);
     if (offset != shipper->position)
         advance(shipper, &shipper->filling, offset);
     if (step == WAL_TAIL_ENTRY)
