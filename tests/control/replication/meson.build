@@ -1,0 +1,1 @@
+unit_tests += {'replication': [files('replication_test.c'), control_dep]}
