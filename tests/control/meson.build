@@ -11,3 +11,4 @@ unit_tests += {
 }
 threaded_tests += ['host', 'master', 'reshape']
 fuzz_targets += {'lookup_session': [files('lookup_session_fuzz.c'), control_dep]}
+subdir('replication')
