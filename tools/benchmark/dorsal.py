@@ -38,7 +38,7 @@ class Dorsal(Subject):
                 network = stack.enter_context(veth.veth_network())
                 vdevs = network.af_xdp_vdevs()
             server = Dorsald(directory, cpus=[self.plan.server_cpu], settings=settings,
-                             lcores=setup.lcores, vdevs=vdevs,
+                             lcores=setup.lcores, vdevs=vdevs, zookeeper=setup.zookeeper,
                              namespace=network.server if network else setup.namespace,
                              nic_address=veth.NIC_ADDRESS if vdevs else None)
             server.command += setup.arguments

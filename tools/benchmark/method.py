@@ -13,7 +13,7 @@ from typing import Any, Callable, Iterator, Sequence
 
 from benchmark.client import BenchmarkError, Client
 from benchmark.rows import Quantity, Work
-from harness.server import ServerError
+from harness.server import Server, ServerError
 from harness.veth import Namespace
 
 CONNECTIONS = 32
@@ -56,6 +56,7 @@ class Setup:
     settings: dict[str, object] = field(default_factory=dict)
     namespace: Namespace | None = None  # For both ends of kernel sockets.
     lcores: int = 1  # Dorsal's. They share the one CPU.
+    zookeeper: Server | None = None  # Dorsal's, in place of its own lookups.
     arguments: tuple[str, ...] = ()  # For dorsald, or for the JVM.
 
 

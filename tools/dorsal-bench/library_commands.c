@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "rpc/client/bytes.h"
+#include "tools/dorsal-bench/peer_watch.h"
 #include "tools/dorsal-bench/report.h"
 
 static bool add_rows(struct dorsal_mutator *mutator, const struct dataset *dataset,
@@ -70,20 +71,51 @@ static bool set_quota(struct dorsal *connection, const struct options *options,
     return true;
 }
 
-bool library_command_run(const struct options *options, struct error *error)
+static struct dorsal *connect_to(const char *server, const struct options *options,
+                                 struct dorsal_error *failure)
 {
     const struct dorsal_options settings = {
-        .bootstrap = options->server,
+        .bootstrap = server,
         .user = options->user,
         .operation_timeout_ms = (uint32_t)(options->timeout_ns / NS_PER_MS),
         .linger_ms = DORSAL_NONE,
     };
-    struct dorsal_error failure;
-    struct dorsal *connection = dorsal_connect(&settings, &failure);
+    return dorsal_connect(&settings, failure);
+}
+
+static bool watch_peer(struct dorsal *connection, const struct options *options,
+                       struct dorsal_error *failure)
+{
+    struct dorsal *peer = connect_to(options->peer, options, failure);
+    if (peer == NULL)
+        return false;
+    struct dorsal_table *source = dorsal_table_open(connection, options->table, failure);
+    struct dorsal_table *copy = dorsal_table_open(peer, options->table, failure);
     const bool has_succeeded =
-        connection != NULL &&
-        (options->command == COMMAND_BUFFERED ? load_buffered(connection, options, &failure)
-                                              : set_quota(connection, options, &failure));
+        source != NULL && copy != NULL &&
+        (options->command == COMMAND_LAG ? peer_watch_lag(source, copy, options, failure)
+                                         : peer_watch_last_row(copy, options, failure));
+    dorsal_table_close(source);
+    dorsal_table_close(copy);
+    dorsal_close(peer);
+    return has_succeeded;
+}
+
+static bool run_on(struct dorsal *connection, const struct options *options,
+                   struct dorsal_error *failure)
+{
+    if (options->command == COMMAND_BUFFERED)
+        return load_buffered(connection, options, failure);
+    if (command_watches_peer(options->command))
+        return watch_peer(connection, options, failure);
+    return set_quota(connection, options, failure);
+}
+
+bool library_command_run(const struct options *options, struct error *error)
+{
+    struct dorsal_error failure;
+    struct dorsal *connection = connect_to(options->server, options, &failure);
+    const bool has_succeeded = connection != NULL && run_on(connection, options, &failure);
     dorsal_close(connection);
     return has_succeeded || error_set(error, ERROR_IO, "%.500s", failure.message);
 }

@@ -15,6 +15,7 @@ bench_dep = declare_dependency(
     'locate.c',
     'network.c',
     'options.c',
+    'peer_watch.c',
     'report.c',
     'run.c',
     'scan.c',

@@ -47,11 +47,17 @@ const char options_help[] =
     "  idle         open --connections, and hold them until standard input has a line or\n"
     "               ends; each makes a Get before and after\n"
     "\n"
+    "Commands about replication to the cluster of --peer:\n"
+    "  wait-copy  wait until the peer has the row that load wrote last, and say when\n"
+    "  lag        rewrite the first row at random moments, and time each Put from its\n"
+    "             sending until a Get on the peer returns it\n"
+    "\n"
     "Commands that set a quota of --limit N requests a second:\n"
     "  limit-user, limit-table, limit-server\n"
     "\n"
     "The server:\n"
     "  --server HOST:PORT       a master or RegionServer to ask first (127.0.0.1:16020)\n"
+    "  --peer HOST:PORT         the same of a replication peer\n"
     "  --zookeeper HOST:PORT    for template (127.0.0.1:2181)\n"
     "  --user NAME              who makes the load, or is limited (" CLIENT_DEFAULT_USER ")\n"
     "  --nic-address IP/PREFIX  use the EAL's ports and Dorsal's TCP, not kernel sockets\n"
@@ -118,6 +124,8 @@ static const char *const command_names[] = {
     [COMMAND_LIMIT_USER] = "limit-user",
     [COMMAND_LIMIT_TABLE] = "limit-table",
     [COMMAND_LIMIT_SERVER] = "limit-server",
+    [COMMAND_WAIT_COPY] = "wait-copy",
+    [COMMAND_LAG] = "lag",
 };
 
 /* One of the four pointers is set. */
@@ -158,9 +166,15 @@ bool command_sets_quota(enum command command)
            command == COMMAND_LIMIT_SERVER;
 }
 
+bool command_watches_peer(enum command command)
+{
+    return command == COMMAND_WAIT_COPY || command == COMMAND_LAG;
+}
+
 bool command_uses_library(enum command command)
 {
-    return command == COMMAND_BUFFERED || command_sets_quota(command);
+    return command == COMMAND_BUFFERED || command_sets_quota(command) ||
+           command_watches_peer(command);
 }
 
 uint32_t options_puts_per_call(const struct options *options)
@@ -217,6 +231,7 @@ static bool parse_flags(int argc, char **argv, struct options *options, struct e
 {
     const struct flag flags[] = {
         { "server", .text = &options->server },
+        { "peer", .text = &options->peer },
         { "zookeeper", .text = &options->zookeeper },
         { "user", .text = &options->user },
         { "nic-address", .text = &options->nic_address },
@@ -298,6 +313,11 @@ static bool check_for_command(const struct options *options, struct error *error
         return error_set(error, ERROR_IO, "--filter is for scan");
     if (command_sets_quota(command) != (options->limit != 0))
         return error_set(error, ERROR_IO, "--limit and the limit- commands need each other");
+    if (command_watches_peer(command) != (options->peer != NULL))
+        return error_set(error, ERROR_IO, "--peer is for wait-copy and lag, which need it");
+    if (command_watches_peer(command) && options->dataset.value_bytes < sizeof(uint64_t))
+        return error_set(error, ERROR_IO, "%s tells values apart, so it needs --value-bytes of 8",
+                         command_name(command));
     if ((command_visits(command) || command == COMMAND_IDLE) && options->in_flight != 1)
         return error_set(error, ERROR_IO, "%s has one call in flight on each connection",
                          command_name(command));

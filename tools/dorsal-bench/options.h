@@ -28,11 +28,14 @@ enum command {
     COMMAND_LIMIT_USER,
     COMMAND_LIMIT_TABLE,
     COMMAND_LIMIT_SERVER,
+    COMMAND_WAIT_COPY,
+    COMMAND_LAG,
 };
 
 struct options {
     enum command command;
     const char *server;
+    const char *peer; /* A server of the cluster that server replicates to, or NULL. */
     const char *zookeeper;
     const char *user;
     const char *table;
@@ -76,6 +79,8 @@ bool command_writes(enum command command);
 bool command_visits(enum command command);
 
 bool command_sets_quota(enum command command);
+
+bool command_watches_peer(enum command command);
 
 /* Whether it goes through libdorsal, and not the generator. */
 bool command_uses_library(enum command command);

@@ -76,5 +76,6 @@ void report_wait(const struct options *options, uint64_t start_ns, uint64_t answ
     else if (options->command == COMMAND_IDLE)
         printf("%s: every connection was answered again\n", command);
     else
-        printf("%s: %s was ready after %.3f s\n", command, options->server, seconds);
+        printf("%s: %s was ready after %.3f s\n", command,
+               options->peer != NULL ? options->peer : options->server, seconds);
 }

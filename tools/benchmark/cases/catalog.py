@@ -1,6 +1,6 @@
 """The cases, in the order in which they run."""
 
-from benchmark.cases import connections, flood, mutator, overload, quotas
+from benchmark.cases import connections, flood, mutator, overload, quotas, replication
 from benchmark.cases.trial import Case
 
 CASES = (
@@ -13,4 +13,5 @@ CASES = (
          connections.play_template),
     Case("idle", "10,000 idle connections", connections.play_idle),
     Case("mutator", "Buffered Puts by libdorsal and by the Java client", mutator.play),
+    Case("replication", "Draining a backlog, and the lag under light load", replication.play),
 )
