@@ -54,7 +54,7 @@ def _pytest(variant: str, arguments: list[str], run: StageRun) -> None:
         run.tally.add_report(run.stage, report, status)
 
 
-_JAVA_SUITES = ["tests/interop", "tests/clients"]
+_JAVA_SUITES = ["tests/interop", "tests/clients", "tests/cluster"]
 _SANITIZED_SUITES = ["tests/rpc", "tests/control", "-m", "not plain_build_only"]
 # These start many servers, which is slow under ThreadSanitizer, and hand little between threads.
 _NOT_ABOUT_THREADS = [f"--ignore=tests/{name}.py" for name in (
@@ -72,6 +72,7 @@ _LANES = [
         # Its tests spend much of their time waiting, for servers to start and leases to end.
         "interop": partial(_pytest, "plain", ["tests/interop", "-n", "4", "--dist", "loadgroup"]),
         "clients": partial(_pytest, "plain", ["tests/clients"]),
+        "cluster": partial(_pytest, "plain", ["tests/cluster", "-n", "3", "--dist", "loadfile"]),
         "unit-tsan": partial(_unit, "tsan", "threaded"),
         "system-tsan": partial(_pytest, "tsan", _SANITIZED_SUITES + _NOT_ABOUT_THREADS),
     }),
