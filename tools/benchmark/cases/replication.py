@@ -52,11 +52,12 @@ class _Pair:
         backlog.run_to_end("load", salt, "--connections=1")
         self.settle()
         with backlog.start("wait-copy", salt, self._peer_option(), "--timeout=600") as watcher:
+            asked_ns = time.monotonic_ns()
             _dorsalctl(self.source, "enable-peer", _PEER_ID)
-            enabled_ns = time.monotonic_ns()
+            method.progress(f"  enabled in {(time.monotonic_ns() - asked_ns) / 1e9:.2f} s")
             drained_ns = self.source.result(watcher)["answered_monotonic_ns"]
         Table(self.sink, "backlog", rows).run("full-scan", "--connections=4", salt)
-        return float(rows / (max(drained_ns - enabled_ns, 1) / 1e9))
+        return float(rows / ((drained_ns - asked_ns) / 1e9))
 
     def lag_us(self, seconds: float) -> float:
         with Table(self.source, "steady", self.plan.table_rows).start(
