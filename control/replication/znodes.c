@@ -222,9 +222,13 @@ bool queue_znodes_write_log(struct replication_znodes *znodes, struct queue_path
     const char *directory = queue_path_text(znodes, path);
     const char *text = below(znodes, directory, log.name);
     const struct span data = position_data(znodes, log.position);
-    const int status = set(znodes, text, data);
+    /* A new WAL waits for this, so what is likely is tried first. */
+    int status = log.position > 0 ? set(znodes, text, data) : ZNONODE;
+    if (status == ZNONODE)
+        status = zoo_create(znodes->access.handle, text, (const char *)data.ptr, (int)data.len,
+                            &ZOO_OPEN_ACL_UNSAFE, ZOO_PERSISTENT, NULL, 0);
     if (status != ZNONODE)
-        return check(znodes, status, "write", text);
+        return status == ZNODEEXISTS || check(znodes, status, "write", text);
     return znode_make_path(&znodes->access, directory) &&
            znode_rewrite(&znodes->access, text, &(struct znode_content){ 0 }, data, ZNODE_PLAIN);
 }

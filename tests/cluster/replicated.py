@@ -44,8 +44,8 @@ def schema(table: str, namespace: str = "default") -> dict[str, Any]:
     def family(name: bytes, scope: bytes) -> dict[str, Any]:
         attributes = {b"VERSIONS": b"1000000", b"KEEP_DELETED_CELLS": b"TRUE",
                       b"REPLICATION_SCOPE": scope}
-        return {"name": name,
-                "attributes": [{"first": key, "second": value} for key, value in attributes.items()]}
+        pairs = [{"first": key, "second": value} for key, value in attributes.items()]
+        return {"name": name, "attributes": pairs}
     return {"table_name": admin.name(table, namespace),
             "column_families": [family(b"f", b"1"), family(b"g", b"1"), family(b"local", b"0")]}
 
@@ -76,7 +76,8 @@ def report(source: Dorsald) -> dict[str, Any]:
 
 
 def await_drained(source: Dorsald) -> dict[str, Any]:
-    return eventually(lambda: [peer for peer in peer_reports(source) if not peer["backlog_bytes"]])[0]
+    [peer] = eventually(lambda: [peer for peer in [report(source)] if not peer["backlog_bytes"]])
+    return peer
 
 
 def puts(count: int, value_bytes: int = 10, family: bytes = b"f") -> list[Cell]:

@@ -122,7 +122,7 @@ def test_filters_follow_the_peers_configuration(zookeeper: ZooKeeper, sink: Dors
         def arrivals(**config: Any) -> set[str]:
             ask(source, "UpdateReplicationPeerConfig", peer_id="1",
                 peer_config={"clusterkey": sink.cluster_key, **config})
-            sent = {table: origin.write([*puts(1), *puts(1, family=b"local"), *puts(1, family=b"g")])
+            sent = {table: origin.write([puts(1, family=f)[0] for f in (b"f", b"local", b"g")])
                     for table, (origin, _) in tables.items()}
             await_drained(source)
             return {f"{table}:{cell.family.decode()}" for table, (_, copy) in tables.items()

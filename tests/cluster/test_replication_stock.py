@@ -15,7 +15,8 @@ from harness.machine import ROOT
 from harness.server import Server
 from harness.zookeeper import ZooKeeper
 from replicated import (QUICK_RETRIES, Copy, add_peer, await_drained, create_on, paused,
-                        peer_fields, peer_reports, puts, queues, schema, single_node, writing, znodes)
+                        peer_fields, peer_reports, puts, queues, schema, single_node, writing,
+                        znodes)
 from running_cluster import RunningCluster, eventually, running_cluster
 from support.admin import ask
 from support.rpc_connection import Cell
