@@ -199,6 +199,7 @@ static bool doubt_everything(struct replication *replication, struct replication
         return error_set(znodes->access.error, ERROR_IO,
                          "cannot keep the replication queues while %s is not this server's",
                          znodes->parent);
+    replication->is_parent_in_doubt = false;
     replication_lock(replication);
     FOR_EACH (peer, peer, &replication->peers) {
         if (!peer->is_removed)
@@ -250,7 +251,8 @@ bool ledger_run(struct zookeeper_duty *duty, zhandle_t *handle, bool is_in_doubt
     struct replication *replication = CONTAINER_OF(duty, struct replication, duty);
     struct replication_znodes znodes = { { .handle = handle, .error = error },
                                          replication->options.parent };
-    const bool doubts = is_in_doubt && !replication->options.is_member && has_peers(replication);
+    replication->is_parent_in_doubt |= is_in_doubt && !replication->options.is_member;
+    const bool doubts = replication->is_parent_in_doubt && has_peers(replication);
     const bool is_recorded = (!doubts || doubt_everything(replication, &znodes)) &&
                              claims_settle(replication, &znodes) && record(replication, &znodes);
     arena_release(&znodes.access.arena);

@@ -67,9 +67,10 @@ static bool check_other_cluster(const struct replication *replication,
     struct cluster_key key;
     struct peer_cluster cluster;
     struct error cause;
+    const atomic_bool gives_up = false;
     if (!peer_config_parse_key(config, arena, &key, error))
         return false;
-    if (!peer_cluster_survey(&key, &(atomic_bool){ false }, arena, &cluster, &cause))
+    if (!peer_cluster_survey(&key, &gives_up, arena, &cluster, &cause))
         return error_set(error, ERROR_DO_NOT_RETRY,
                          "Can't get peerClusterId for clusterKey=%.200s: %.250s",
                          config->clusterkey, cause.message);

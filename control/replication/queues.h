@@ -77,8 +77,10 @@ struct replication {
     struct replication_options options; /* Constant. */
     char *server_name;                  /* Constant. */
     struct zookeeper_duty duty;
-    /* The session's thread's: ZooKeeper may have given this server logs that it does not know. */
-    bool is_claim_in_doubt;
+
+    /* The session's thread's. */
+    bool is_claim_in_doubt;  /* ZooKeeper may have given this server logs that it does not know. */
+    bool is_parent_in_doubt; /* It may have been lost, or emptied, since it was last written. */
 
     pthread_mutex_t lock; /* Never held across I/O. */
     TAILQ_HEAD(, peer) peers;
