@@ -26,6 +26,7 @@ SETTINGS = {
     "hbase.regionserver.msginterval": 300,
     "hbase.master.wait.on.regionservers.interval": 100,
     "hbase.master.wait.on.regionservers.timeout": 100,
+    "hbase.master.event.waiting.time": 20,
     "hbase.balancer.period": 86400000,
     "hbase.client.pause": 20,
     "hbase.client.retries.number": 100,
@@ -61,6 +62,11 @@ def eventually(attempt: Callable[[], _Result]) -> _Result:
             if time.monotonic() > deadline:
                 raise
         time.sleep(0.05)
+
+
+def _attributes(options: Mapping[str, object] | None) -> list[dict[str, bytes]]:
+    return [{"first": key.encode(), "second": str(value).encode()}
+            for key, value in (options or {}).items()]
 
 
 class RunningCluster:
@@ -134,13 +140,12 @@ class RunningCluster:
         return eventually(settled)
 
     def create_table(self, table: str, on: Server | None = None, split_keys: Sequence[bytes] = (),
-                     options: Mapping[str, object] | None = None) -> list[Region]:
+                     options: Mapping[str, object] | None = None,
+                     family_options: Mapping[str, object] | None = None) -> list[Region]:
         """With the family f, and with all its regions on one server if that is given."""
-        attributes = [{"first": key.encode(), "second": str(value).encode()}
-                      for key, value in (options or {}).items()]
         self.run("CreateTable", split_keys=split_keys, table_schema={
-            "table_name": admin.name(table), "column_families": [{"name": b"f"}],
-            "attributes": attributes})
+            "table_name": admin.name(table), "attributes": _attributes(options),
+            "column_families": [{"name": b"f", "attributes": _attributes(family_options)}]})
         if on is not None:
             self.move_table(table, on)
         return self.open_regions(table, len(split_keys) + 1)

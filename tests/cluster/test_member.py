@@ -3,7 +3,9 @@
 The tests share one cluster and run in order: the later ones take its servers away, one by one.
 """
 
+import json
 import random
+import select
 import shutil
 import signal
 import struct
@@ -18,8 +20,9 @@ from harness.server import Server
 from running_cluster import PATIENCE_S, RunningCluster, eventually
 from support import admin
 from support.messages import pb
-from support.rpc_connection import Call, RpcError
-from support.rpc_table import Columns, Table, columns, connect
+from support.rpc_connection import Call, Cell, RpcError, encode_cell
+from support.rpc_table import Columns, Table, columns, connect, create_table
+from support.shipping import Entry, connect_as_source, shipment
 from support.zookeeper_session import DELETE
 
 CLUSTER_SETTINGS = {"hbase.table.sanity.checks": "false"}
@@ -123,12 +126,73 @@ def test_the_master_splits_and_merges_a_members_regions(mixed: RunningCluster) -
 
 
 def test_a_region_that_outgrows_its_policy_is_split(mixed: RunningCluster) -> None:
-    mixed.create_table("grown", on=mixed.members[1], options={"MAX_FILESIZE": 200_000})
+    # The default policy has another limit for a table's only region on a server.
+    mixed.create_table("grown", mixed.members[1], [b"z"], {"MAX_FILESIZE": 150_000})
     expected = some_rows(3, 2000)
     mixed.write("grown", expected)
     mixed.run("FlushTable", table_name=admin.name("grown"))
-    eventually(lambda: len(mixed.regions("grown")) > 1)
+    eventually(lambda: len(mixed.regions("grown")) > 2)
     assert mixed.read("grown") == expected
+
+
+def test_older_clients_flush_and_take_snapshots_through_zookeeper(mixed: RunningCluster) -> None:
+    mixed.create_table("barred", mixed.members[0], [b"3", b"6"])
+    expected: dict[bytes, Columns] = {}
+    for flush_count in (1, 2):
+        expected.update(some_rows(flush_count))
+        mixed.write("barred", expected)
+        flush = {"signature": "flush-table-proc", "instance": "barred"}
+        mixed.ask("ExecProcedure", procedure=flush)
+        assert len(admin.store_files(mixed.master, "barred")) == 3 * flush_count
+
+    expected.update(some_rows(3))
+    mixed.write("barred", expected)
+    snapshot = {"name": "barred-snapshot", "table": "barred"}
+    mixed.ask("Snapshot", snapshot=snapshot)  # Without a nonce.
+    eventually(lambda: mixed.ask("IsSnapshotDone", snapshot=snapshot).done)
+    mixed.dorsalctl("clone-snapshot", "barred-snapshot", "barred-clone")
+    assert mixed.read("barred-clone") == expected
+
+
+def test_the_master_gets_the_load_of_replication(mixed: RunningCluster, tmp_path: Path) -> None:
+    member = mixed.members[0]
+    with Dorsald(tmp_path, zookeeper=mixed.parts.zookeeper, parent="/peer") as peer:
+        create_table(peer, "shipped")
+        mixed.dorsalctl("add-peer", "abroad", peer.cluster_key)
+        mixed.create_table("shipped", on=member, family_options={"REPLICATION_SCOPE": 1})
+        mixed.write("shipped", {b"row": {b"f:q": b"1"}})
+        eventually(lambda: [(load.peerID, load.oPsShipped) for load in mixed.live_servers()[
+            member.port].server_load.replLoadSource] == [("abroad", 1)])
+        mixed.dorsalctl("remove-peer", "abroad")
+
+
+def test_a_members_sink_reaches_every_server_and_follows_a_drain(mixed: RunningCluster) -> None:
+    def listed(*words: str) -> list[dict[str, str]]:
+        return [json.loads(line) for line in mixed.dorsalctl(*words, "--json").splitlines()]
+
+    def ship(value: bytes) -> None:
+        cells = [Cell(row, b"f", b"q", value, 5) for row in (b"a", b"b", b"c")]
+        ttl_tag = struct.pack(">HBq", 9, 8, 1)
+        expired = b"".join(encode_cell(cell._replace(qualifier=b"ttl"), ttl_tag) for cell in cells)
+        call = shipment(Entry("sunk", cells), Entry("sunk", cells))
+        source.call(call._replace(cells=cells, raw_cells=expired))
+        assert mixed.read("sunk") == {cell.row: {b"f:q": value} for cell in cells}
+
+    servers = [mixed.members[0], mixed.members[1], mixed.stock]
+    by_port = {int(each["server"].split(":")[1]): each["server"] for each in listed("servers")}
+    addresses = [by_port[server.port] for server in servers]
+    for region, address in zip(mixed.create_table("sunk", split_keys=[b"b", b"c"]), addresses):
+        mixed.dorsalctl("move", region.encoded_name.decode(), address)
+    assert [each["server"] for each in listed("regions", "sunk")] == addresses
+    with connect_as_source(servers[0]) as source:
+        ship(b"first")
+        with pytest.raises(RpcError, match=r"^[a-z.]*NoSuchColumnFamilyException"):
+            source.call(shipment(Entry("sunk", [Cell(b"c", b"none", b"", b"", 5)] * 2)))
+        mixed.dorsalctl("drain", addresses[0], "--to", addresses[2])
+        assert listed("regions", "--server", addresses[0]) == []
+        ship(b"second")
+    eventually(lambda: mixed.live_servers()[
+        servers[0].port].server_load.replLoadSink.totalOpsProcessed == 4)
 
 
 def test_orders_are_checked_and_carried_out_once(mixed: RunningCluster) -> None:
@@ -220,6 +284,7 @@ def test_a_member_waits_out_an_outage_of_zookeeper(mixed: RunningCluster) -> Non
         mixed.parts.zookeeper.kill()
         member.wait_for_log("answering nothing until it does")
         connection.send([Table({b"": region.name}).get(b"row")])
+        assert select.select([connection.socket], [], [], 0.3)[0] == []
         mixed.parts.zookeeper.start()
         assert columns(connection.receive().checked().cells) == {b"f:q": b"1"}
     member.wait_for_log("ZooKeeper has confirmed this server again")

@@ -6,6 +6,7 @@ kernel has an address on one, and the DPDK port is the other.
 
 import ctypes
 import os
+import re
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Iterator
@@ -84,3 +85,4 @@ def test_dorsal_alone_serves_a_cluster(wired: tuple[RunningCluster, list[str]]) 
               server_start_code=name.start_code + 1, server_current_time=name.start_code,
               use_this_hostname_instead=name.host_name)
     assert disowned.process.wait(PATIENCE_S) == 1
+    assert re.search("takes this server for dead|this server is fenced", disowned.log())
