@@ -7,6 +7,7 @@
 #include "base/proto/files.pb-c.h"
 #include "control/host/flush_service.h"
 #include "control/host/region_work.h"
+#include "control/znode_data.h"
 #include "control/zookeeper/znode_access.h"
 #include "regionstore/name_messages.h"
 
@@ -65,7 +66,7 @@ static bool snapshot_table(struct host *host, struct barrier *barrier, struct er
     struct arena *arena = &barrier->arena;
     Pb__SnapshotRegionParameter parameter = PB__SNAPSHOT_REGION_PARAMETER__INIT;
     parameter.snapshot =
-        protobuf_unpack_with_magic(&pb__snapshot_description__descriptor, barrier->argument, arena);
+        znode_data_unpack(&pb__snapshot_description__descriptor, barrier->argument, arena);
     if (parameter.snapshot == NULL || parameter.snapshot->table == NULL)
         return error_set(error, ERROR_DO_NOT_RETRY, "the snapshot's description is malformed");
     size_t count;

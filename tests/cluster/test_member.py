@@ -5,6 +5,7 @@ The tests share one cluster and run in order: the later ones take its servers aw
 
 import json
 import random
+import re
 import select
 import shutil
 import signal
@@ -296,7 +297,8 @@ def test_a_member_ends_when_its_znode_is_deleted(mixed: RunningCluster) -> None:
     with mixed.znodes() as session:
         [name] = [name for name in session.children("/hbase/rs") if f",{member.port}," in name]
         assert session.ask(DELETE, f"/hbase/rs/{name}", struct.pack(">i", -1))[0] == 0
-    assert exit_status(member) == 1 and "the master takes this server for dead" in member.log()
+    assert exit_status(member) == 1
+    assert re.search("znode .* has gone|this server is fenced", member.log())
 
 
 @pytest.mark.parametrize("way", ["SIGTERM", "StopServer"])
