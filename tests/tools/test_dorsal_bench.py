@@ -73,6 +73,19 @@ def test_increments_count_on_from_run_to_run(client: Client) -> None:
         assert client.run("increment", *table, *BRIEFLY, "--rate=100")["calls"] == 50
 
 
+def test_a_peer_that_does_not_get_the_value_fails_the_run(tmp_path: Path) -> None:
+    table = ("--table=copied", "--rows=3")
+    with Dorsald(tmp_path / "source") as source, Dorsald(tmp_path / "peer") as unlinked:
+        client = Client(source)
+        for each in (client, Client(unlinked)):
+            each.run("load", *table, "--salt=1")
+        watch = (*table, f"--peer={unlinked.host}:{unlinked.port}")
+        assert client.run("wait-copy", *watch, "--salt=1")["answered_monotonic_ns"] > 0
+        for command in ("wait-copy", "lag"):
+            with pytest.raises(BenchmarkError, match="had not reached the peer"):
+                client.run(command, *watch, "--salt=2", "--timeout=1")
+
+
 def test_missing_row_fails_the_run(client: Client) -> None:
     client.run("load", "--table=short", "--rows=10")
     with pytest.raises(BenchmarkError, match=r"row \w{16} is missing"):
@@ -270,6 +283,7 @@ def test_closed_port_is_named(command: str) -> None:
     ("load --count-refusals", "--count-refusals is for get"),
     ("get --filter", "--filter is for scan"),
     ("limit-user", "--limit and the limit- commands need each other"),
+    ("lag", "--peer is for wait-copy and lag"),
     ("socket-get --in-flight=2", "socket-get has one call in flight"),
     ("echo --value-bytes=2000", "an echo holds at most 1 KiB"),
     ("multi --value-bytes=1000000", "over 1 GiB would be in flight"),
