@@ -27,8 +27,8 @@ public class DescriptorTest {
     private static final String GENERATED = "org.apache.hadoop.hbase.shaded.protobuf.generated.";
     /** With the files that they import, these hold all that Dorsal speaks and stores. */
     private static final List<String> HBASE_FILES = List.of("AdminProtos", "ClientProtos",
-        "FSProtos", "HFileProtos", "MasterProtos", "RPCProtos", "RegistryProtos", "WALProtos",
-        "ZooKeeperProtos");
+        "FSProtos", "HFileProtos", "MasterProcedureProtos", "MasterProtos", "RPCProtos",
+        "RegionServerStatusProtos", "RegistryProtos", "WALProtos", "ZooKeeperProtos");
 
     private final Declarations hbase = new Declarations();
     private final Declarations dorsal = new Declarations();
