@@ -66,10 +66,11 @@ def test_two_way_replication_survives_every_outage(tmp_path: Path) -> None:
 
         add_peer(a, b.cluster_key)
         add_peer(b, a.cluster_key)
-        for victim in a, b:
+        for victim, survivor, origin in (a, b, copies[1]), (b, a, copies[0]):
             with writing(copies, written):
                 victim.kill()
-                (b if victim is a else a).wait_for_log("cannot ship to the peer 1")
+                written |= origin.write(puts(1))
+                survivor.wait_for_log("cannot ship to the peer 1")
                 victim.start()
             check_equal()
 
