@@ -429,28 +429,29 @@ TEST(a_tail_gives_the_whole_entries_after_any_saved_offset_wherever_the_file_is)
     static const char *const places[] = { "/WALs/a,1,1/log", "/WALs/b,1,1-splitting/log",
                                           "/oldWALs/log", "/oldWALs/c,1,1/log" };
     struct error error;
+    struct file_system *fs = memory_file_system_create();
+    require(file_system_make_path(fs, "/WALs/a,1,1", &error) &&
+            file_system_make_path(fs, "/WALs/b,1,1-splitting", &error) &&
+            file_system_make_path(fs, "/oldWALs/c,1,1", &error));
     struct captured_log log;
     captured_log_begin(&log);
     for (enum writer writer = DORSAL; writer <= STOCK; writer++) {
         struct image image = make_image(writer, true);
         for (size_t length = 0; length <= buffer_length(&image.bytes); length++) {
-            struct file_system *fs = memory_file_system_create();
-            require(file_system_make_path(fs, "/WALs/a,1,1", &error) &&
-                    file_system_make_path(fs, "/WALs/b,1,1-splitting", &error) &&
-                    file_system_make_path(fs, "/oldWALs/c,1,1", &error) &&
-                    file_system_replace(fs, places[length % COUNT_OF(places)],
-                                        span_of(image.bytes.block, length), &error));
+            const char *path = places[length % COUNT_OF(places)];
+            require(file_system_replace(fs, path, span_of(image.bytes.block, length), &error));
             /* The last entry ends in zeros, and so does a trailer that is cut early. */
             const bool is_doubtful = writer == STOCK && length > image.ends[ENTRY_COUNT] &&
                                      length <= image.ends[ENTRY_COUNT] + 4;
             const uint64_t whole_count = entries_before(&image, length) - is_doubtful;
             for (uint64_t shipped = 0; shipped <= ENTRY_COUNT; shipped++)
                 assert_int_equal(read_tail(fs, &image, shipped), MAX(shipped, whole_count));
-            memory_file_system_destroy(fs);
+            require(fs->remove(fs, path, &error));
         }
         buffer_release(&image.bytes);
     }
     captured_log_end(&log);
+    memory_file_system_destroy(fs);
 }
 
 TEST(a_tail_tells_a_missing_file_from_a_damaged_one)
