@@ -104,6 +104,25 @@ static bool check_masters_root(const struct enlistment *enlistment,
     return root_match(enlistment->node->root, uri, enlistment->error);
 }
 
+static bool is_loopback(const char *host, struct arena *arena)
+{
+    struct endpoint endpoint;
+    struct error ignored;
+    return endpoint_parse(arena_format(arena, "%s:0", host), &endpoint, &ignored) &&
+           endpoint.address >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
+/* Loopback is the default of --listen, and is right only for a cluster on one machine. */
+static void warn_if_out_of_reach(struct enlistment *enlistment, const Pb__ServerName *master)
+{
+    const char *host = enlistment->node->identity.host;
+    if (is_loopback(host, &enlistment->arena) &&
+        !is_loopback(master->host_name, &enlistment->arena))
+        log_warning(
+            "this server has registered as %s, which no other machine can reach; see --listen",
+            host);
+}
+
 static bool acquire_lease(struct enlistment *enlistment)
 {
     struct node *node = enlistment->node;
@@ -166,7 +185,10 @@ static enum outcome attempt(struct enlistment *enlistment)
         return NOT_YET;
     if (!open_root(enlistment, cluster_id) || !check_masters_wals(enlistment, master))
         return REFUSED;
-    return report_for_duty(enlistment);
+    const enum outcome outcome = report_for_duty(enlistment);
+    if (outcome == ENLISTED)
+        warn_if_out_of_reach(enlistment, master);
+    return outcome;
 }
 
 bool enlist(struct member *member, struct master_link *link, struct error *error)

@@ -122,6 +122,12 @@ TEST(guard_that_dorsal_lacks_is_refused_unless_it_is_off)
     assert_int_equal(settings.ignored_key_count, 0);
 }
 
+TEST(what_only_a_member_refuses_is_harmless_to_a_single_node)
+{
+    require(load(NO_FILE, DEFINE("hbase.wal.split.to.hfile=true", "hbase.meta.replica.count=3")));
+    assert_int_equal(settings.ignored_key_count, 2);
+}
+
 TEST(details_of_quotas_count_only_where_those_are_enabled)
 {
 #define QUOTAS_ON PROPERTY("hbase.quota.enabled", "true")
@@ -206,6 +212,7 @@ int main(void)
         cmocka_unit_test(bad_value_is_refused_with_its_key),
         cmocka_unit_test(root_directory_is_a_path_or_a_file_uri),
         cmocka_unit_test(guard_that_dorsal_lacks_is_refused_unless_it_is_off),
+        cmocka_unit_test(what_only_a_member_refuses_is_harmless_to_a_single_node),
         cmocka_unit_test(details_of_quotas_count_only_where_those_are_enabled),
         cmocka_unit_test(harmless_setting_is_listed_once_whatever_its_value),
         cmocka_unit_test(last_value_wins_unless_one_is_final_and_a_definition_beats_both),

@@ -218,9 +218,11 @@ def test_orders_are_checked_and_carried_out_once(mixed: RunningCluster) -> None:
     assert [member.log().count(f"cannot open hbase:{table},")
             for table in ("misdirected", "outdated", "twice")] == [0, 0, 1]
 
-    ask(member, "AdminService", "ExecuteProcedures",
-        proc=[{"proc_id": 10**9 + 2, "proc_class": "org.example.Unknown"}])
-    member.wait_for_log("failed: org.example.Unknown is not implemented in Dorsal")
+    # There are two workers, so the third runs only once the master has taken a failure.
+    ask(member, "AdminService", "ExecuteProcedures", proc=[
+        {"proc_id": 2 * 10**9 + number, "proc_class": "org.example.Unknown"}
+        for number in range(3)])
+    eventually(lambda: member.log().count("failed: org.example.Unknown is not implemented") == 3)
 
 
 def test_a_directory_that_is_not_the_clusters_root_is_refused(mixed: RunningCluster,
@@ -374,9 +376,17 @@ def test_members_follow_a_new_master(mixed: RunningCluster) -> None:
     assert mixed.read("orphaned") == expected
 
 
-def test_the_clusters_shutdown_stops_its_members(mixed: RunningCluster) -> None:
+def test_the_cluster_shuts_down_and_starts_again(mixed: RunningCluster) -> None:
+    mixed.write("orphaned", some_rows(8))
+    expected = mixed.read("orphaned")
     with connect(mixed.master, "MasterService") as connection:
         connection.send([Call("Shutdown", pb.IsMasterRunningRequest())])  # Both are empty.
         for member in mixed.members[-2:]:
             assert exit_status(member) == 0 and "the cluster is shutting down" in member.log()
     mixed.master.process.wait(PATIENCE_S)
+
+    mixed.master.restart()
+    member = mixed.add_member()
+    mixed.master.wait_until_initialized()
+    eventually(lambda: all(region.is_on(member) for region in mixed.regions("orphaned")))
+    assert mixed.read("orphaned") == expected
