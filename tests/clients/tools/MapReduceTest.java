@@ -11,6 +11,7 @@ import org.apache.hadoop.hbase.client.Put;
 import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
+import org.apache.hadoop.hbase.mapreduce.CopyTable;
 import org.apache.hadoop.hbase.mapreduce.ImportTsv;
 import org.apache.hadoop.hbase.mapreduce.RowCounter;
 import org.apache.hadoop.hbase.test.IntegrationTestBigLinkedList;
@@ -33,6 +34,19 @@ public class MapReduceTest extends ToolCase {
         run(new RowCounter(), "--expectedCount=" + ROWS + " counted");
         assertThrows(AssertionError.class,
             () -> run(new RowCounter(), "--expectedCount=" + ROWS + " --range=5, counted"));
+    }
+
+    @Test
+    public void copyTableHidesNoNewerCell() throws Exception {
+        byte[] older = Bytes.toBytes("older");
+        byte[] newer = Bytes.toBytes("newer");
+        try (Table original = createTable("original", "5"); Table copy = createTable("copy", "5")) {
+            original.put(new Put(newer).addColumn(F, F, 1, older));
+            original.put(new Put(older).addColumn(F, F, 1, older));
+            copy.put(new Put(newer).addColumn(F, F, 2, newer));
+        }
+        run(new CopyTable(), "--new.name=copy original");
+        assertEquals(List.of("newer\tnewer", "older\tolder"), readAsTsv("copy"));
     }
 
     @Test
