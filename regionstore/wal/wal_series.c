@@ -19,6 +19,8 @@
 /* Short enough for the background sync that waits behind it. */
 #define ADMISSION_WAIT_NS (100 * NS_PER_MS)
 #define REQUESTED_ROLL_WAIT_NS (5 * NS_PER_SECOND)
+/* A busy ZooKeeper may miss a few of those waits, and that is not worth a warning. */
+#define QUIET_ADMISSION_TRIES 6
 #define FULL_DISK_PAUSE_US 50000
 #define NEVER_NS UINT64_MAX
 
@@ -234,6 +236,14 @@ static enum chore await_chore(struct wal_series *series, bool has_roll_failed)
     return chore;
 }
 
+static bool is_next_created(struct wal_series *series)
+{
+    pthread_mutex_lock(&series->roll_lock);
+    const bool is_created = series->next != NULL;
+    pthread_mutex_unlock(&series->roll_lock);
+    return is_created;
+}
+
 static void *sync_in_background(void *argument)
 {
     struct wal_series *series = argument;
@@ -242,13 +252,13 @@ static void *sync_in_background(void *argument)
     sync_names(series);
     pthread_mutex_unlock(&series->sync_lock);
 
-    bool has_roll_failed = false;
-    for (enum chore chore; (chore = await_chore(series, has_roll_failed)) != CHORE_END;) {
+    unsigned failures = 0;
+    for (enum chore chore; (chore = await_chore(series, failures > 0)) != CHORE_END;) {
         struct error error;
         const bool fails = chore == CHORE_ROLL && !roll(series, ADMISSION_WAIT_NS, &error);
-        if (fails && !has_roll_failed)
+        if (fails && failures == (is_next_created(series) ? QUIET_ADMISSION_TRIES : 0))
             log_warning("cannot roll the WAL for now: %s", error.message);
-        has_roll_failed = fails;
+        failures = fails ? failures + 1 : 0;
         if (chore == CHORE_SYNC || fails)
             wal_series_sync(series);
     }
