@@ -41,14 +41,31 @@ static bool append(struct wal_file *file, struct span bytes)
     return !file->is_cut;
 }
 
-bool wal_file_write(struct wal_file *file, uint8_t *entries, size_t bytes)
+/* Of the entries whose write has just been cut. A fenced server finds no file, and so none. */
+static size_t measure_whole_entries(const struct wal_file *file, struct span entries)
 {
+    struct error error;
+    struct file_status status;
+    if (!file->fs->stat(file->fs, file->path, &status, &error))
+        wal_stop_process(&error);
+    size_t bytes = 0;
+    for (struct wal_head head;
+         wal_decode_head(span_after(entries, bytes), file->bytes + bytes, &head) == WAL_HEAD_OK &&
+         file->bytes + bytes + head.entry_bytes <= status.bytes;)
+        bytes += head.entry_bytes;
+    return bytes;
+}
+
+size_t wal_file_write(struct wal_file *file, uint8_t *entries, size_t bytes)
+{
+    if (file->is_cut)
+        return 0;
     wal_seal_entries(entries, bytes, file->bytes);
     if (!append(file, span_of(entries, bytes)))
-        return false;
+        bytes = measure_whole_entries(file, span_of(entries, bytes));
     file->bytes += bytes;
-    file->has_entries = true;
-    return true;
+    file->has_entries |= bytes > 0;
+    return bytes;
 }
 
 void wal_file_sync(struct wal_file *file)

@@ -14,8 +14,8 @@ struct wal_file {
     struct file_system *fs;
     struct file *file;
     char *path;
-    uint64_t bytes;
-    bool has_entries;      /* Of a write that succeeded. */
+    uint64_t bytes; /* Up to the end of the last whole entry. */
+    bool has_entries;
     struct live_wal *live; /* The series's: set from the announcement until the finish. */
     bool was_announced;
     bool is_cut; /* A write met a full disk, so nothing may follow it. */
@@ -24,8 +24,11 @@ struct wal_file {
 /* Writes the header. A failure leaves no file. */
 struct wal_file *wal_file_create(struct file_system *fs, const char *path, struct error *error);
 
-/* Seals whole entries in place, and writes them in one call. False if the file is cut. */
-bool wal_file_write(struct wal_file *file, uint8_t *entries, size_t bytes);
+/*
+ * Seals whole entries in place, and writes them in one call. Returns the length of those
+ * that the file now has whole, which is all of them unless it is cut.
+ */
+size_t wal_file_write(struct wal_file *file, uint8_t *entries, size_t bytes);
 
 void wal_file_sync(struct wal_file *file);
 

@@ -97,8 +97,7 @@ static struct wal_file *create_file(struct wal_series *series, struct error *err
     return file;
 }
 
-/* The file's name is synced. HBase retries for ever a queued file that is missing or has no header.
- */
+/* Its name is synced already. HBase retries for ever a queued file that is missing or empty. */
 static void announce(struct wal_series *series, struct wal_file *file)
 {
     const struct wal_options *options = &series->options;
@@ -281,14 +280,14 @@ static void tell_syncer_of_write(struct wal_series *series)
     pthread_mutex_unlock(&series->state_lock);
 }
 
-static bool try_write(struct wal_series *series, uint8_t *entries, size_t bytes)
+static size_t write_what_fits(struct wal_series *series, uint8_t *entries, size_t bytes)
 {
     pthread_mutex_lock(&series->write_lock);
-    const bool is_written = wal_file_write(series->current, entries, bytes);
-    if (is_written)
+    const size_t written_bytes = wal_file_write(series->current, entries, bytes);
+    if (written_bytes > 0)
         tell_syncer_of_write(series);
     pthread_mutex_unlock(&series->write_lock);
-    return is_written;
+    return written_bytes;
 }
 
 static void await_first_admission(struct wal_series *series)
@@ -307,27 +306,38 @@ static void await_first_admission(struct wal_series *series)
     series->unadmitted_first = NULL;
 }
 
-void wal_series_write(struct wal_series *series, uint8_t *entries, size_t bytes)
+/*
+ * No entry may be logged twice. Two WALs that end with the same edit of a region split into
+ * files of the same name, and on a POSIX file system HBase's splitter replaces one by the other.
+ */
+static void write_as_room_comes(struct wal_series *series, uint8_t *entries, size_t bytes)
 {
-    if (series->unadmitted_first != NULL)
-        await_first_admission(series);
-    if (try_write(series, entries, bytes))
-        return;
     log_error("the disk is full, so the WAL in %s waits for room",
               series->directories[SERVER_WALS]);
     atomic_store(&series->is_stalled, true);
-    /* The cut file may hold some of these entries whole. To replay one twice does no harm. */
-    for (struct error error;
-         !roll(series, ADMISSION_WAIT_NS, &error) || !try_write(series, entries, bytes);) {
+    for (size_t done = 0;; usleep(FULL_DISK_PAUSE_US)) {
+        struct error error;
+        if (roll(series, ADMISSION_WAIT_NS, &error))
+            done += write_what_fits(series, entries + done, bytes - done);
+        if (done == bytes)
+            break;
         if (atomic_load(&series->is_impatient)) {
             error_format(&error, ERROR_DISK_FULL, "%s is on a full disk",
                          series->directories[SERVER_WALS]);
             wal_stop_process(&error);
         }
-        usleep(FULL_DISK_PAUSE_US);
     }
     atomic_store(&series->is_stalled, false);
     log_info("the WAL in %s has room again", series->directories[SERVER_WALS]);
+}
+
+void wal_series_write(struct wal_series *series, uint8_t *entries, size_t bytes)
+{
+    if (series->unadmitted_first != NULL)
+        await_first_admission(series);
+    const size_t done = write_what_fits(series, entries, bytes);
+    if (done < bytes)
+        write_as_room_comes(series, entries + done, bytes - done);
 }
 
 void wal_series_publish(struct wal_series *series)

@@ -205,6 +205,28 @@ TEST(an_fsync_waits_for_the_files_name_and_data)
     }
 }
 
+TEST(a_batch_that_a_full_disk_cuts_is_logged_exactly_once)
+{
+    struct bench *bench = start(make_bench(), false, 0);
+    memory_file_system_set_capacity(bench->fs, 4 * KIB);
+    memory_file_system_hold(bench->fs, FILE_ACTION_APPEND);
+    post_write(bench, DURABILITY_SYNC_WAL);
+    assert_eventually(count_of(bench, FILE_ACTION_APPEND) == 2);
+    while (bench->write_count < 500)
+        post_write(bench, DURABILITY_FSYNC_WAL);
+    is_backlogged(bench);
+    memory_file_system_hold(bench->fs, 0);
+    assert_eventually(wal_is_stalled(bench->wal));
+
+    memory_file_system_set_capacity(bench->fs, 8 * KIB);
+    assert_eventually(wal_file_number(bench->wal) > 0);
+    assert_in_range(bench->acknowledged, 0, 1);
+    memory_file_system_set_capacity(bench->fs, GIB);
+    assert_eventually(bench->acknowledged == 500);
+    assert_int_equal(entries_after_power_loss(bench), 500);
+    finish(bench);
+}
+
 static struct file_names list_files(struct bench *bench, struct arena *arena)
 {
     struct error error;
@@ -306,6 +328,7 @@ int main(void)
         cmocka_unit_test(what_gathers_during_a_write_goes_out_in_one_more),
         cmocka_unit_test(a_sync_follows_unasked_and_holds_up_no_write),
         cmocka_unit_test(an_fsync_waits_for_the_files_name_and_data),
+        cmocka_unit_test(a_batch_that_a_full_disk_cuts_is_logged_exactly_once),
         cmocka_unit_test(closing_writes_what_is_left_and_the_trailer_and_syncs),
         cmocka_unit_test(an_unused_group_syncs_no_data_and_leaves_no_file),
         cmocka_unit_test(a_failure_to_open_is_reported),
