@@ -32,6 +32,7 @@ struct wal {
     struct wal_series *series;
     struct fence *fence;
     bool always_syncs;
+    bool syncs_before_shipping; /* Even a batch for which nothing waits. */
 
     /* The owner's. */
     alignas(CACHE_LINE_BYTES) struct batch filling;
@@ -79,7 +80,7 @@ static void write_batch(struct task *relay)
     const struct buffer *entries = &wal->submitted.entries;
     if (buffer_length(entries) > 0)
         wal_series_write(wal->series, entries->block + entries->start, buffer_length(entries));
-    if (wal->submitted.needs_sync)
+    if (wal->submitted.needs_sync || wal->syncs_before_shipping)
         wal_series_sync(wal->series);
     if (wal->fence != NULL)
         fence_check(wal->fence);
@@ -157,6 +158,7 @@ struct wal *wal_open(const struct wal_options *options, struct error *error)
     wal->series = series;
     wal->fence = options->fence;
     wal->always_syncs = options->always_syncs;
+    wal->syncs_before_shipping = options->always_syncs && options->listener != NULL;
     sem_init(&wal->drained, 0, 0);
     return wal;
 }

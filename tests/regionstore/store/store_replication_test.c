@@ -238,6 +238,16 @@ TEST(a_live_file_is_followed_and_wakes_only_who_watches)
     wal_tail_close(tail);
 }
 
+TEST(with_hsync_even_a_write_that_waits_for_nothing_is_synced_before_it_is_shippable)
+{
+    test.settings.wal_always_syncs = true;
+    struct region *region = start();
+    const uint64_t header_bytes = live_wal_shippable_bytes(source.wals[0]);
+    require(try_put(region, "row", SPAN_LITERAL(""), DURABILITY_ASYNC_WAL, &error));
+    assert_eventually(live_wal_shippable_bytes(source.wals[0]) > header_bytes);
+    assert_int_equal(count_cells(restart_on(memory_file_system_after_power_loss(test.fs))), 1);
+}
+
 TEST(writes_go_on_in_the_former_file_until_the_next_is_admitted)
 {
     test.settings.wal_roll_bytes = 2 * KIB;
@@ -324,6 +334,8 @@ int main(void)
         SOURCE_TEST(the_attribute_of_cluster_ids_becomes_the_fields_of_a_wal_key),
         SOURCE_TEST(appends_within_a_millisecond_get_rising_timestamps_in_a_replicated_family),
         SOURCE_TEST(a_live_file_is_followed_and_wakes_only_who_watches),
+        SOURCE_TEST(
+            with_hsync_even_a_write_that_waits_for_nothing_is_synced_before_it_is_shippable),
         SOURCE_TEST(writes_go_on_in_the_former_file_until_the_next_is_admitted),
         SOURCE_TEST(the_first_file_gets_no_entry_until_it_is_admitted),
         SOURCE_TEST(an_announced_file_survives_a_power_loss_and_a_stop_without_entries),
