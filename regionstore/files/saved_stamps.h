@@ -28,8 +28,7 @@ bool saved_stamps_restore(const struct region_directory *directory, struct row_s
 bool saved_stamps_pass_on(const struct region_directory *parents, size_t parent_count,
                           const struct region_directory *heir, struct error *error);
 
-/* HBase's master passes nothing on, so a member reads those of the regions whose files it borrows.
- */
+/* HBase's master passes nothing on, so a member reads those of its files' lenders. */
 bool saved_stamps_inherit(const struct region_directory *heir, struct file_run files,
                           struct row_stamps *stamps, struct error *error);
 

@@ -92,24 +92,33 @@ static struct sink *sink_for(struct splitting *splitting, const struct wal_entry
     return found != NULL ? *found : add_sink(splitting, entry);
 }
 
-/* UINT64_MAX if the file is missing or has no entry that can be read. */
-static uint64_t first_id_in(struct file_system *fs, const char *path)
+struct id_range {
+    uint64_t first;
+    uint64_t last;
+};
+
+static bool widen_range(void *context, const struct wal_entry *entry, struct error *error)
 {
+    (void)error;
+    struct id_range *range = context;
+    range->first = MIN(range->first, entry->sequence_id);
+    range->last = MAX(range->last, entry->sequence_id);
+    return true;
+}
+
+/*
+ * Whether a file there has the sink's edits and earlier ones. HBase does not sync what it
+ * splits, so the file is read to its end, which also syncs it.
+ */
+static bool has_more_edits(struct file_system *fs, const char *path, const struct sink *sink)
+{
+    struct id_range range = { .first = UINT64_MAX };
+    const struct wal_replay_options options = {
+        .file_system = fs, .handle = widen_range, .handle_marker = widen_range, .context = &range
+    };
     struct error ignored;
-    struct file_status status;
-    struct file *file = fs->stat(fs, path, &status, &ignored) && status.kind == FILE_REGULAR
-                            ? fs->open(fs, path, &ignored)
-                            : NULL;
-    if (file == NULL)
-        return UINT64_MAX;
-    struct wal_reader *reader =
-        wal_reader_create(&(struct wal_reader_options){ .file = file, .path = path });
-    wal_reader_set_length(reader, status.bytes);
-    struct wal_record record;
-    const uint64_t id = wal_reader_next(reader, &record) ? record.entry.sequence_id : UINT64_MAX;
-    wal_reader_destroy(reader);
-    file_close(file);
-    return id;
+    return wal_replay_file(&options, path, &ignored) && range.first < sink->first_id &&
+           range.last >= sink->last_id;
 }
 
 static bool write_draft(struct file_work *work, const char *path, struct sink *sink)
@@ -144,9 +153,8 @@ static bool write_edits(struct file_work *work, struct sink *sink)
     if (!work->fs->make_directory(work->fs, folder, work->error) ||
         !work_sync(work, sink->directory))
         return false;
-    const bool is_placed =
-        write_draft(work, draft, sink) &&
-        (first_id_in(work->fs, path) < sink->first_id || work_rename(work, draft, path));
+    const bool is_placed = write_draft(work, draft, sink) &&
+                           (has_more_edits(work->fs, path, sink) || work_rename(work, draft, path));
     work_discard(work, draft);
     return is_placed && work_sync(work, folder);
 }

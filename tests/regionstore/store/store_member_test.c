@@ -270,6 +270,47 @@ TEST(of_a_stock_wal_only_unflushed_edits_and_compactions_of_existing_regions_are
     assert_int_equal(count_cells(region), 1);
 }
 
+/* Another splitter has left edits 2 to 5 in one file. The WAL is split into a file for each. */
+static size_t count_cells_after_splitting_over(uint64_t first_id, size_t cut_bytes)
+{
+    struct buffer wal = { 0 };
+    struct buffer edits = { 0 };
+    wal_encode_stock_header(&wal);
+    wal_encode_stock_header(&edits);
+    for (uint64_t id = 2; id <= 5; id++) {
+        const char *qualifier = arena_format(&test.arena, "q%d", (int)id);
+        add_stock_entry(&edits, test.infos[0].encoded_name, id, "a", qualifier);
+        if (id >= first_id)
+            add_stock_entry(&wal, test.infos[0].encoded_name, id, "a", qualifier);
+    }
+    write_file(test.fs, "/dead", "log", buffer_span(&wal));
+
+    /* As HBase leaves it: in place, and never synced. */
+    const char *folder = arena_format(&test.arena, TEST_ROOT "/%s", in_region("recovered.edits"));
+    require(file_system_make_path(test.fs, folder, &error));
+    struct file *file =
+        test.fs->create(test.fs, arena_format(&test.arena, "%s/%019d", folder, 5), &error);
+    require(file != NULL &&
+            file_append(file, span_of(edits.block, buffer_length(&edits) - cut_bytes), &error));
+    file_close(file);
+    buffer_release(&wal);
+    buffer_release(&edits);
+
+    split((struct wal_split_options){ .file_system = test.fs, .memory_bytes = 1 }, "/dead");
+    test.is_member = true;
+    return count_cells(restart_on(memory_file_system_after_power_loss(test.fs)));
+}
+
+TEST(edits_that_hbase_left_cut_are_replaced)
+{
+    assert_int_equal(count_cells_after_splitting_over(2, 1), 4);
+}
+
+TEST(edits_that_start_earlier_stay_and_are_made_durable)
+{
+    assert_int_equal(count_cells_after_splitting_over(4, 0), 4);
+}
+
 TEST(a_name_in_a_wal_cannot_lead_out_of_its_table)
 {
     struct buffer wal = { 0 };
@@ -295,6 +336,8 @@ int main(void)
         STORE_TEST(
             of_a_stock_wal_only_unflushed_edits_and_compactions_of_existing_regions_are_kept),
         STORE_TEST(a_daughter_that_hbase_made_has_the_timestamps_that_its_parent_gave_out),
+        STORE_TEST(edits_that_hbase_left_cut_are_replaced),
+        STORE_TEST(edits_that_start_earlier_stay_and_are_made_durable),
         STORE_TEST(a_name_in_a_wal_cannot_lead_out_of_its_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
