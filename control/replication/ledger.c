@@ -61,16 +61,17 @@ static void plan_queue(struct plan *plan, struct queue *queue)
         add_step(plan, (struct step){ .kind = STEP_REMOVE_QUEUE, .queue = queue });
 }
 
+/* The peer comes last, so that no crash leaves it with only a part of its queues. */
 static void plan_peer(struct plan *plan, struct peer *peer)
 {
+    if (!peer->is_removed)
+        FOR_EACH (queue, queue, &peer->queues)
+            plan_queue(plan, queue);
     if (peer->recorded_generation != peer->generation)
         add_step(plan, (struct step){ .kind = STEP_WRITE_PEER,
                                       .peer = peer,
                                       .stored = peer_describe(peer, plan->arena),
                                       .generation = peer->generation });
-    if (!peer->is_removed)
-        FOR_EACH (queue, queue, &peer->queues)
-            plan_queue(plan, queue);
 }
 
 static bool remove_queues_under(struct replication_znodes *znodes, const char *server,
@@ -187,18 +188,24 @@ static void book_changes(struct replication *replication, uint64_t last_change)
     pthread_cond_broadcast(&replication->has_progressed);
 }
 
-/* A single node outlives its sessions, and its ZooKeeper may come back without its data. */
-static bool doubt_everything(struct replication *replication, struct replication_znodes *znodes)
+bool ledger_check_parent(const struct replication *replication, struct replication_znodes *znodes)
 {
     const char *path = arena_format(&znodes->access.arena, "%s/" SERVERS_ZNODE "/%s",
                                     znodes->parent, replication->server_name);
     struct znode_content registration;
     if (!znode_read(&znodes->access, path, ZNODE_PLAIN, &registration))
         return false;
-    if (!registration.is_ours)
-        return error_set(znodes->access.error, ERROR_IO,
-                         "cannot keep the replication queues while %s is not this server's",
-                         znodes->parent);
+    return registration.is_ours ||
+           error_set(znodes->access.error, ERROR_IO,
+                     "cannot keep the replication queues while %s is not this server's",
+                     znodes->parent);
+}
+
+/* A single node outlives its sessions, and its ZooKeeper may come back without its data. */
+static bool doubt_everything(struct replication *replication, struct replication_znodes *znodes)
+{
+    if (!ledger_check_parent(replication, znodes))
+        return false;
     replication->is_parent_in_doubt = false;
     replication_lock(replication);
     FOR_EACH (peer, peer, &replication->peers) {

@@ -12,6 +12,9 @@
 bool ledger_run(struct zookeeper_duty *duty, zhandle_t *handle, bool is_in_doubt,
                 struct error *error);
 
+/* On the session's thread. Fails unless this single node is the one registered under its parent. */
+bool ledger_check_parent(const struct replication *replication, struct replication_znodes *znodes);
+
 /* Under the lock. Wakes the ledger, and returns the number of the change that was just made. */
 uint64_t ledger_note_change(struct replication *replication);
 

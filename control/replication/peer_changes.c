@@ -1,6 +1,7 @@
 #include "control/replication/peer_changes.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "control/replication/ledger.h"
 #include "control/replication/peer_record.h"
 
@@ -37,21 +38,70 @@ static bool put(struct replication *replication, const char *id, const struct st
     return is_recorded;
 }
 
-/* The root directory never names a peer that ZooKeeper lacks, wherever a crash cuts this short. */
+/* The root directory names a peer only once ZooKeeper has it, wherever a crash cuts this short. */
+static bool add(struct replication *replication, const char *id, const struct stored_peer *wanted,
+                struct arena *arena, struct error *error)
+{
+    if (put(replication, id, wanted, CHANGE_WAIT_NS, error) &&
+        record_peers_but(replication, "", arena, error))
+        return true;
+    put(replication, id, &(struct stored_peer){ 0 }, 0, &(struct error){ 0 });
+    return false;
+}
+
+struct change {
+    const char *id;
+    const struct stored_peer *wanted;
+};
+
+/* ZooKeeper comes first: what a change makes the shippers pass over cannot be had back. */
+static bool alter(struct replication *replication, struct replication_znodes *znodes,
+                  const void *argument)
+{
+    const struct change *change = argument;
+    const bool is_written = ledger_check_parent(replication, znodes) &&
+                            peer_znodes_write(znodes, change->id, change->wanted);
+    replication->is_parent_in_doubt |= !is_written;
+    replication_lock(replication);
+    if (is_written)
+        peers_put(replication, change->id, change->wanted);
+    ledger_note_change(replication);
+    replication_unlock(replication);
+    return is_written;
+}
+
+static bool remove_peer(struct replication *replication, const struct change *change,
+                        struct arena *arena, struct error *error)
+{
+    if (!record_peers_but(replication, change->id, arena, error))
+        return false;
+    if (!ledger_send_errand(replication, alter, change, error)) {
+        struct error cause;
+        if (!record_peers_but(replication, "", arena, &cause))
+            log_error("%s", cause.message);
+        return false;
+    }
+    /* If its queues' znodes outlast this, they go when ZooKeeper is back. */
+    replication_lock(replication);
+    ledger_await(replication, CHANGE_WAIT_NS, &(struct error){ 0 });
+    replication_unlock(replication);
+    return true;
+}
+
 bool peer_change(struct replication *replication, const char *id, const struct stored_peer *wanted,
                  struct error *error)
 {
     if (!zookeeper_session_is_connected(replication->options.session))
         return error_set(error, ERROR_IO, "cannot change a peer while ZooKeeper does not answer");
     struct arena arena = { 0 };
-    const struct stored_peer former = peer_look_up(replication, id, &arena);
-    const bool is_changed =
-        wanted->exists ? put(replication, id, wanted, CHANGE_WAIT_NS, error) &&
-                             (former.exists || record_peers_but(replication, "", &arena, error))
-                       : record_peers_but(replication, id, &arena, error) &&
-                             put(replication, id, wanted, CHANGE_WAIT_NS, error);
-    if (!is_changed && wanted->exists)
-        put(replication, id, &former, 0, &(struct error){ 0 });
+    const struct change change = { id, wanted };
+    bool is_changed;
+    if (!wanted->exists)
+        is_changed = remove_peer(replication, &change, &arena, error);
+    else if (peer_look_up(replication, id, &arena).exists)
+        is_changed = ledger_send_errand(replication, alter, &change, error);
+    else
+        is_changed = add(replication, id, wanted, &arena, error);
     arena_release(&arena);
     return is_changed;
 }

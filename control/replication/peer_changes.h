@@ -10,7 +10,7 @@ struct stored_peer peer_look_up(struct replication *replication, const char *id,
 
 /*
  * Adds, changes or removes the peer, and returns once ZooKeeper has that. A failure leaves the
- * peer as it was, except that a removal which has begun is finished when ZooKeeper is back.
+ * peer as it was, unless ZooKeeper took the change and this server dies before it can undo that.
  */
 bool peer_change(struct replication *replication, const char *id, const struct stored_peer *wanted,
                  struct error *error);

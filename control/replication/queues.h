@@ -37,6 +37,7 @@ struct lane {
 
     int64_t waiting_since_ms; /* When the oldest entry that waits was written, or 0. */
     struct error trouble;     /* Its message is empty while all is well. */
+    int64_t troubled_since_ms;
 };
 
 struct queue {

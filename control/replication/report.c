@@ -14,8 +14,11 @@ static void add_lane(struct peer_report *report, const struct lane *lane, int64_
         report->queue_length++;
         report->backlog_bytes += bytes - MIN(bytes, log->position);
     }
-    if (lane->waiting_since_ms != 0)
-        report->lag_ms = MAX(report->lag_ms, (uint64_t)MAX(now_ms - lane->waiting_since_ms, 1));
+    /* An entry that cannot be read has waited at least since that was found. */
+    const bool is_unread = lane->waiting_since_ms == 0 && lane->trouble.message[0] != '\0';
+    const int64_t since_ms = is_unread ? lane->troubled_since_ms : lane->waiting_since_ms;
+    if (since_ms != 0)
+        report->lag_ms = MAX(report->lag_ms, (uint64_t)MAX(now_ms - since_ms, 1));
     if (report->last_error[0] == '\0')
         report->last_error = arena_format(arena, "%s", lane->trouble.message);
 }

@@ -22,7 +22,7 @@
 #define BATCH_BYTES_AFTER_FAILURES (16 * KIB)
 #define SUCCESSES_BEFORE_DOUBLING 64
 
-/* A shared file system may show a file late. */
+/* Before it counts as damage, since a shared file system may show a file late. */
 #define SEARCHES_FOR_MISSING_LOG 10
 
 struct shipper {
@@ -172,6 +172,8 @@ static void finish_log(struct shipper *shipper)
 {
     replication_lock(shipper->replication);
     shipper->log->is_shipped = true;
+    shipper->lane->waiting_since_ms = 0;
+    shipper->lane->trouble.message[0] = '\0';
     replication_unlock(shipper->replication);
     shipper->log = NULL;
     zookeeper_session_wake(shipper->replication->options.session);
@@ -181,6 +183,8 @@ static void back_off(struct shipper *shipper, const struct error *error)
 {
     replication_lock(shipper->replication);
     const bool is_news = strcmp(shipper->lane->trouble.message, error->message) != 0;
+    if (shipper->lane->trouble.message[0] == '\0')
+        shipper->lane->troubled_since_ms = clock_wall_ms();
     shipper->lane->trouble = *error;
     shipper->peer->totals.failures++;
     replication_unlock(shipper->replication);
@@ -298,7 +302,7 @@ static enum outcome skip(struct shipper *shipper, struct extent extent, enum wal
     /* In a file without entries the tail stays before the header. */
     const uint64_t offset =
         step == WAL_TAIL_END && !extent.is_final ? extent.bytes : wal_tail_offset(shipper->tail);
-    if (offset != shipper->position)
+    if (offset != shipper->position || shipper->failures > 0)
         advance(shipper, &shipper->filling, offset);
     if (step == WAL_TAIL_ENTRY)
         return CARRY_ON;
@@ -358,7 +362,13 @@ static enum outcome open_log(struct shipper *shipper, struct error *error)
                                               shipper->position, shipper->settings->skips_damage };
     bool is_missing = false;
     shipper->tail = wal_tail_open(&options, &is_missing, error);
-    shipper->searches = is_missing && shipper->tail == NULL ? shipper->searches + 1 : 0;
+    if (is_missing && !options.skips_errors) {
+        const struct error cause = *error;
+        error_format(error, ERROR_IO,
+                     "%.400s; put it back, or set hbase.hlog.split.skip.errors=true to give it up",
+                     cause.message);
+    }
+    shipper->searches = is_missing && options.skips_errors ? shipper->searches + 1 : 0;
     if (shipper->searches < SEARCHES_FOR_MISSING_LOG)
         return shipper->tail != NULL ? CARRY_ON : FAILED;
     log_error("the WAL %s is gone, and the peer %s will lack what was left of it",

@@ -85,6 +85,7 @@ static int commit(struct replication_znodes *znodes, struct transaction transact
 
 bool peer_znodes_list(struct replication_znodes *znodes, struct name_list *ids)
 {
+    catch_up(znodes);
     return znode_list(&znodes->access, peer_path(znodes, NULL), &ids->names, &ids->count);
 }
 
@@ -170,6 +171,7 @@ bool peer_znodes_write(struct replication_znodes *znodes, const char *id,
 bool queue_znodes_list(struct replication_znodes *znodes, struct queue_path path,
                        struct name_list *children)
 {
+    catch_up(znodes);
     return znode_list(&znodes->access, queue_path_text(znodes, path), &children->names,
                       &children->count);
 }
@@ -189,7 +191,6 @@ bool queue_znodes_read(struct replication_znodes *znodes, struct queue_path path
     struct arena *arena = &znodes->access.arena;
     const char *directory = queue_path_text(znodes, path);
     struct name_list children;
-    catch_up(znodes);
     if (!queue_znodes_list(znodes, path, &children))
         return false;
     *logs = ARENA_NEW(arena, struct stored_log, children.count);

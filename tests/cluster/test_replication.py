@@ -20,6 +20,7 @@ from running_cluster import eventually
 from support.admin import ask, content_of, flush, name
 from support.messages import pb
 from support.rpc_connection import Cell, RpcError
+from support.zookeeper_session import GET_DATA
 
 SMALL_LOGS = {"dorsal.wal.roll.size": "16k"}
 NO_OLD_LOGS = {**SMALL_LOGS, "hbase.master.logcleaner.ttl": 0, "hbase.master.cleaner.interval": 50}
@@ -81,10 +82,23 @@ def test_two_way_replication_survives_every_outage(tmp_path: Path) -> None:
             zookeeper.start()
         check_equal()
 
+        # A change that ZooKeeper does not take must not make the shippers pass anything over.
+        nothing = {"clusterkey": b.cluster_key, "replicate_all": False}
+        for method, fields in [("UpdateReplicationPeerConfig", {"peer_config": nothing}),
+                               ("RemoveReplicationPeer", {})]:
+            eventually(lambda: ask(a, "UpdateReplicationPeerConfig", peer_id="1",
+                                   peer_config={"clusterkey": b.cluster_key}))
+            with (writing(copies, written), paused(zookeeper),
+                  pytest.raises(RpcError, match="ZooKeeper")):
+                ask(a, method, peer_id="1", **fields)
+            check_equal()
+        assert (a.data_dir / ".replication-peers").read_text() == "1\n"
+
         with writing(copies, written):
             with paused(a), znodes(zookeeper) as session:
                 eventually(lambda: not session.children("/a/rs"))
-            a.wait_for_log("session has expired")
+                expiries = a.log().count("session has expired")
+            eventually(lambda: a.log().count("session has expired") > expiries)
         check_equal()
 
         # With a loop, each would go on shipping what the other sends it.
@@ -238,6 +252,59 @@ def test_queued_logs_outlive_the_cleaner_and_restarts(zookeeper: ZooKeeper, sink
         eventually(lambda: not logs_of(source, "oldWALs"))
 
 
+def test_deleted_or_damaged_log_holds_the_queue_until_it_is_given_up(
+        zookeeper: ZooKeeper, sink: Dorsald, parent: str, tmp_path: Path) -> None:
+    with single_node(tmp_path, zookeeper, parent,
+                     {"replication.source.sleepforretries": 1}) as source:
+        origin, copy = create_on(source, "harmed"), create_on(sink, "harmed")
+        add_peer(source, sink.cluster_key, is_enabled=False)
+        mislaid = origin.write(puts(1))
+        ask(source, "RollWALWriter", service="AdminService")
+        before, [damaged], after = (origin.write(puts(1)) for _ in range(3))
+        ask(source, "RollWALWriter", service="AdminService")
+        origin.write(puts(1))
+        source.restart()
+        first, second, third = sorted(source.data_dir.glob("oldWALs/*regiongroup*"))
+        source.stop()
+        first.rename(tmp_path / "aside")
+        second.write_bytes(second.read_bytes().replace(damaged.value, bytes(len(damaged.value))))
+        third.unlink()
+        source.start()
+        latest = origin.write(puts(1))
+        ask(source, "EnableReplicationPeer", peer_id="1")
+        eventually(lambda: report(source)["failures"] > 30)
+        held = report(source)
+        assert first.name in held["last_error"] and held["lag_ms"] > 0 and not copy.cells()
+
+        (tmp_path / "aside").rename(first)
+        copy.await_cells(mislaid | before)
+        eventually(lambda: f"{second.name} is damaged" in report(source)["last_error"])
+
+    with single_node(tmp_path, zookeeper, parent,
+                     {"replication.source.sleepforretries": 1,
+                      "hbase.hlog.split.skip.errors": "true"}) as source:
+        copy.await_cells(mislaid | before | after | latest)
+        assert f"the WAL {third.name} is gone" in source.log()
+        assert await_drained(source)["last_error"] == ""
+
+
+def test_peer_that_is_added_again_starts_afresh(zookeeper: ZooKeeper, sink: Dorsald, parent: str,
+                                                tmp_path: Path) -> None:
+    with single_node(tmp_path, zookeeper, parent) as source:
+        origin, copy = create_on(source, "again"), create_on(sink, "again")
+        add_peer(source, sink.cluster_key, is_enabled=False)
+        origin.write(puts(5))
+        source.restart()
+        ask(source, "RemoveReplicationPeer", peer_id="1")
+        add_peer(source, sink.cluster_key, is_enabled=False)
+        written = origin.write(puts(5))
+        source.kill()
+        source.start()
+        ask(source, "EnableReplicationPeer", peer_id="1")
+        await_drained(source)
+        assert copy.cells() == written
+
+
 def test_position_is_saved_so_a_successor_ships_nothing_again(
         zookeeper: ZooKeeper, sink: Dorsald, parent: str, tmp_path: Path) -> None:
     with single_node(tmp_path, zookeeper, parent) as source:
@@ -324,7 +391,9 @@ def test_zookeeper_that_lost_its_data_is_given_the_queues_again(sink: Dorsald,
 
         shutil.rmtree(zookeeper.data_dir)
         zookeeper.start()
-        eventually(lambda: len(queued_logs(zookeeper, "/a")) == 2)
+        with znodes(zookeeper) as session:
+            eventually(lambda: session.ask(GET_DATA, "/a/replication/peers/1")[0] == 0)
+        assert len(queued_logs(zookeeper, "/a")) == 2
         source.kill()
         source.start()
         ask(source, "EnableReplicationPeer", peer_id="1")
