@@ -62,7 +62,7 @@ static struct batch_part *part_of(const struct batch *batch, struct span region)
 
 /* Returns how many. Cells that follow each other are copied together. */
 static uint32_t copy_cells(struct buffer *out, const struct wal_entry *entry,
-                           struct family_choice choice)
+                           struct family_choice choice, struct deletions *deletions)
 {
     uint32_t count = 0;
     struct span rest = entry->cells;
@@ -73,7 +73,9 @@ static uint32_t copy_cells(struct buffer *out, const struct wal_entry *entry,
     for (const uint8_t *start = run; rest.len > 0 && cell_decode(&rest, &cell); start = rest.ptr) {
         if (family.ptr == NULL || !span_equal(cell.family, family)) {
             family = cell.family;
-            is_wanted = family_choice_has(choice, family) && wal_entry_replicates(entry, family);
+            is_wanted =
+                family_choice_has(choice, family) && wal_entry_replicates(entry, family) &&
+                (deletions == NULL || !deletions_include(deletions, entry->table_name, family));
         }
         count += is_wanted;
         if (!is_wanted) {
@@ -135,7 +137,7 @@ void batch_add(struct batch *batch, const struct entry_filter *filter,
         return;
     struct batch_part *part = part_of(batch, entry->encoded_region_name);
     const size_t former_bytes = part_bytes(part);
-    const uint32_t cell_count = copy_cells(&part->cells, entry, choice);
+    const uint32_t cell_count = copy_cells(&part->cells, entry, choice, filter->deletions);
     if (cell_count == 0)
         return;
     append_entry(&part->request, entry, cell_count, filter->own_id);

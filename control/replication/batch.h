@@ -6,6 +6,7 @@
 #ifndef DORSAL_REPLICATION_BATCH_H
 #define DORSAL_REPLICATION_BATCH_H
 
+#include "control/replication/deletions.h"
 #include "control/replication/selection.h"
 #include "regionstore/wal/wal_entry.h"
 
@@ -13,6 +14,7 @@ struct entry_filter {
     struct selection selection;
     uint8_t own_id[CLUSTER_ID_BYTES];
     uint8_t peer_id[CLUSTER_ID_BYTES];
+    struct deletions *deletions; /* What to leave out too, or NULL. */
 };
 
 struct batch_part {

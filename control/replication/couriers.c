@@ -109,10 +109,23 @@ bool couriers_send(struct couriers *couriers, const struct batch *batch, const s
     return true;
 }
 
-static bool is_too_big(const struct client_fault *fault)
+/* A stock sink may wrap the exception in one that only names it. */
+static bool mentions(const struct client_fault *fault, const char *exception)
 {
-    return strcmp(fault->error.exception, error_java_class(ERROR_REQUEST_TOO_BIG)) == 0 ||
-           fault->error.kind == DORSAL_ERROR_INVALID;
+    return strstr(fault->error.exception, exception) != NULL ||
+           strstr(fault->error.message, exception) != NULL;
+}
+
+static enum delivery delivery_of(const struct client_fault *fault)
+{
+    if (mentions(fault, "TableNotFoundException"))
+        return DELIVERY_NO_TABLE;
+    if (mentions(fault, "NoSuchColumnFamilyException"))
+        return DELIVERY_NO_FAMILY;
+    const bool is_too_big =
+        strcmp(fault->error.exception, error_java_class(ERROR_REQUEST_TOO_BIG)) == 0 ||
+        fault->error.kind == DORSAL_ERROR_INVALID;
+    return is_too_big ? DELIVERY_TOO_BIG : DELIVERY_FAILED;
 }
 
 enum delivery couriers_await(struct couriers *couriers, struct error *error)
@@ -128,7 +141,7 @@ enum delivery couriers_await(struct couriers *couriers, struct error *error)
         courier->request.target.address = NULL;
         peer_sinks_note(couriers->sinks, address, courier->is_acknowledged);
         if (!courier->is_acknowledged) {
-            delivery = is_too_big(&courier->fault) ? DELIVERY_TOO_BIG : DELIVERY_FAILED;
+            delivery = delivery_of(&courier->fault);
             error_format(error, ERROR_IO, "%.500s", courier->fault.error.message);
         }
     }

@@ -12,7 +12,9 @@ struct couriers;
 
 enum delivery {
     DELIVERY_ACKNOWLEDGED,
-    DELIVERY_TOO_BIG, /* A sink said so. */
+    DELIVERY_TOO_BIG, /* A sink said so, here and in the next two. */
+    DELIVERY_NO_TABLE,
+    DELIVERY_NO_FAMILY,
     DELIVERY_FAILED,
 };
 

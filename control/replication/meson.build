@@ -3,6 +3,7 @@ replication_sources = files(
   'bell.c',
   'claims.c',
   'couriers.c',
+  'deletions.c',
   'ledger.c',
   'names.c',
   'peer_changes.c',

@@ -17,6 +17,8 @@ struct replication_settings {
     double sink_ratio;
     int64_t sink_failures_max;
     int64_t bandwidth; /* Bytes a second, for a peer that names none; 0 for no limit. */
+    bool drops_deleted_tables;
+    bool drops_deleted_families;
     bool skips_damage;
 };
 

@@ -51,6 +51,10 @@ struct shipper {
     struct arena route_arena;
     size_t part_count;
 
+    /* The peer lacks a table or family for what lies before this, so deleted ones are left out. */
+    uint64_t refused_end;
+    struct deletions deletions;
+
     size_t batch_bytes_max;
     unsigned successes; /* Since batch_bytes_max changed. */
     unsigned failures;  /* In a row. */
@@ -176,6 +180,7 @@ static void finish_log(struct shipper *shipper)
     shipper->lane->trouble.message[0] = '\0';
     replication_unlock(shipper->replication);
     shipper->log = NULL;
+    shipper->refused_end = 0;
     zookeeper_session_wake(shipper->replication->options.session);
 }
 
@@ -230,11 +235,16 @@ static enum wal_tail_step fill(struct shipper *shipper, struct extent extent, st
     while (batch->bytes < bytes_max &&
            batch->entry_count < (uint64_t)shipper->settings->batch_entries_max &&
            batch->read_count < batch->entry_count + READ_ENTRIES_MAX) {
+        const bool was_refused =
+            shipper->refused_end > 0 && wal_tail_offset(shipper->tail) < shipper->refused_end;
         struct wal_entry entry;
         const enum wal_tail_step step = wal_tail_next(shipper->tail, extent.bytes, &entry, error);
         if (step != WAL_TAIL_ENTRY)
             return step;
+        shipper->filter.deletions = was_refused ? &shipper->deletions : NULL;
         batch_add(batch, &shipper->filter, &entry);
+        if (was_refused && wal_tail_offset(shipper->tail) >= shipper->refused_end)
+            break;
     }
     return WAL_TAIL_ENTRY;
 }
@@ -277,6 +287,23 @@ static enum outcome launch(struct shipper *shipper, struct error *error)
     return CARRY_ON;
 }
 
+/* True if the batch is worth another try at once, without what this cluster has deleted. */
+static bool plan_drops(struct shipper *shipper, enum delivery delivery)
+{
+    unsigned kind;
+    if (delivery == DELIVERY_NO_TABLE && shipper->settings->drops_deleted_tables)
+        kind = DELETED_TABLES;
+    else if (delivery == DELIVERY_NO_FAMILY && shipper->settings->drops_deleted_families)
+        kind = DELETED_FAMILIES;
+    else
+        return false;
+    const unsigned tried = shipper->position < shipper->refused_end ? shipper->deletions.kinds : 0;
+    deletions_forget(&shipper->deletions);
+    shipper->deletions.kinds = tried | kind;
+    shipper->refused_end = MAX(shipper->refused_end, shipper->flying_end);
+    return (tried & kind) == 0;
+}
+
 static enum outcome land(struct shipper *shipper, struct error *error)
 {
     struct batch *batch = &shipper->flying;
@@ -288,6 +315,8 @@ static enum outcome land(struct shipper *shipper, struct error *error)
                 MIN(2 * shipper->batch_bytes_max, (size_t)shipper->settings->batch_bytes_max);
         return CARRY_ON;
     }
+    if (plan_drops(shipper, delivery))
+        return START_AGAIN;
     const bool can_be_smaller = delivery == DELIVERY_TOO_BIG && batch->entry_count > 1;
     if (can_be_smaller || batch->bytes > BATCH_BYTES_AFTER_FAILURES)
         shipper->batch_bytes_max = 1 + MIN(shipper->batch_bytes_max, batch->bytes) / 2;
@@ -441,6 +470,7 @@ struct shipper *shipper_start(struct replication *replication, struct lane *lane
         .thread = worker_start(&(struct worker_options){ .name = "ship-read" }),
         .couriers = couriers_create(peer->sinks, (uint32_t)settings->call_timeout_ms),
         .part_count = 1,
+        .deletions = { .root = replication->options.root },
         .batch_bytes_max = (size_t)settings->batch_bytes_max,
     };
     uuid_parse(replication->options.identity->cluster_id, shipper->filter.own_id);
@@ -461,6 +491,7 @@ void shipper_destroy(struct shipper *shipper)
     worker_stop(shipper->thread);
     batch_release(&shipper->filling);
     batch_release(&shipper->flying);
+    deletions_forget(&shipper->deletions);
     arena_release(&shipper->route_arena);
     arena_release(&shipper->config_arena);
     free(shipper);

@@ -132,9 +132,9 @@ static struct wal_entry entry_of(const char *region, const char *families, const
 static void add(struct batch *batch, struct wal_entry entry)
 {
     const Pb__ReplicationPeer all = PB__REPLICATION_PEER__INIT;
-    const struct entry_filter filter = { selection_of(&all, &arena),
-                                         { [15] = 'O' },
-                                         { [15] = 'P' } };
+    const struct entry_filter filter = { .selection = selection_of(&all, &arena),
+                                         .own_id = { [15] = 'O' },
+                                         .peer_id = { [15] = 'P' } };
     batch_add(batch, &filter, &entry);
 }
 
