@@ -84,6 +84,7 @@ const char *port_plan_make(const struct link_plan *link, const struct rte_eth_de
         .burst = is_memif ? MEMIF_BURST : PORT_BURST_MAX,
         .receive_offloads = device->rx_offload_capa & RTE_ETH_RX_OFFLOAD_TCP_CKSUM,
         .send_offloads = link->finishes_tcp_checksums ? RTE_ETH_TX_OFFLOAD_TCP_CKSUM : 0,
+        .needs_mtu_call = has_driver(device, "net_ena"),
         /* A memif is down until its other end starts, and that may be waiting for this one. */
         .awaits_link = !is_memif,
     };

@@ -27,6 +27,7 @@ struct port_plan {
     uint8_t rss_key_bytes;   /* 0 for no RSS. */
     uint16_t rss_table_size; /* 0 if there is no table to set. */
     bool is_funnelled;       /* It has several queues, yet every frame may arrive on the first. */
+    bool needs_mtu_call;     /* Its driver ignores the MTU of the configuration. */
     bool awaits_link;
 };
 

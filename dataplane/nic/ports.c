@@ -166,6 +166,8 @@ static bool start_port(struct ports *ports, const struct link_plan *link, uint16
         return fail_port(port, fault, error);
     const struct rte_eth_conf configuration = port_plan_configuration(&plan);
     int status = rte_eth_dev_configure(port, plan.queue_count, plan.queue_count, &configuration);
+    if (status == 0 && plan.needs_mtu_call)
+        status = rte_eth_dev_set_mtu(port, ETHERNET_MTU);
     for (uint16_t index = 0; status == 0 && index < plan.queue_count; index++) {
         ports->queues = memory_resize(ports->queues, ports->queue_count + 1, sizeof *ports->queues);
         struct port_queue *queue = &ports->queues[ports->queue_count++];

@@ -1,4 +1,4 @@
-/* The descriptions hold what the drivers of DPDK 22.11 report, for a typical card of each. */
+/* The descriptions hold what the drivers of DPDK 22.11.11 report, for a typical card. */
 #include "dataplane/nic/port_plan.h"
 
 #include <rte_thash.h>
@@ -115,6 +115,7 @@ TEST(each_nic_is_asked_only_for_what_its_driver_accepts)
         const struct rte_eth_conf asked = port_plan_configuration(&plan);
         assert_int_equal(plan.queue_count, 4);
         assert_int_equal(asked.rxmode.mtu, 1500);
+        assert_int_equal(plan.needs_mtu_call, nics[i] == &ena);
         assert_int_equal(asked.rxmode.offloads, RTE_ETH_RX_OFFLOAD_TCP_CKSUM);
         assert_int_equal(asked.txmode.offloads, RTE_ETH_TX_OFFLOAD_TCP_CKSUM);
         assert_int_equal(asked.rxmode.mq_mode, RTE_ETH_MQ_RX_RSS);
