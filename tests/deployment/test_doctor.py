@@ -110,8 +110,11 @@ def test_vfio_takes_a_whole_group_and_needs_access_to_it(host: FakeHost) -> None
     assert access["fix"] == "chown -- nobody /dev/vfio/40"
 
 
-def test_an_e810_needs_its_firmware(host: FakeHost) -> None:
-    host.add_device(NIC, "vfio-pci", model=0x159b)
+@pytest.mark.parametrize("model", [0x159b, 0x188a], ids=["E810", "E823"])
+def test_an_ice_needs_its_firmware_but_for_a_virtual_function(host: FakeHost, model: int) -> None:
+    host.add_device(NIC, "vfio-pci", model=0x1889)
+    assert host.faults(*ON_NIC) == []
+    host.add_device(NIC, "vfio-pci", model=model)
     assert fixes(host, *ON_NIC) == [("problem", "apt-get install firmware-misc-nonfree")]
     host.write("lib/firmware/intel/ice/ddp/ice.pkg", "")
     assert host.faults(*ON_NIC) == []

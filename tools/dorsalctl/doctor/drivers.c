@@ -127,12 +127,25 @@ static void check_group(struct examination *exam, const char *address)
                "%s may not open %s", exam->account.name, path);
 }
 
+/* The ids that DPDK's ice takes: E810 to E825. 0x1889 is a virtual function, and iavf's. */
+static bool is_ice(const struct host *host, const char *address)
+{
+    static const struct {
+        int64_t first;
+        int64_t last;
+    } ids[] = { { 0x0dbd, 0x0dbd }, { 0x0dcd, 0x0dcd }, { 0x124c, 0x124f }, { 0x151d, 0x151d },
+                { 0x1591, 0x159b }, { 0x1888, 0x1888 }, { 0x188a, 0x189a }, { 0x579c, 0x579f } };
+    const int64_t id = host_number(host, PCI_DEVICES "/%s/device", address);
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (id >= ids[i].first && id <= ids[i].last)
+            return host_number(host, PCI_DEVICES "/%s/vendor", address) == PCI_VENDOR_INTEL;
+    return false;
+}
+
 static bool lacks_ice_package(const struct examination *exam, const char *address)
 {
     const struct host *host = &exam->host;
-    const bool is_e810 = host_number(host, PCI_DEVICES "/%s/vendor", address) == PCI_VENDOR_INTEL &&
-                         (host_number(host, PCI_DEVICES "/%s/device", address) & ~0xf) == 0x1590;
-    return is_e810 && !host_has(host, "/lib/firmware/" ICE_PACKAGE) &&
+    return is_ice(host, address) && !host_has(host, "/lib/firmware/" ICE_PACKAGE) &&
            !host_has(host, "/lib/firmware/" ICE_PACKAGE ".xz") &&
            !host_has(host, "/lib/firmware/updates/" ICE_PACKAGE);
 }
