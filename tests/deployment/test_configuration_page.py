@@ -13,8 +13,10 @@ UNITS = {"k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40, "KIB": 2**10, "MIB": 2*
 LIMITS = {
     "A row key": "ROW_BYTES_MAX",
     "A mutation": "MUTATION_BYTES_MAX",
+    "The clusters that a mutation has been through": "CLUSTER_IDS_MAX",
     "The actions of a Multi": "ACTIONS_MAX",
     "The header of a connection or a request": "rpc/frame.h:HEADER_BYTES_MAX",
+    "A user's name, past which it is cut": "USER_NAME_BYTES_MAX",
     "A connection's open calls": "OPEN_CALLS_MAX",
     "The bytes of those calls": "OPEN_CALL_BYTES_MAX",
     "A connection's unsent replies": "REPLY_BACKLOG_BYTES_MAX",
@@ -32,6 +34,8 @@ LIMITS = {
     "All descriptors": "SERVER_DESCRIPTOR_BYTES_MAX",
     "Namespaces": "NAMESPACES_MAX",
     "A namespace's descriptor": "NAMESPACE_DESCRIPTOR_BYTES_MAX",
+    "A pattern for the names of tables or peers": "EXPRESSION_BYTES_MAX",
+    "The regions of a call that clears the block cache": "REGIONS_CLEARED_MAX",
     "The files of a bulk load call": "BULK_FILES_MAX",
     "Snapshots": "SNAPSHOTS_MAX",
     "A snapshot's description": "SNAPSHOT_DESCRIPTION_BYTES_MAX",
@@ -40,15 +44,26 @@ LIMITS = {
     "A quota": "QUOTA_CELL_BYTES_MAX",
     "A peer's id": "ID_BYTES_MAX",
     "A peer's configuration": "CONFIG_BYTES_MAX",
+    "A cluster key": "control/zookeeper/cluster_key.c:KEY_BYTES_MAX",
+    "The clusters that a replicated entry has been through": "EDIT_CLUSTERS_MAX",
     "A filter": "FILTER_BYTES_MAX",
     "A filter's nesting": "FILTER_DEPTH_MAX",
     "A filter's regular expressions": "REGEXES_MAX",
     "A regular expression": "PATTERN_BYTES_MAX",
+    "A regular expression's nesting": "NESTING_MAX",
     "A `BigDecimal`": "DECIMAL_BYTES_MAX",
+    "Its scale in an aggregation, either way": "DECIMAL_SCALE_MAX",
     "A block of an HFile": "regionstore/hfile/block_frame.h:BLOCK_BYTES_MAX",
     "An HFile's index levels": "HFILE_INDEX_LEVELS_MAX",
     "The file of settings": "SITE_FILE_BYTES_MAX",
 }
+# Messages quote these too, but they are a setting's range, a timeout and a rate of logging.
+NOT_LIMITS = {"HOSTNAME_BYTES_MAX", "OPEN_MS_MAX", "LINES_PER_PERIOD_MAX"}
+SOURCES = {path.relative_to(ROOT): path.read_text()
+           for folder in ("base", "control", "dataplane", "regionstore", "rpc")
+           for path in (ROOT / folder).rglob("*.[ch]") if ROOT / "rpc/client" not in path.parents}
+DEFINITIONS = [(path, name, value) for path, text in SOURCES.items()
+               for name, value in re.findall(r"^#define (\w+_MAX) ([^/\n]*)", text, re.M)]
 
 
 def dorsald(*options: str) -> str:
@@ -94,20 +109,22 @@ def test_the_options_are_those_of_the_help() -> None:
 
 
 def test_the_fixed_limits_are_those_of_the_code() -> None:
-    definitions = [(f"{path.relative_to(ROOT)}:{name}", value)
-                   for folder in ("base", "control", "regionstore", "rpc")
-                   for path in (ROOT / folder).rglob("*.[ch]") if "client" not in path.parts[-3:]
-                   for name, value in re.findall(r"^#define (\w+_MAX) ([^/\n]*)",
-                                                 path.read_text(), re.M)]
-
     def product(text: str) -> int:
         return math.prod(int(factor) if factor.isdigit() else UNITS[factor]
                          for factor in re.findall(r"\d+|[KMG]IB", text.replace(",", "").upper()))
 
     documented = {what: [product(limit)] for what, limit in rows_under("| What | Limit |")}
-    assert documented == {what: [product(value) for place, value in definitions
-                                 if macro in (place, place.split(":")[1])]
+    assert documented == {what: [product(value) for path, name, value in DEFINITIONS
+                                 if macro in (name, f"{path}:{name}")]
                           for what, macro in LIMITS.items()}
+
+
+def test_every_limit_that_a_message_quotes_has_a_row() -> None:
+    quoted = {name for text in SOURCES.values()
+              for arguments in re.findall(r'"[^"\n]*%[^;]*;', text)
+              for name in re.findall(r"\w+_MAX\b", arguments)}
+    listed = {macro.split(":")[-1] for macro in LIMITS.values()}
+    assert quoted & {name for _, name, _ in DEFINITIONS} - listed == NOT_LIMITS
 
 
 def test_the_packaged_file_names_real_settings_with_values_that_they_take() -> None:
