@@ -1,7 +1,8 @@
 """The Debian package, installed under a root of its own, and its unit run as systemd would.
 
 A private mount namespace shows that root at /run/package, takes /var/lib and the accounts from
-it, has an empty /run, and hides the checkout. The machine's own system is not touched.
+it, has an empty /run and a /sys/fs/bpf for root alone, as systemd mounts it, and hides the
+checkout. The machine's own system is not touched.
 """
 
 import os
@@ -20,6 +21,7 @@ PREFIX = "/run/package"
 _TIMEOUT_S = 60
 _MOUNTS = f"""
     mount -t tmpfs -o mode=755 none /run && mkdir {PREFIX} && mount --bind "$1" {PREFIX} &&
+    mount -t bpf -o mode=700 none /sys/fs/bpf &&
     mount --bind {PREFIX}/var/lib /var/lib && mount -t tmpfs none "$2" && echo mounted && cat
 """
 

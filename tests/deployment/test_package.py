@@ -70,6 +70,7 @@ def test_with_its_drop_in_it_serves_on_af_xdp_even_after_a_kill(installed: Insta
             installed.run(*ctl, "put", "t", "row", "f:q", "kept", network=network.client)
         with installed.service(variables, "af-xdp.conf", network.server) as service:
             assert "kept" in installed.run(*ctl, "get", "t", "row", network=network.client)
+            assert "net_af_xdp0" in installed.run("dorsalctl", "stats", "ports")
             service.stop()
 
 
