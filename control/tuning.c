@@ -102,6 +102,9 @@ static const struct tunable tunables[] = {
       INT32_MAX },
     { "replication.source.per.peer.node.bandwidth", TUNABLE_SIZE, REPLICATION(bandwidth), 0,
       INT64_MAX },
+    { "hbase.replication.drop.on.deleted.table", TUNABLE_FLAG, REPLICATION(drops_deleted_tables) },
+    { "hbase.replication.drop.on.deleted.columnfamily", TUNABLE_FLAG,
+      REPLICATION(drops_deleted_families) },
 };
 
 bool tuning_load(struct settings *settings, struct tuning *tuning, struct settings_sources sources,
