@@ -1,11 +1,20 @@
 #include "control/identity.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+
+const char *host_in_lower_case(const char *host, struct arena *arena)
+{
+    char *lower = ARENA_NEW(arena, char, strlen(host) + 1);
+    for (size_t i = 0; host[i] != '\0'; i++)
+        lower[i] = (char)tolower((unsigned char)host[i]);
+    return lower;
+}
 
 const char *identity_server_name(const struct identity *identity, struct arena *arena)
 {
-    return arena_format(arena, "%s,%u,%" PRId64, identity->host, identity->port,
-                        identity->start_code);
+    return arena_format(arena, "%s,%u,%" PRId64, host_in_lower_case(identity->host, arena),
+                        identity->port, identity->start_code);
 }
 
 Pb__ServerName *identity_message(const struct identity *identity, struct arena *arena)

@@ -12,7 +12,10 @@ struct identity {
     int64_t start_code; /* The time of the start, in milliseconds. */
 };
 
-/* "host,port,startcode", in the arena. */
+/* In the arena. HBase names a server's znodes and its WAL directory by this form of its host. */
+const char *host_in_lower_case(const char *host, struct arena *arena);
+
+/* "host,port,startcode", in lower case, in the arena. */
 const char *identity_server_name(const struct identity *identity, struct arena *arena);
 
 /* In the arena, but it borrows the host. */

@@ -61,7 +61,7 @@ static void choose_identity(struct node *node)
     const char *address = arena_format(&node->arena, "%s", address_text(reachable_at.address).text);
     const char *hostname = node->line->settings.hostname;
     node->identity = (struct identity){
-        .host = hostname != NULL ? hostname : address,
+        .host = hostname != NULL ? host_in_lower_case(hostname, &node->arena) : address,
         .port = reachable_at.port,
         .start_code = clock_wall_ms(),
     };

@@ -74,7 +74,8 @@ static bool check_masters_wals(struct enlistment *enlistment, const Pb__ServerNa
     const struct root_directory *root = enlistment->node->root;
     const char *path =
         arena_format(&enlistment->arena, "%s/MasterData/WALs/%s,%u,%" PRIu64, root->path,
-                     master->host_name, master->port, master->start_code);
+                     host_in_lower_case(master->host_name, &enlistment->arena), master->port,
+                     master->start_code);
     struct file_status status;
     return root->fs->stat(root->fs, path, &status, enlistment->error) &&
            (status.kind == FILE_DIRECTORY ||
