@@ -11,7 +11,8 @@
 
 #define TICK_MS 1000
 #define OPEN_MS_MAX 10000
-#define OPEN_POLL_US 2000
+#define CLOSE_MS_MAX 5000
+#define CONNECTION_POLL_US 2000
 
 /*
  * A ZooKeeper that has lost its data turns away, for ever, a handle that has seen later
@@ -153,10 +154,27 @@ struct zookeeper_session *zookeeper_session_create(const char *servers, int time
     return session;
 }
 
+/* Only a connected handle can end its session, and a member's regions wait for that end. */
+static void await_last_connection(const struct zookeeper_session *session)
+{
+    if (zookeeper_session_is_connected(session))
+        return;
+    log_info("waiting for ZooKeeper at %s, to end the session", session->servers);
+    for (int waited_us = 0; waited_us < CLOSE_MS_MAX * 1000; waited_us += CONNECTION_POLL_US) {
+        usleep(CONNECTION_POLL_US);
+        if (zookeeper_session_is_connected(session) || session->state == ZOO_EXPIRED_SESSION_STATE)
+            return;
+    }
+    log_warning("cannot end the session, so the master will reassign this server's regions only "
+                "when it has expired");
+}
+
 static void close_session(void *argument)
 {
     struct zookeeper_session *session = argument;
     session->is_open = false;
+    if (atomic_exchange(&session->is_vital, false))
+        await_last_connection(session);
     close_handle(session);
 }
 
@@ -190,7 +208,7 @@ static bool await_first_connection(struct zookeeper_session *session, struct err
         if (has_waited(session, OPEN_MS_MAX))
             return error_set(error, ERROR_IO, "no ZooKeeper answered at %s within %d ms",
                              session->servers, MIN(OPEN_MS_MAX, session->timeout_ms));
-        usleep(OPEN_POLL_US);
+        usleep(CONNECTION_POLL_US);
     }
     session->id = *zoo_client_id(session->handle);
     session->is_open = session->was_connected = true;

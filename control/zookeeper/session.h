@@ -37,7 +37,10 @@ struct zookeeper_duty {
 /* Starts the thread, as worker_start does, but not yet the session. servers outlives it. */
 struct zookeeper_session *zookeeper_session_create(const char *servers, int timeout_ms);
 
-/* Ends the session, and with it the ephemeral znodes. No duty runs afterwards. */
+/*
+ * Ends the session, and with it the ephemeral znodes. No duty runs afterwards. A vital session
+ * that has no connection waits a few seconds for one; without any, it is left to expire.
+ */
 void zookeeper_session_destroy(struct zookeeper_session *session);
 
 /* These three wait, and are for any thread that may, other than the session's. */
