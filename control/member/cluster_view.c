@@ -8,6 +8,7 @@
 #include "base/proto/cluster.pb-c.h"
 #include "control/znode_data.h"
 #include "control/zookeeper/znode_access.h"
+#include "regionstore/row_key.h"
 
 #define BOOTSTRAP_NODES_MAX 10 /* As many as HBase tells a client of. */
 
@@ -45,6 +46,7 @@ static Pb__ServerName *parse_name(char *text, struct arena *arena)
 struct reading {
     struct znode_access access;
     const char *parent;
+    uint64_t servers_hash; /* Of their names, in any order. */
 };
 
 static const char *watch(struct reading *reading, const char *name)
@@ -69,6 +71,8 @@ static bool read_servers(struct reading *reading, const struct identity *self,
     size_t count;
     if (path == NULL || !znode_list_watched(&reading->access, path, &names, &count))
         return false;
+    for (size_t i = 0; i < count; i++)
+        reading->servers_hash += row_hash(span_of_text(names[i]));
     roles->servers = ARENA_NEW(arena, Pb__ServerName *, BOOTSTRAP_NODES_MAX);
     for (size_t i = 0; i < MIN(count, BOOTSTRAP_NODES_MAX); i++) {
         Pb__ServerName *name = parse_name(names[((size_t)self->start_code + i) % count], arena);
@@ -94,7 +98,7 @@ static bool refresh(struct zookeeper_duty *duty, zhandle_t *handle, bool is_in_d
     struct cluster_view *view = CONTAINER_OF(duty, struct cluster_view, duty);
     if (!is_in_doubt)
         return true;
-    struct reading reading = { { .handle = handle, .error = error }, view->parent };
+    struct reading reading = { { .handle = handle, .error = error }, view->parent, 0 };
     struct arena *arena = &reading.access.arena;
     struct znode_content running, id_znode, master_znode, meta_znode;
     struct cluster_roles roles = { 0 };
@@ -121,6 +125,8 @@ static bool refresh(struct zookeeper_duty *duty, zhandle_t *handle, bool is_in_d
     view->roles = roles;
     pthread_mutex_unlock(&view->lock);
     view->is_running = running.exists;
+    view->server_changes += reading.servers_hash != view->servers_hash;
+    view->servers_hash = reading.servers_hash;
     if (has_master_changed)
         note_master(view, roles.master);
     return true;

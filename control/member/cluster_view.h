@@ -17,6 +17,8 @@ struct cluster_view {
     const char *parent;
     atomic_bool is_running;     /* A master has started the cluster, and none has shut it down. */
     atomic_uint master_changes; /* Grows when a master comes or goes. */
+    atomic_uint server_changes; /* Likewise for a RegionServer. */
+    uint64_t servers_hash;      /* The session thread's. */
 
     pthread_mutex_t lock;
     struct arena arena;

@@ -19,6 +19,7 @@ bool master_link_open(struct master_link *link, struct cluster_view *view, const
     *link = (struct master_link){
         .view = view,
         .caller = client_caller_open(&(struct client_identity){ .version = version }, error),
+        .service = "RegionServerStatusService",
         .timeout_ms = ATTEMPT_MS,
     };
     return link->caller != NULL;
@@ -58,7 +59,7 @@ void *master_link_try(struct master_link *link, struct master_call call, struct 
     }
     const struct client_request request = {
         .target = { .address = arena_format(arena, "%s:%u", master->host_name, master->port),
-                    .service = "RegionServerStatusService",
+                    .service = link->service,
                     .method = call.method,
                     .timeout_ms = link->timeout_ms,
                     .priority = ADMIN_PRIORITY },

@@ -1,6 +1,6 @@
 /*
- * Calls to the RegionServerStatusService of whichever master is active. A link has one user at a
- * time, which it blocks. A master that answers that this server is dead ends the process.
+ * Calls to whichever master is active. A link has one user at a time, which it blocks. A master
+ * that answers that this server is dead ends the process.
  */
 #ifndef DORSAL_MEMBER_MASTER_LINK_H
 #define DORSAL_MEMBER_MASTER_LINK_H
@@ -12,8 +12,11 @@
 struct master_link {
     struct cluster_view *view;
     struct client_caller *caller;
-    uint32_t timeout_ms; /* Of one attempt. Its user may change it. */
     atomic_bool is_interrupted;
+
+    /* Its user may change these. */
+    const char *service; /* At first RegionServerStatusService. */
+    uint32_t timeout_ms; /* Of one attempt. */
 };
 
 struct master_call {

@@ -11,6 +11,7 @@
 #include "control/member/enlistment.h"
 #include "control/member/orders.h"
 #include "control/member/reports.h"
+#include "control/member/system_regions.h"
 
 #define TICK_MS 100
 #define LAST_REPORT_MS 1000
@@ -74,6 +75,13 @@ static void tick_growth(void *context)
         report_growth(&membership->member);
 }
 
+static void tick_system_regions(void *context)
+{
+    struct membership *membership = context;
+    if (membership->is_serving)
+        system_regions_offer_if_due(&membership->member);
+}
+
 static void note_stop_request(void *context, const char *reason)
 {
     struct membership *membership = context;
@@ -88,7 +96,8 @@ static bool open_links(struct member *member, struct error *error)
         if (!crew_open_links(&member->crews[i], &member->view, version, error))
             return false;
     return master_link_open(&member->load_reporter.link, &member->view, version, error) &&
-           master_link_open(&member->growth_reporter.link, &member->view, version, error);
+           master_link_open(&member->growth_reporter.link, &member->view, version, error) &&
+           master_link_open(&member->system_reporter.link, &member->view, version, error);
 }
 
 struct opening {
@@ -194,6 +203,7 @@ static void stop_workers(struct member *member)
         crew_interrupt(&member->crews[i]);
     for (size_t i = 0; i < CREW_COUNT; i++)
         crew_stop(&member->crews[i]);
+    stop_reporter(&member->system_reporter);
     stop_reporter(&member->growth_reporter);
     stop_reporter(&member->load_reporter);
 }
@@ -276,6 +286,8 @@ struct node_role *member_create(struct node *node)
         worker_start(&(struct worker_options){ "report-load", tick_load, membership, TICK_MS });
     member->growth_reporter.thread =
         worker_start(&(struct worker_options){ "report-growth", tick_growth, membership, TICK_MS });
+    member->system_reporter.thread = worker_start(
+        &(struct worker_options){ "report-system", tick_system_regions, membership, TICK_MS });
     membership->lease_thread =
         worker_start(&(struct worker_options){ "lease", keep_watch, membership, TICK_MS });
     membership->admin_thread = worker_start(&(struct worker_options){ .name = "admin-call" });

@@ -2,11 +2,12 @@
  * The role of a RegionServer in an HBase cluster, under HBase's own master. docs/cluster.md has
  * the behaviour. This is what its parts share; member.c puts them together.
  *
- *   enlistment   waits for a master, checks the root directory, and registers
- *   lease        the ephemeral znode, without which nothing is answered
- *   reports      the load, and the regions that are due to split
- *   orders       ExecuteProcedures, which it deals out to the crews
- *   barriers     the flushes and snapshots that come through ZooKeeper instead
+ *   enlistment       waits for a master, checks the root directory, and registers
+ *   lease            the ephemeral znode, without which nothing is answered
+ *   reports          the load, and the regions that are due to split
+ *   system_regions   has the master reconsider whether they belong here
+ *   orders           ExecuteProcedures, which it deals out to the crews
+ *   barriers         the flushes and snapshots that come through ZooKeeper instead
  */
 #ifndef DORSAL_MEMBER_H
 #define DORSAL_MEMBER_H
@@ -50,6 +51,9 @@ struct member {
     int64_t reported_ms;
     bool is_report_failing;
     struct reporter growth_reporter;
+    struct reporter system_reporter;
+    unsigned offered_changes; /* These two are the system reporter's. */
+    uint64_t offer_pause_ns;
 
     /* The control thread's. */
     unsigned ordering_master_changes;

@@ -13,5 +13,6 @@ member_sources = files(
   'replication_load.c',
   'reports.c',
   'root_match.c',
+  'system_regions.c',
   'wal_splitting.c',
 )

@@ -54,12 +54,14 @@ static bool verify_snapshot(const struct remote_procedure *procedure, struct err
 
 static bool refresh_peer(const struct remote_procedure *procedure, struct error *error)
 {
-    return replication_refresh_peer(procedure->member->node->replication, procedure->parameter, error);
+    return replication_refresh_peer(procedure->member->node->replication, procedure->parameter,
+                                    error);
 }
 
 static bool claim_queue(const struct remote_procedure *procedure, struct error *error)
 {
-    return replication_claim_queue(procedure->member->node->replication, procedure->parameter, error);
+    return replication_claim_queue(procedure->member->node->replication, procedure->parameter,
+                                   error);
 }
 
 static bool reload_quotas(const struct remote_procedure *procedure, struct error *error)

@@ -12,13 +12,13 @@ import signal
 import struct
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 import pytest
 
 from harness.dorsald import Dorsald
 from harness.server import Server
-from running_cluster import PATIENCE_S, RunningCluster, eventually
+from running_cluster import PATIENCE_S, RunningCluster, eventually, running_cluster
 from support import admin
 from support.messages import pb
 from support.rpc_connection import Call, Cell, RpcError, encode_cell
@@ -26,8 +26,22 @@ from support.rpc_table import Columns, Table, columns, connect, create_table
 from support.shipping import Entry, connect_as_source, shipment
 from support.zookeeper_session import DELETE
 
-CLUSTER_SETTINGS = {"hbase.table.sanity.checks": "false"}
 STATUS_SERVICE = "RegionServerStatusService"
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory: pytest.TempPathFactory) -> Iterator[RunningCluster]:
+    """The stock server joins last, and must get the system tables without anybody's help."""
+    settings = {"hbase.table.sanity.checks": "false"}
+    with running_cluster(tmp_path_factory.mktemp("mixed"), settings) as cluster:
+        cluster.add_member()
+        cluster.add_member()
+        cluster.master.wait_until_initialized()
+        cluster.stock = cluster.parts.stock_server()
+        cluster.stock.start()
+        eventually(lambda: cluster.meta_host() is cluster.stock
+                   and cluster.regions("hbase:namespace")[0].is_on(cluster.stock))
+        yield cluster
 
 
 def some_rows(seed: int, count: int = 200) -> dict[bytes, Columns]:
@@ -84,7 +98,6 @@ def test_the_registry_names_the_real_master_and_meta_stays_on_stock(mixed: Runni
     eventually(lambda: {name.port for name in registry("GetBootstrapNodes").server_name}
                == {server.port for server in (mixed.stock, *mixed.members)})
     mixed.ask_to_move(b"1588230740", mixed.members[0])
-    eventually(lambda: mixed.regions("hbase:namespace"))
     [meta] = registry("GetMetaRegionLocations").meta_locations
     assert meta.server_name.port == mixed.stock.port
 
@@ -252,6 +265,7 @@ def test_a_directory_that_is_not_the_clusters_root_is_refused(mixed: RunningClus
 
 @pytest.mark.parametrize("setting, cause", [
     ("hbase.rootdir=hdfs://namenode/hbase", "other than file:/PATH is not implemented"),
+    ("hbase.wal.dir=/elsewhere", "a separate WAL directory"),
     ("hbase.split.wal.zk.coordinated=true", "splitting WALs through ZooKeeper"),
     ("hbase.wal.split.to.hfile=true", "splitting WALs into HFiles"),
     ("hbase.regionserver.wal.enablecompression=true", "WAL compression"),
@@ -279,19 +293,29 @@ def test_a_higher_version_gets_meta_and_gives_it_back(mixed: RunningCluster) -> 
     assert len(mixed.regions("catalogued")) == 1 and mixed.read("moved") == expected
 
 
-def test_a_member_waits_out_an_outage_of_zookeeper(mixed: RunningCluster) -> None:
+def test_members_wait_out_an_outage_of_zookeeper(mixed: RunningCluster) -> None:
+    """One to answer, and one to give up its znode, without which its regions would stay closed."""
+    leaver = mixed.add_member()
     member = mixed.add_member({"zookeeper.session.timeout": 6000})
     [region] = mixed.create_table("outage", on=member)
     mixed.write("outage", {b"row": {b"f:q": b"1"}})
     with connect(member) as connection:
         mixed.parts.zookeeper.kill()
+        leaver.wait_for_log("lost the connection to ZooKeeper")
+        leaver.process.terminate()
+        leaver.wait_for_log("to end the session")
+        leaver.process.send_signal(signal.SIGSTOP)  # However long ZooKeeper takes to start.
         member.wait_for_log("answering nothing until it does")
         connection.send([Table({b"": region.name}).get(b"row")])
         assert select.select([connection.socket], [], [], 0.3)[0] == []
         mixed.parts.zookeeper.start()
+        leaver.process.send_signal(signal.SIGCONT)
         assert columns(connection.receive().checked().cells) == {b"f:q": b"1"}
     member.wait_for_log("ZooKeeper has confirmed this server again")
     member.stop()
+    assert exit_status(leaver) == 0
+    with mixed.znodes() as session:
+        assert not any(f",{leaver.port}," in name for name in session.children("/hbase/rs"))
 
 
 def test_a_member_ends_when_its_znode_is_deleted(mixed: RunningCluster) -> None:
@@ -319,7 +343,9 @@ def test_an_orderly_stop_leaves_no_edits_to_recover(mixed: RunningCluster, way: 
 
 
 def test_a_paused_member_answers_nothing_and_stock_splits_its_wals(mixed: RunningCluster) -> None:
-    member = mixed.add_member({"zookeeper.session.timeout": 4000}, lcores=2)
+    # The master looks for the WALs under the name in lower case.
+    member = mixed.add_member({"zookeeper.session.timeout": 4000,
+                               "hbase.unsafe.regionserver.hostname": "LocalHost"}, lcores=2)
     assert set(mixed.live_servers()) == {mixed.stock.port, member.port}
     regions = mixed.create_table("paused", on=member, split_keys=[b"5"])
     calls = Table({region.info.start_key: region.name for region in regions})
@@ -360,20 +386,33 @@ def test_a_member_splits_a_stock_servers_wals_and_takes_meta(mixed: RunningClust
 
 def test_members_follow_a_new_master(mixed: RunningCluster) -> None:
     veteran = mixed.members[-1]
+    other = mixed.add_member()
     expected = mixed.read("orphaned")
     mixed.master.kill()
     with mixed.znodes() as session:
         session.ask(DELETE, "/hbase/master", struct.pack(">i", -1))
     veteran.wait_for_log("the cluster has no active master")
     assert mixed.read("orphaned") == expected
+    ask(veteran, "AdminService", "ExecuteProcedures", open_region=[{"open_info": [
+        {"region": {"region_id": 1, "table_name": admin.name("unknown")}, "open_proc_id": 10**9}]}])
+    veteran.wait_for_log("no master has taken a ReportRegionStateTransition yet")
 
-    mixed.master = mixed.parts.master()
+    mixed.master = mixed.parts.master({"hbase.master.maxclockskew": -1})  # For the next test.
     mixed.master.launch()
     mixed.master.wait_until_initialized()
     assert ask(veteran, "ClientMetaService",
                "GetActiveMaster").server_name.port == mixed.master.port
-    mixed.move_table("orphaned", mixed.add_member())
+    veteran.wait_for_log("the master refused the report on unknown,")
+    mixed.move_table("orphaned", other)
     assert mixed.read("orphaned") == expected
+
+
+def test_a_clock_that_the_master_refuses_ends_the_start(mixed: RunningCluster) -> None:
+    member = mixed.parts.dorsal_server()
+    member.launch()
+    assert exit_status(member) == 1
+    assert re.search("the master refuses this server: .*too far out of sync", member.log())
+    assert not list(mixed.parts.root.glob(f"WALs/*,{member.port},*"))
 
 
 def test_the_cluster_shuts_down_and_starts_again(mixed: RunningCluster) -> None:
@@ -385,7 +424,8 @@ def test_the_cluster_shuts_down_and_starts_again(mixed: RunningCluster) -> None:
             assert exit_status(member) == 0 and "the cluster is shutting down" in member.log()
     mixed.master.process.wait(PATIENCE_S)
 
-    mixed.master.restart()
+    mixed.master = mixed.parts.master({"hbase.master.hostname": "LocalHost"})
+    mixed.master.launch()
     member = mixed.add_member()
     mixed.master.wait_until_initialized()
     eventually(lambda: all(region.is_on(member) for region in mixed.regions("orphaned")))

@@ -6,7 +6,6 @@ kernel has an address on one, and the DPDK port is the other.
 
 import ctypes
 import os
-import re
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Iterator
@@ -81,8 +80,10 @@ def test_dorsal_alone_serves_a_cluster(wired: tuple[RunningCluster, list[str]]) 
     # The master hears of a later server at a member's address, and disowns the member.
     disowned = cluster.add_member()
     name = cluster.live_servers()[disowned.port].server
+    # With a file in the way of the master's rename, only its answer can end the member.
+    (cluster.parts.root / f"WALs/{name.host_name},{name.port},{name.start_code}-splitting").touch()
     admin.ask(cluster.master, "RegionServerStartup", "RegionServerStatusService", port=name.port,
               server_start_code=name.start_code + 1, server_current_time=name.start_code,
               use_this_hostname_instead=name.host_name)
     assert disowned.process.wait(PATIENCE_S) == 1
-    assert re.search("takes this server for dead|this server is fenced", disowned.log())
+    assert "the master takes this server for dead: " in disowned.log()
