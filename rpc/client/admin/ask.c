@@ -36,12 +36,18 @@ static void send_question(struct client_route *route)
     client_route_send(route, question->service, question->method, question->request);
 }
 
+static void end_question(struct question *question)
+{
+    client_route_leave(&question->route);
+    client_locator_release(question->route.locator);
+    latch_open(&question->answered);
+}
+
 static void give_up(struct client_route *route, const struct dorsal_error *error)
 {
     struct question *question = CONTAINER_OF(route, struct question, route);
     client_error_copy(question->admin->error, error);
-    client_route_leave(route);
-    latch_open(&question->answered);
+    end_question(question);
 }
 
 static void take_answer(struct client_exchange *exchange, const struct client_reply *reply,
@@ -57,15 +63,14 @@ static void take_answer(struct client_exchange *exchange, const struct client_re
     question->end_key = arena_copy(&question->admin->arena, question->route.location->end_key);
     question->admin->last_server =
         arena_format(&question->admin->arena, "%s", question->route.location->address);
-    client_route_leave(&question->route);
-    latch_open(&question->answered);
+    end_question(question);
 }
 
 static void start_question(struct task *task)
 {
     struct question *question = CONTAINER_OF(task, struct question, task);
     struct client_route *route = &question->route;
-    route->locator = client_locator_of(&route->connection->cluster->locators, question->table);
+    route->locator = client_locator_hold(&route->connection->cluster->locators, question->table);
     client_route_renew(route);
     client_route_go(route);
 }

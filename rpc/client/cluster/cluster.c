@@ -142,8 +142,7 @@ static struct client_shared_cluster *start_cluster(struct client_registry *regis
         .identity = { .user = cluster->user, .carries_tags = shortcut != NULL },
         .shortcut = shortcut,
     };
-    cluster->locators =
-        (struct client_locators){ .registry = &cluster->registry, .links = &cluster->links };
+    client_locators_init(&cluster->locators, &cluster->registry, &cluster->links);
     const int failure = client_thread_start(&cluster->thread, run_loop, cluster);
     if (failure != 0) {
         fail_by_errno(error, failure);

@@ -16,6 +16,8 @@
 struct client_locator {
     char *table; /* First, so that a pointer to a name serves as a key of the tree. */
     struct client_locators *locators;
+    size_t holder_count;
+    TAILQ_ENTRY(client_locator) idle_siblings;
     struct client_region_cache cache;
     LIST_HEAD(waiter_list, client_waiter) waiters;
 
@@ -37,11 +39,6 @@ struct client_target client_target_at(const struct client_location *location, co
     const bool is_system = span_starts_with(location->name, SPAN_LITERAL("hbase:"));
     return (struct client_target){ location->address, service, method, timeout_ms,
                                    is_system ? CLIENT_PRIORITY_OF_META : 0 };
-}
-
-static struct client_locator *meta_locator(const struct client_locator *locator)
-{
-    return client_locator_of(locator->locators, CLIENT_META_TABLE);
 }
 
 void client_waiter_cancel(struct client_waiter *waiter)
@@ -80,7 +77,7 @@ static void wake_waiters(struct client_locator *locator, const struct client_fau
 static void fail_at_meta(struct client_locator *locator, const struct client_fault *fault)
 {
     if (fault->remedy == CLIENT_RELOCATE)
-        client_region_cache_forget(&meta_locator(locator)->cache, locator->meta);
+        client_region_cache_forget(&locator->locators->meta->cache, locator->meta);
     wake_waiters(locator, fault, true);
 }
 
@@ -233,7 +230,7 @@ static void ask_for_state(struct client_waiter *meta_waiter, const struct client
         wake_waiters(locator, fault, true);
         return;
     }
-    struct client_locator *meta = meta_locator(locator);
+    struct client_locator *meta = locator->locators->meta;
     const struct client_place anywhere = { 0 };
     locator->meta = client_location_hold(client_region_cache_find(&meta->cache, anywhere));
     if (locator->meta == NULL) {
@@ -269,14 +266,32 @@ static int compare_names(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-struct client_locator *client_locator_of(struct client_locators *locators, const char *table)
+void client_locators_init(struct client_locators *locators, struct client_registry *registry,
+                          struct client_links *links)
+{
+    *locators = (struct client_locators){ .registry = registry, .links = links };
+    TAILQ_INIT(&locators->idle);
+    locators->meta = client_locator_hold(locators, CLIENT_META_TABLE);
+}
+
+static void end_idleness(struct client_locator *locator)
+{
+    TAILQ_REMOVE(&locator->locators->idle, locator, idle_siblings);
+    locator->locators->idle_count--;
+}
+
+struct client_locator *client_locator_hold(struct client_locators *locators, const char *table)
 {
     struct client_locator **found = tfind(&table, &locators->by_name, compare_names);
-    if (found != NULL)
+    if (found != NULL) {
+        if ((*found)->holder_count++ == 0)
+            end_idleness(*found);
         return *found;
+    }
     struct client_locator *locator = memory_alloc(1, sizeof *locator);
     locator->table = memory_copy(span_of_text(table));
     locator->locators = locators;
+    locator->holder_count = 1;
     tsearch(locator, &locators->by_name, compare_names);
     return locator;
 }
@@ -286,11 +301,8 @@ struct client_region_cache *client_locator_cache(struct client_locator *locator)
     return &locator->cache;
 }
 
-static void abandon_lookup(const void *node, VISIT visit, int depth)
+static void abandon_lookup(struct client_locator *locator)
 {
-    (void)visit;
-    (void)depth;
-    struct client_locator *locator = *(struct client_locator *const *)node;
     client_bootstrap_cancel(&locator->bootstrap);
     client_waiter_cancel(&locator->meta_waiter);
     client_exchange_cancel(&locator->exchange);
@@ -305,10 +317,32 @@ static void destroy(void *node)
     free(locator);
 }
 
+void client_locator_release(struct client_locator *locator)
+{
+    if (locator == NULL || --locator->holder_count > 0)
+        return;
+    struct client_locators *locators = locator->locators;
+    TAILQ_INSERT_TAIL(&locators->idle, locator, idle_siblings);
+    if (++locators->idle_count <= CLIENT_IDLE_LOCATORS_MAX)
+        return;
+    struct client_locator *oldest = TAILQ_FIRST(&locators->idle);
+    end_idleness(oldest);
+    tdelete(oldest, &locators->by_name, compare_names);
+    abandon_lookup(oldest);
+    destroy(oldest);
+}
+
+static void abandon_node(const void *node, VISIT visit, int depth)
+{
+    (void)visit;
+    (void)depth;
+    abandon_lookup(*(struct client_locator *const *)node);
+}
+
 void client_locators_release(struct client_locators *locators)
 {
     /* One locator may be waiting for another, so none is freed before all have stopped. */
-    twalk(locators->by_name, abandon_lookup);
+    twalk(locators->by_name, abandon_node);
     tdestroy(locators->by_name, destroy);
     locators->by_name = NULL;
 }

@@ -12,12 +12,18 @@
 #define CLIENT_META_TABLE "hbase:meta"
 #define CLIENT_MASTER "" /* No table has this name. */
 
+/* Of those that nobody holds, so many are kept: the ones that were used last. */
+#define CLIENT_IDLE_LOCATORS_MAX 4096
+
 struct client_locator;
 
 struct client_locators {
     struct client_registry *registry;
     struct client_links *links;
-    void *by_name; /* A tsearch tree. */
+    void *by_name;                     /* A tsearch tree. */
+    TAILQ_HEAD(, client_locator) idle; /* The longest unused first. */
+    size_t idle_count;
+    struct client_locator *meta; /* Held for all the others. */
 };
 
 /* A zeroed one is idle. */
@@ -35,8 +41,12 @@ struct client_waiter {
 struct client_target client_target_at(const struct client_location *location, const char *service,
                                       const char *method, uint32_t timeout_ms);
 
-/* It lasts as long as the locators do. */
-struct client_locator *client_locator_of(struct client_locators *locators, const char *table);
+void client_locators_init(struct client_locators *locators, struct client_registry *registry,
+                          struct client_links *links);
+
+/* Whoever holds a locator lets go of it once none of its own waiters waits. NULL is allowed. */
+struct client_locator *client_locator_hold(struct client_locators *locators, const char *table);
+void client_locator_release(struct client_locator *locator);
 
 struct client_region_cache *client_locator_cache(struct client_locator *locator);
 

@@ -259,7 +259,7 @@ static void pump(struct client_pipeline *pipeline)
 
 void client_pipeline_init(struct client_pipeline *pipeline, const char *table)
 {
-    pipeline->locator = client_locator_of(&pipeline->connection->cluster->locators, table);
+    pipeline->locator = client_locator_hold(&pipeline->connection->cluster->locators, table);
     client_lanes_init(&pipeline->lanes, pipeline);
 }
 
@@ -276,6 +276,7 @@ void client_pipeline_release(struct client_pipeline *pipeline)
     client_timer_cancel(&pipeline->connection->cluster->loop, &pipeline->timer);
     client_lanes_release(&pipeline->lanes);
     client_kept_rows_release(&pipeline->kept);
+    client_locator_release(pipeline->locator);
 }
 
 void client_pipeline_abandon(struct client_pipeline *pipeline)

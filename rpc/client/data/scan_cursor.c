@@ -256,7 +256,7 @@ void client_scan_cursor_fetch(struct client_scan_cursor *cursor)
     struct client_route *route = &cursor->route;
     if (route->locator == NULL)
         route->locator =
-            client_locator_of(&route->connection->cluster->locators, cursor->table.name);
+            client_locator_hold(&route->connection->cluster->locators, cursor->table.name);
     if (!has_rows_ahead(cursor)) {
         end_scan(route, NULL);
         return;
@@ -326,6 +326,7 @@ void client_scan_cursor_release(struct client_scan_cursor *cursor)
 {
     close_on_server(cursor);
     client_route_cancel(&cursor->route);
+    client_locator_release(cursor->route.locator);
     arena_release(&cursor->page.arena);
     arena_release(&cursor->arena);
     buffer_release(&cursor->start_row);

@@ -1,4 +1,5 @@
 /* The parts of libdorsal that need no server. */
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -307,6 +308,34 @@ TEST(a_run_has_one_origin_and_overtakes_no_edit_of_its_rows)
     buffer_release(&encoder.records);
 }
 
+TEST(only_the_locators_that_are_held_or_were_used_last_are_kept)
+{
+    struct client_locators locators;
+    client_locators_init(&locators, NULL, NULL);
+    const char *const tables[] = { "held", "busy", "unused" };
+    struct client_locator *const held = client_locator_hold(&locators, "held");
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        struct client_locator *locator = client_locator_hold(&locators, tables[i]);
+        const struct span empty = SPAN_LITERAL("");
+        client_region_cache_add(
+            client_locator_cache(locator),
+            &(struct client_location){ .name = empty, .start_key = empty, .end_key = empty });
+        client_locator_release(locator);
+    }
+    for (unsigned i = 0; i < CLIENT_IDLE_LOCATORS_MAX; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "t%u", i);
+        client_locator_release(client_locator_hold(&locators, name));
+        client_locator_release(client_locator_hold(&locators, "busy"));
+    }
+    assert_int_equal(locators.idle_count, CLIENT_IDLE_LOCATORS_MAX);
+    client_locator_release(held);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        assert_int_equal(client_locator_cache(client_locator_hold(&locators, tables[i]))->count,
+                         i < 2);
+    client_locators_release(&locators);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -314,6 +343,7 @@ int main(void)
         cmocka_unit_test(a_throttles_wait_is_read_in_every_form),
         cmocka_unit_test(an_unknown_exception_is_retried_unless_the_server_says_not_to),
         cmocka_unit_test(the_cache_holds_the_newest_region_for_each_key),
+        cmocka_unit_test(only_the_locators_that_are_held_or_were_used_last_are_kept),
         cmocka_unit_test(timers_fire_in_order_however_they_were_moved_and_cancelled),
         cmocka_unit_test(connections_share_a_cluster_if_their_nodes_and_user_agree),
 
