@@ -127,6 +127,20 @@ def test_verify_says_which_cluster_fails(ctl: Dorsalctl, table: str, second: Ser
     assert f"cluster at {closed}" in ctl.error(UNREACHABLE, "verify", table, closed)
 
 
+def test_verify_says_when_it_would_prove_nothing(ctl: Dorsalctl, there: Dorsalctl, table: str,
+                                                 cluster: Server, second: Server) -> None:
+    ctl("put", table, "a", "f:q", "1")
+    assert "with itself" in ctl.error(USAGE, "verify", table, cluster.cluster_key)
+    assert "with itself" in ctl.error(USAGE, "verify", table, cluster.cluster_key,
+                                      "--peer-table", f"default:{table}")
+    there("create", "empty", "f")
+    ctl("create", "empty", "f")
+    for key in (second.cluster_key, cluster.cluster_key):
+        words = ["verify", table, key, "--peer-table", "empty"]
+        assert ctl.run(*words, status=DIFFERENT).stderr == ""
+        assert "no row" in ctl.run(*words, "--column", "f:mistyped").stderr
+
+
 def test_regions_stay_on_the_only_server(ctl: Dorsalctl, table: str) -> None:
     [server] = ctl.json("servers")
     address = server["server"]

@@ -5,6 +5,9 @@
 #include "tools/dorsalctl/cluster/commands.h"
 #include "tools/dorsalctl/cluster/selection.h"
 
+/* Regions split, and the balancer brings some back, while others are being moved. */
+#define DRAIN_PASSES_MAX 5
+
 static enum outcome list(struct session *session)
 {
     struct dorsal_servers *servers =
@@ -95,6 +98,48 @@ static bool is_closed(struct session *session, const struct dorsal_region *regio
     return dorsal_is_table_enabled(session->connection, table, &is_enabled, NULL) && !is_enabled;
 }
 
+struct drain {
+    struct session *session;
+    const char *address;
+    const char *to; /* NULL for any other server. */
+    size_t moved_count;
+    bool has_found_none; /* In the last pass. */
+};
+
+/*
+ * A refusal fails the pass only once the other regions have been moved. What a move does not find
+ * is left to the next pass: it lists a vanished region's heirs, and fails if the target has died.
+ */
+static bool drain_once(struct drain *drain)
+{
+    struct session *session = drain->session;
+    if (drain->to != NULL && address_of(session, drain->to) == NULL)
+        return false;
+    struct dorsal_regions *regions =
+        dorsal_list_regions(session->connection, NULL, &session->error);
+    if (regions == NULL)
+        return false;
+    bool has_failed = false;
+    drain->has_found_none = true;
+    for (size_t i = 0; i < regions->count; i++) {
+        const struct dorsal_region *region = &regions->items[i];
+        if (strcmp(region->server, drain->address) != 0 || is_closed(session, region))
+            continue;
+        drain->has_found_none = false;
+        struct dorsal_error error;
+        if (dorsal_move_region(session->connection, region->name, drain->to, &error)) {
+            drain->moved_count++;
+        } else if (error.kind != DORSAL_ERROR_NOT_FOUND) {
+            session->error = error;
+            has_failed = true;
+            if (error.kind != DORSAL_ERROR_REFUSED)
+                break;
+        }
+    }
+    dorsal_free(regions);
+    return !has_failed;
+}
+
 static enum outcome drain(struct session *session)
 {
     const char *address =
@@ -105,24 +150,19 @@ static enum outcome drain(struct session *session)
         return session_fail(session);
     if (strcmp(target, address) == 0)
         return fail(OUTCOME_USAGE, "--to names the server that is to be drained");
-    struct dorsal_regions *regions =
-        dorsal_list_regions(session->connection, NULL, &session->error);
-    if (regions == NULL)
+    struct drain drain = { .session = session, .address = address, .to = to };
+    bool is_sound = true;
+    for (unsigned pass = 0; pass < DRAIN_PASSES_MAX && is_sound && !drain.has_found_none; pass++)
+        is_sound = drain_once(&drain);
+    const size_t count = drain.moved_count;
+    say(session->call, "Moved %zu region%s off %s.", count, plural(count), address);
+    if (!is_sound)
         return session_fail(session);
-    size_t moved_count = 0;
-    bool has_failed = false;
-    for (size_t i = 0; i < regions->count && !has_failed; i++) {
-        const struct dorsal_region *region = &regions->items[i];
-        if (strcmp(region->server, address) != 0 || is_closed(session, region))
-            continue;
-        has_failed = !dorsal_move_region(session->connection, region->name, to, &session->error);
-        moved_count += !has_failed;
-    }
-    dorsal_free(regions);
-    if (session->call->wants_json && !has_failed)
-        print_json(json_pack("{sI}", "moved", (json_int_t)moved_count));
-    say(session->call, "Moved %zu region%s off %s.", moved_count, plural(moved_count), address);
-    return has_failed ? session_fail(session) : OUTCOME_OK;
+    if (!drain.has_found_none)
+        return fail(OUTCOME_FAILED, "regions keep coming back; switch the master's balancer off");
+    if (session->call->wants_json)
+        print_json(json_pack("{sI}", "moved", (json_int_t)count));
+    return OUTCOME_OK;
 }
 
 const struct command drain_command = {

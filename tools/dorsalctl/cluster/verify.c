@@ -184,19 +184,37 @@ static const char *cluster_key_of(struct session *session, const char *word)
     return key;
 }
 
+/* A region's name has its table and its time of creation. What cannot be listed fails its scan. */
+static bool is_same_table(const struct session *here, const struct session *peer)
+{
+    struct dorsal_regions *ours = dorsal_list_regions(here->connection, here->arguments[0], NULL);
+    struct dorsal_regions *theirs = dorsal_list_regions(peer->connection, peer->arguments[0], NULL);
+    const bool is_same = ours != NULL && theirs != NULL &&
+                         compare_bytes(ours->items[0].name, theirs->items[0].name) == 0 &&
+                         strcmp(ours->items[0].server, theirs->items[0].server) == 0;
+    dorsal_free(ours);
+    dorsal_free(theirs);
+    return is_same;
+}
+
 static enum outcome compare_with(struct comparison *comparison, const struct dorsal_scan *scan)
 {
     struct session *peer = comparison->peer.session;
-    if (session_open_table(peer))
-        compare(comparison, *scan);
-    else
+    if (!session_open_table(peer))
         comparison->failed = peer;
+    else if (is_same_table(comparison->here.session, peer))
+        return fail(OUTCOME_USAGE, "%s leads to this cluster, so %s would be compared with itself",
+                    peer->options.zookeeper, peer->arguments[0]);
+    else
+        compare(comparison, *scan);
     if (comparison->failed == peer)
         complain("cannot read %s in the cluster at %s", peer->arguments[0],
                  peer->options.zookeeper);
     if (comparison->failed != NULL)
         return session_fail(comparison->failed);
     report(comparison);
+    if (comparison->row_count == 0)
+        complain("no row was compared: neither copy has one, or the options leave all out");
     return comparison->counts[VERDICT_EQUAL] == comparison->row_count ? OUTCOME_OK
                                                                       : OUTCOME_DIFFERENT;
 }

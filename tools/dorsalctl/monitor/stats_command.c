@@ -158,9 +158,8 @@ const struct command stats_command = {
     .summary = "show what the server on this machine is doing",
     .details =
         "The sections are server, cores, ports, tcp, queues, latency, tables, regions, users,\n"
-        "clients, hot_rows, slow_calls, quotas, store, peers and sink. With none named it prints "
-        "a\n"
-        "summary and the first ten of each list; with --json, everything. Rates are of the last\n"
+        "clients, hot_rows, slow_calls, quotas, store, peers and sink. With none named it prints\n"
+        "a summary and the first ten of each list; with --json, everything. Rates are of the last\n"
         "two seconds.\n",
     .flags = FLAGS({ .name = "limit", .value = "N", .help = "print no more of each list" }),
     .examples = "stats\n"
