@@ -160,6 +160,7 @@ void host_replace_roster(struct host *host, struct roster_entry *roster, size_t 
     free(host->roster);
     host->roster = roster;
     host->roster_count = count;
+    counter_add(&host->roster_changes, 1);
     uint64_t open_count = 0;
     for (size_t i = 0; i < count; i++)
         open_count += roster[i].is_enabled;

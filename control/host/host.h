@@ -53,6 +53,7 @@ struct host {
     struct store *store;
     struct region_map *regions;
     struct counter open_regions;
+    struct counter roster_changes;
     _Atomic uint64_t requests_per_second;
     atomic_bool is_stopping;       /* Set it to end waits, and to start no more upkeep. */
     _Atomic(const char *) trouble; /* A literal that the health check reports, or NULL. */

@@ -15,6 +15,7 @@
 
 #define SWITCH_ZNODE "rpc-throttle"
 #define RETRY_PERIOD_MS 1000
+#define UNSETTLED_PERIOD_MS 10000
 /* A stop waits for a read that is under way. */
 #define READ_TIMEOUT_MS 5000
 
@@ -31,6 +32,8 @@ struct quota_follower {
     bool watches_switch;
     bool has_failed;
     uint64_t next_refresh_ns;
+    bool follows_roster; /* Some limit is divided by the regions that are here. */
+    uint64_t roster_changes;
 
     pthread_mutex_t publishing_lock;
     bool is_switched_on;
@@ -67,6 +70,8 @@ struct refresh {
     struct quota_follower *follower;
     struct client_admin admin;
     const Pb__ClusterStatus *status; /* Asked for only if some quota is the cluster's. */
+    bool follows_roster;
+    bool is_unsettled; /* Regions are in transition, so the master's counts are about to change. */
     bool has_failed;
     struct error *error;
 };
@@ -103,11 +108,15 @@ static double share_of(void *context, struct span table)
     const Pb__ClusterStatus *status = refresh->status;
     if (table.len == 0)
         return 1 / (double)MAX(status->n_servers_name, 1);
+    refresh->follows_roster = true;
     for (size_t i = 0; i < status->n_table_region_states_count; i++) {
-        const Pb__TableRegionStatesCount *counts = status->table_region_states_count[i];
-        if (span_equal(table_name_of_message(counts->table_name, &refresh->admin.arena), table))
-            return (double)host_count_regions(refresh->follower->options.host, table) /
-                   MAX(counts->region_states_count->open_regions, 1);
+        const Pb__TableRegionStatesCount *entry = status->table_region_states_count[i];
+        if (!span_equal(table_name_of_message(entry->table_name, &refresh->admin.arena), table))
+            continue;
+        const Pb__RegionStatesCount *counts = entry->region_states_count;
+        refresh->is_unsettled |= counts->regions_in_transition > 0;
+        return (double)host_count_regions(refresh->follower->options.host, table) /
+               MAX(counts->open_regions, 1);
     }
     return 1;
 }
@@ -187,6 +196,7 @@ static void refresh_quotas(void *argument)
     struct quota_follower *follower = refresh->follower;
     struct dorsal_error fault;
     refresh->admin.error = &fault;
+    follower->roster_changes = counter_read(&follower->options.host->roster_changes);
     if (!follower->watches_switch)
         follower->watches_switch = zookeeper_session_add(follower->options.zookeeper,
                                                          &follower->switch_duty, refresh->error);
@@ -200,17 +210,22 @@ static void refresh_quotas(void *argument)
         log_warning("cannot read the quotas for now, so they stay as they were: %s",
                     refresh->error->message);
     follower->has_failed = refresh->has_failed;
-    const int64_t pause_ms =
-        refresh->has_failed ? 0 : follower->options.settings->refresh_period_ms;
+    follower->follows_roster = refresh->follows_roster;
+    int64_t pause_ms = refresh->has_failed ? 0 : follower->options.settings->refresh_period_ms;
+    if (refresh->is_unsettled)
+        pause_ms = MIN(pause_ms, UNSETTLED_PERIOD_MS);
     follower->next_refresh_ns = clock_monotonic_ns() + (uint64_t)pause_ms * NS_PER_MS;
 }
 
 static void refresh_if_due(void *context)
 {
     struct quota_follower *follower = context;
+    const struct host *host = follower->options.host;
+    const bool is_due = clock_monotonic_ns() >= follower->next_refresh_ns ||
+                        (follower->follows_roster &&
+                         follower->roster_changes != counter_read(&host->roster_changes));
     struct error error;
-    if (follower->is_following && !follower->options.host->is_stopping &&
-        clock_monotonic_ns() >= follower->next_refresh_ns)
+    if (follower->is_following && !host->is_stopping && is_due)
         refresh_quotas(&(struct refresh){ .follower = follower, .error = &error });
 }
 

@@ -21,8 +21,8 @@ struct sink_batch {
     struct dorsal *connection;
     struct span request;
     struct span cells;
-    uint64_t
-        deadline_ns; /* Nothing is fed after it, as the source sends it all again. 0 for none. */
+    /* Nothing is fed after it, as the source sends it all again. 0 for none. */
+    uint64_t deadline_ns;
 
     /* For done. */
     bool has_failed;

@@ -41,8 +41,8 @@ struct sink_report {
     uint64_t failed_batches;
     uint64_t open_batches;
     int64_t last_applied_ms; /* By the wall clock; 0 for never. */
-    uint64_t
-        last_applied_age_ms; /* From the last entry's write at its source until it was applied. */
+    /* From the last entry's write at its source until it was applied. */
+    uint64_t last_applied_age_ms;
 };
 
 /* Any thread. */

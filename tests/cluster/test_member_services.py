@@ -5,6 +5,7 @@ So hbase:meta, hbase:namespace and hbase:quota are on members too.
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 from typing import Any, Iterator
 from urllib.request import urlopen
@@ -13,6 +14,7 @@ import pytest
 
 from harness.machine import free_ports
 from harness.server import Server
+from interop.junit import run_packages
 from running_cluster import PATIENCE_S, Region, RunningCluster, eventually, running_cluster
 from support import admin
 from support.messages import pb
@@ -128,6 +130,11 @@ def test_a_moved_region_names_its_new_server_and_ends_its_scanners(cluster: Runn
             connection.call(calls_of(region).get(b"a"))
 
 
+def test_the_java_client_follows_a_move(cluster: RunningCluster, tmp_path: Path) -> None:
+    cluster.create_table("followed")
+    run_packages(["membership"], tmp_path, cluster.master, {"table": "followed"})
+
+
 def test_quotas_are_divided_enforced_and_switched(cluster: RunningCluster) -> None:
     cluster.dorsalctl("create-namespace", "shared")
     [region] = cluster.create_table("limited", on=cluster.members[0])
@@ -154,6 +161,8 @@ def test_quotas_are_divided_enforced_and_switched(cluster: RunningCluster) -> No
         cluster.ask("SwitchRpcThrottle", rpc_throttle_enabled=True)
         with pytest.raises(RpcError, match="RpcThrottlingException"):
             connection.call(get)
+    cluster.move_table("limited", cluster.members[1])
+    eventually(lambda: limits() == [[1, 50], [3, 50]])
 
 
 def test_a_file_is_bulk_loaded(cluster: RunningCluster) -> None:
@@ -202,3 +211,14 @@ def test_a_region_is_closed_and_the_server_stopped_on_request(cluster: RunningCl
         assert member.process.wait(PATIENCE_S) == 0
     member.kill()
     assert cluster.read("stray") == CONTENT
+
+
+def test_a_drain_goes_on_past_a_region_that_is_refused(cluster: RunningCluster) -> None:
+    drained = cluster.add_member()
+    older = cluster.add_member({"dorsal.member.version": "2.5.0"})
+    cluster.move_table("hbase:quota", drained)
+    cluster.create_table("later", on=drained)
+    with pytest.raises(subprocess.CalledProcessError):
+        cluster.dorsalctl("drain", f"{drained.host}:{drained.port}",
+                          "--to", f"{older.host}:{older.port}")
+    assert cluster.regions("later")[0].is_on(older)
