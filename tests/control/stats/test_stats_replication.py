@@ -11,6 +11,7 @@ from support.admin import ask, name
 from support.rpc_connection import Cell, encode_cell
 from support.rpc_table import connect, create_table
 from support.shipping import Entry, connect_as_source, shipment
+from top_terminal import running_top
 from watched_server import Watched, eventually
 
 pytestmark = pytest.mark.plain_build_only
@@ -85,6 +86,13 @@ def test_stats_for_people_names_a_failing_peer(source: Watched) -> None:
     text = source.dorsalctl("stats").stdout
     assert f"\nPeer {ODD_ID_SHOWN} gets no edits: " in text and "Sink:" not in text
     assert re.search(r"^live +enabled +0 ms +\d+ +0 B +[\d.]+ KiB +1 ", text, re.MULTILINE)
+
+
+def test_top_has_the_peers(source: Watched) -> None:
+    shipped = peers_of(source)["live"]["shipped_bytes"]
+    with running_top(source) as top:
+        top.await_text("LAG", "WALS", "SHIPPED", "paused", f"{shipped / 1024:.1f} KiB",
+                       f"Peer {ODD_ID_SHOWN} gets no edits")
 
 
 def test_the_sink_counts_what_it_applied_and_what_failed(source: Watched, sink: Watched) -> None:

@@ -1,16 +1,8 @@
 """One server's statistics: on the socket, over HTTP, and in dorsalctl."""
 
-import fcntl
 import json
-import os
-import pty
 import re
-import select
 import socket
-import struct
-import subprocess
-import termios
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -19,10 +11,11 @@ from typing import Any, Callable, Iterator
 
 import pytest
 
-from harness.machine import LOOPBACK, built
+from harness.machine import LOOPBACK
 from support.admin import ask, locate, split, store_files
 from support.rpc_table import create_table
 from support.stats import read_list
+from top_terminal import running_top
 from watched_server import (CROWD, HOSTILE_SHOWN, HOSTILE_USER_SHOWN, LARGE_REPLY_BYTES, LONG_KEYS,
                             Watched, eventually, shown)
 
@@ -349,28 +342,9 @@ def test_a_mistake_is_explained(watched: Watched, line: str, status: int, advice
 
 
 def test_top_draws_names_as_text_and_obeys_keys(watched: Watched) -> None:
-    def await_text(text: str) -> None:
-        drawn = b""
-        deadline = time.monotonic() + 30
-        while text.encode() not in drawn:
-            assert time.monotonic() < deadline, drawn
-            assert select.select([ours], [], [], 60)[0], drawn
-            drawn += os.read(ours, 65536)
-            assert b"\x1b]0;" not in drawn and b"\xff" not in drawn
-
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", 40, 200, 0, 0))
-    with subprocess.Popen([built("dorsalctl"), "top"], stdin=theirs, stdout=theirs,
-                          env={**watched.environment, "TERM": "vt100"}) as top:
-        try:
-            await_text(HOSTILE_USER_SHOWN)
-            os.write(ours, b"\t")
-            await_text("s sort")
-            os.write(ours, b"s")
-            await_text("by USER")
-            os.write(ours, b"q")
-            assert top.wait(60) == 0
-        finally:
-            top.kill()
-            os.close(ours)
-            os.close(theirs)
+    with running_top(watched) as top:
+        top.await_text(HOSTILE_USER_SHOWN)
+        top.press(b"\t")
+        top.await_text("s sort")
+        top.press(b"s")
+        top.await_text("by USER")
