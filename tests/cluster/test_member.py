@@ -316,6 +316,8 @@ def test_members_wait_out_an_outage_of_zookeeper(mixed: RunningCluster) -> None:
     assert exit_status(leaver) == 0
     with mixed.znodes() as session:
         assert not any(f",{leaver.port}," in name for name in session.children("/hbase/rs"))
+    # Until the master is connected again too, it would miss a server that came and went.
+    eventually(lambda: {member.port, leaver.port}.isdisjoint(mixed.live_servers()))
 
 
 def test_a_member_ends_when_its_znode_is_deleted(mixed: RunningCluster) -> None:
@@ -346,7 +348,9 @@ def test_a_paused_member_answers_nothing_and_stock_splits_its_wals(mixed: Runnin
     # The master looks for the WALs under the name in lower case.
     member = mixed.add_member({"zookeeper.session.timeout": 4000,
                                "hbase.unsafe.regionserver.hostname": "LocalHost"}, lcores=2)
-    assert set(mixed.live_servers()) == {mixed.stock.port, member.port}
+    with mixed.znodes() as session:
+        assert {int(name.split(",")[1]) for name in session.children("/hbase/rs")} == {
+            mixed.stock.port, member.port}
     regions = mixed.create_table("paused", on=member, split_keys=[b"5"])
     calls = Table({region.info.start_key: region.name for region in regions})
     expected = {**some_rows(5), b"row": {b"f:q": b"old"}}
