@@ -65,6 +65,20 @@ static struct span first_line(struct span text)
     return end == NULL ? text : span_of(text.ptr, (size_t)(end - text.ptr));
 }
 
+/* A server that gave up as a client names the cause on line 2, after a time and a server. */
+static struct span cause_below(struct span text)
+{
+    const struct span mark = SPAN_LITERAL(", exceptions:\n");
+    const size_t start = first_line(text).len + 1;
+    if (start < mark.len || start > text.len ||
+        !span_starts_with(span_after(text, start - mark.len), mark))
+        return SPAN_LITERAL("");
+    const struct span line = first_line(span_after(text, start));
+    const uint8_t *name = memmem(line.ptr, line.len, "Exception", strlen("Exception"));
+    const uint8_t *space = name == NULL ? NULL : memrchr(line.ptr, ' ', (size_t)(name - line.ptr));
+    return space == NULL ? SPAN_LITERAL("") : span_after(line, (size_t)(space - line.ptr));
+}
+
 static enum error_kind kind_of(struct span java_class)
 {
     static const enum error_kind known[] = { ERROR_REGION_TOO_BUSY, ERROR_NOT_SERVING_REGION };
@@ -80,8 +94,9 @@ bool client_exception_describe(const struct client_exception *exception, struct 
     /* The text is usually a Java stack trace, which starts with the class too. */
     const struct span line = first_line(exception->text);
     if (span_starts_with(line, exception->java_class))
-        return error_set(error, kind, "%s%s", printable(exception->java_class).text,
-                         printable(span_after(line, exception->java_class.len)).text);
+        return error_set(error, kind, "%s%s%s", printable(exception->java_class).text,
+                         printable(span_after(line, exception->java_class.len)).text,
+                         printable(cause_below(exception->text)).text);
     return error_set(error, kind, "%s: %s", printable(exception->java_class).text,
                      printable(line).text);
 }

@@ -61,6 +61,15 @@ TEST(a_throttles_wait_is_read_in_every_form)
     }
 }
 
+TEST(a_server_that_ran_out_of_retries_is_quoted_with_its_cause)
+{
+    const char *text = "a.Spent: attempts=1, exceptions:\n12:00, h,1,2, a.OddException: g\n\tat x";
+    assert_string_equal(fault_of("a.Spent", text, false).error.message,
+                        "a.Spent: attempts=1, exceptions: a.OddException: g");
+    assert_string_equal(fault_of("a.Spent", "a.Spent, exceptions:", false).error.message,
+                        "a.Spent, exceptions:");
+}
+
 TEST(an_unknown_exception_is_retried_unless_the_server_says_not_to)
 {
     const struct client_fault passing = fault_of("com.example.Odd", "\x1b[2Jfirst\nsecond", false);
@@ -341,6 +350,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_backoff_is_hbases_with_its_jitter_and_starts_anew_at_another_server),
         cmocka_unit_test(a_throttles_wait_is_read_in_every_form),
+        cmocka_unit_test(a_server_that_ran_out_of_retries_is_quoted_with_its_cause),
         cmocka_unit_test(an_unknown_exception_is_retried_unless_the_server_says_not_to),
         cmocka_unit_test(the_cache_holds_the_newest_region_for_each_key),
         cmocka_unit_test(only_the_locators_that_are_held_or_were_used_last_are_kept),
