@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
+
 enum {
     SMALLEST_SHIFT = 10, /* 1 KiB */
     LARGEST_SHIFT = 22,  /* 4 MiB; larger blocks go straight back to malloc. */
@@ -14,6 +16,9 @@ enum {
 #define SPARE_BYTES_PER_CLASS_MAX (8 * MIB)
 #endif
 
+#define TRIM_PERIOD_NS NS_PER_SECOND
+#define KEPT_BYTES_PER_CLOCK_READING (256 * KIB)
+
 struct spare_block {
     struct spare_block *next;
 };
@@ -21,7 +26,11 @@ struct spare_block {
 static _Thread_local struct size_class {
     struct spare_block *first;
     size_t spare_bytes;
+    size_t unneeded_bytes; /* The least that spare_bytes has been since the last trim. */
 } size_classes[SIZE_CLASSES];
+
+static _Thread_local size_t kept_bytes; /* Since the clock was last read. */
+static _Thread_local uint64_t next_trim_ns;
 
 static unsigned shift_for(size_t bytes)
 {
@@ -39,10 +48,32 @@ void *block_pool_take(size_t *bytes)
         if (block != NULL) {
             size_class->first = block->next;
             size_class->spare_bytes -= *bytes;
+            size_class->unneeded_bytes = MIN(size_class->unneeded_bytes, size_class->spare_bytes);
             return block;
         }
     }
     return memory_resize(NULL, *bytes, 1);
+}
+
+static void shrink_to(unsigned shift, size_t spare_bytes)
+{
+    struct size_class *size_class = &size_classes[shift - SMALLEST_SHIFT];
+    for (; size_class->spare_bytes > spare_bytes; size_class->spare_bytes -= (size_t)1 << shift) {
+        struct spare_block *block = size_class->first;
+        size_class->first = block->next;
+        free(block);
+    }
+    size_class->unneeded_bytes = size_class->spare_bytes;
+}
+
+static void trim_if_due(void)
+{
+    kept_bytes = 0;
+    const uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
+    if (now_ns < next_trim_ns)
+        return;
+    next_trim_ns = now_ns + TRIM_PERIOD_NS;
+    block_pool_trim();
 }
 
 void block_pool_release(void *block, size_t bytes)
@@ -56,20 +87,28 @@ void block_pool_release(void *block, size_t bytes)
             spare->next = size_class->first;
             size_class->first = spare;
             size_class->spare_bytes += bytes;
+            kept_bytes += bytes;
+            if (kept_bytes >= KEPT_BYTES_PER_CLOCK_READING)
+                trim_if_due();
             return;
         }
     }
     free(block);
 }
 
+size_t block_pool_trim(void)
+{
+    size_t freed_bytes = 0;
+    for (unsigned shift = SMALLEST_SHIFT; shift <= LARGEST_SHIFT; shift++) {
+        const struct size_class *size_class = &size_classes[shift - SMALLEST_SHIFT];
+        freed_bytes += size_class->unneeded_bytes;
+        shrink_to(shift, size_class->spare_bytes - size_class->unneeded_bytes);
+    }
+    return freed_bytes;
+}
+
 void block_pool_drain(void)
 {
-    for (struct size_class *each = size_classes; each < size_classes + SIZE_CLASSES; each++) {
-        while (each->first != NULL) {
-            struct spare_block *block = each->first;
-            each->first = block->next;
-            free(block);
-        }
-        each->spare_bytes = 0;
-    }
+    for (unsigned shift = SMALLEST_SHIFT; shift <= LARGEST_SHIFT; shift++)
+        shrink_to(shift, 0);
 }
