@@ -15,8 +15,8 @@ from typing import Callable, Sequence
 from benchmark import process
 from harness.server import Server
 
-# In a shorter run the warm-up is not over after a third, and a third has too few flushes.
-JUDGED_FROM_MINUTES = 3
+# malloc's arenas take about three minutes to reach their sizes, and the warm-up must cover that.
+JUDGED_FROM_MINUTES = 10
 
 
 @dataclass(frozen=True)
