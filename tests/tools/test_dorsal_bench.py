@@ -214,6 +214,38 @@ def test_wrong_echo_fails_the_run() -> None:
                 assert "an echo differs" in run.communicate()[1]
 
 
+REDIS_GET = b"*2\r\n$3\r\nGET\r\n$16\r\ne220a8397b1dcdaf\r\n"  # Of the first row.
+
+
+@pytest.mark.parametrize("command, request_start, reply, complaint", [
+    ("redis-get", REDIS_GET, b"$-1\r\n", "a wrong reply starts with $-1"),
+    ("redis-get", REDIS_GET, b"$100\r\n" + bytes(100) + b"\r\n", "a wrong reply"),
+    ("redis-get", REDIS_GET, b"$100\r\n", "the server closed the connection"),
+    ("redis-put", b"*3\r\n$3\r\nSET\r\n", b"-OOM\r\n", "a wrong reply starts with -OOM"),
+    ("stream-echo", b"\0\0\0\x10\0\0\0\x08", bytes(8), "a wrong reply"),
+])
+def test_wrong_reply_in_a_pipeline_fails_the_run(command: str, request_start: bytes, reply: bytes,
+                                                 complaint: str) -> None:
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        with subprocess.Popen([built("dorsal-bench"), command, "--connections=1", "--rows=1",
+                               f"--server={LOOPBACK}:{listener.getsockname()[1]}"],
+                              stderr=subprocess.PIPE, text=True) as run:
+            with listener.accept()[0] as peer:
+                assert peer.recv(1024).startswith(request_start)
+                peer.sendall(reply)
+            assert complaint in run.communicate()[1]
+
+
+def test_sizes_for_an_echo_are_those_of_each_call(client: Client) -> None:
+    table = Table(client, "sized", 1)
+    table.run("load", "--value-bytes=10000")
+    get, put = (table.run(command, *ONCE, "--value-bytes=10000") for command in ("get", "put"))
+    assert 10_000 < get["reply_bytes"] < 10_200 and 16 < get["request_bytes"] < 200
+    assert 10_000 < put["request_bytes"] < 10_200 and 8 <= put["reply_bytes"] < 50
+    mix = table.run("mix", *ONCE, "--rate=10000", "--value-bytes=10000")
+    assert 3500 < mix["request_bytes"] < 6500 and 3500 < mix["reply_bytes"] < 6500
+
+
 @pytest.fixture
 def stallable(tmp_path: Path) -> Iterator[Client]:
     with Dorsald(tmp_path) as server:
@@ -279,7 +311,9 @@ def test_closed_port_is_named(command: str) -> None:
     ("get --server=127.0.0.1", "is not HOST:PORT"),
     ("get --nic-address=192.0.2.2", "is not IP/PREFIX"),
     ("get --gateway=192.0.2.1", "--gateway needs --nic-address"),
-    ("load --rate=5", "--rate is for get, put, multi, increment, scan and locate"),
+    ("load --rate=5", "--rate is for get, put, mix, multi, increment, scan, locate"),
+    ("get --flush-midway", "--flush-midway is for mix"),
+    ("stream-echo --reply-bytes=7", "--reply-bytes takes a whole number from 8"),
     ("load --count-refusals", "--count-refusals is for get"),
     ("get --filter", "--filter is for scan"),
     ("limit-user", "--limit and the limit- commands need each other"),

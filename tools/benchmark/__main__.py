@@ -38,6 +38,12 @@ def _setting(text: str) -> tuple[str, str]:
     return key, value
 
 
+def _new_file(text: str) -> Path:
+    if Path(text).is_dir() or not Path(text).parent.is_dir():
+        raise argparse.ArgumentTypeError(f"no file can be written at {text!r}")
+    return Path(text)
+
+
 def _row_name(text: str) -> str:
     if text not in [row.name for row in ROWS] + [case.name for case in CASES]:
         raise argparse.ArgumentTypeError(f"no row is called {text!r}; see --help")
@@ -52,7 +58,7 @@ def _parse_arguments() -> argparse.Namespace:
         epilog="\n".join([
             "rows of speed:",
             *(f"  {row.name:12} {row.work.label} ({row.transport.value})" for row in ROWS),
-            "", "rows of sharing, connections and clients:",
+            "", "rows of limits, sharing, connections and clients:",
             *(f"  {case.name:12} {case.label}" for case in CASES)]))
     parser.add_argument("rows", nargs="*", type=_row_name, metavar="ROW",
                         help="measure only these rows")
@@ -76,6 +82,8 @@ def _parse_arguments() -> argparse.Namespace:
                         help="the length of a run (%(default)s)")
     parser.add_argument("--warm-up-limit", type=_positive(float), default=50, metavar="S",
                         help="the longest that stock HBase warms up for one load (%(default)s)")
+    parser.add_argument("--plot", type=_new_file, default=ROOT / "build" / "latency.svg",
+                        metavar="FILE", help="where `latency` draws its curves (build/latency.svg)")
     return parser.parse_args()
 
 
@@ -101,11 +109,13 @@ def _compare(plan: Plan, rows: Sequence[Row], with_stock: bool) -> bool:
             notes.append(f"Skipped {transport.value}: {lack}.")
 
     outcomes = [table.Outcome(row, ours[row.transport].figures.get(row.work),
-                              stock.figures.get(row.work), row.transport in skipped)
+                              stock.figures.get(row.work), row.transport in skipped,
+                              ours[row.transport].limits.get(row.work))
                 for row in rows]
     subjects: list[Subject] = [*ours.values(), stock]
     remarks = "\n".join(f"- {note}" for subject in subjects for note in subject.notes)
-    print("\n\n".join([table.render(outcomes), *notes, remarks]).strip())
+    paragraphs = [table.render(outcomes), table.name_furthest(outcomes), *notes, remarks]
+    print("\n\n".join(filter(None, paragraphs)))
     return not any(subject.has_failed for subject in subjects)
 
 
@@ -135,7 +145,8 @@ def _run(arguments: argparse.Namespace) -> None:
         plan = Plan(Path(scratch), server_cpu, load_cpu, arguments.table_rows,
                     arguments.large_rows, arguments.wal_mib,
                     Budget(arguments.cache_mib, arguments.memstore_mib), arguments.runs,
-                    arguments.seconds, arguments.warm_up_limit, dict(arguments.settings))
+                    arguments.seconds, arguments.warm_up_limit, dict(arguments.settings),
+                    arguments.plot)
         with_stock = not arguments.dorsal_only
         are_rows_whole = not rows or _compare(plan, rows, with_stock)
         print(end="\n" if rows and cases else "", flush=True)

@@ -4,7 +4,7 @@ import json
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterable
 
 from harness import veth
 from harness.machine import built, cpu_list
@@ -19,6 +19,14 @@ def memif_vdev(role: str, socket_path: Path) -> str:
     return f"net_memif0,role={role},socket={socket_path},socket-abstract=no"
 
 
+def memif_arguments(role: str, socket_path: Path, cpus: Iterable[int] | None = None) -> list[str]:
+    """What puts dorsal-bench on one end of a memif port."""
+    address = veth.SERVER_IP if role == "server" else veth.CLIENT_IP
+    return ["--no-pci", "--no-huge", "--no-shconf", "--no-telemetry", "-m", "256",
+            "--lcores", f"0@({cpu_list(cpus)})", "--vdev", memif_vdev(role, socket_path), "--",
+            f"--nic-address={address}/24"]
+
+
 @dataclass(frozen=True)
 class Client:
     """dorsal-bench runs on the CPUs that we may run on."""
@@ -30,10 +38,7 @@ class Client:
     def command(self, *arguments: str) -> list[str]:
         command = [str(built("dorsal-bench"))]
         if self.memif_socket is not None:
-            command += ["--no-pci", "--no-huge", "--no-shconf", "--no-telemetry", "-m", "256",
-                        "--lcores", f"0@({cpu_list()})",
-                        "--vdev", memif_vdev("client", self.memif_socket), "--",
-                        f"--nic-address={veth.CLIENT_IP}/24"]
+            command += memif_arguments("client", self.memif_socket)
         command += [f"--server={self.server.host}:{self.server.port}", "--json", *arguments]
         return self.namespace.command(*command) if self.namespace else command
 

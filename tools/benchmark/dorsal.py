@@ -3,9 +3,9 @@
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Callable, Iterator
+from typing import Any, Callable, Iterator
 
-from benchmark import process
+from benchmark import limits, process
 from benchmark.client import Client, memif_vdev
 from benchmark.method import MIB, SHARED_SETTINGS, Budget, Plan, Setup, Subject
 from benchmark.rows import Transport, Work
@@ -37,7 +37,8 @@ class Dorsal(Subject):
             elif self._transport is Transport.AF_XDP:
                 network = stack.enter_context(veth.veth_network())
                 vdevs = network.af_xdp_vdevs()
-            server = Dorsald(directory, cpus=[self.plan.server_cpu], settings=settings,
+            cpus = [self.plan.server_cpu] + [self.plan.load_cpu] * setup.has_both_cpus
+            server = Dorsald(directory, cpus=cpus, settings=settings,
                              lcores=setup.lcores, vdevs=vdevs, zookeeper=setup.zookeeper,
                              namespace=network.server if network else setup.namespace,
                              nic_address=veth.NIC_ADDRESS if vdevs else None)
@@ -52,6 +53,11 @@ class Dorsal(Subject):
 
     def unleash(self, client: Client) -> None:
         """Dorsal never leaves its core."""
+
+    def limit_of(self, work: Work, served: Any) -> float | None:
+        if self._transport is Transport.AF_XDP:
+            return None
+        return limits.echo_figure(self.plan, self._transport, work, served, self.plan.half_run_s)
 
     def warm_up_by(self, client: Client, work: Work, run: Callable[[float], float]) -> None:
         """One run fills the block cache."""

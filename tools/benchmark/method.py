@@ -22,9 +22,13 @@ MIB = 2**20
 RAMP_S = 0.2  # Covers the opening of the connections.
 # Both servers get these, and otherwise HBase's defaults for flushes and compactions.
 SHARED_SETTINGS: dict[str, object] = {"hbase.hregion.memstore.block.multiplier": 8}
+# For Dorsal, wherever its CPU time is the measure: an idle lcore that polls would be charged.
+NO_SPINNING: dict[str, object] = {"dorsal.idle.spin.us": 0}
+NEVER_FLUSH = f"--flush-mib={2**20}"  # For the load that creates a table.
 
 _PATIENCE_S = 600  # For a start, a compaction, or a write that waits for one.
 _PROBE_HEAD_START_S = 0.1
+_RUN_S_MIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,22 @@ class Plan:
     run_s: float
     warm_up_limit_s: float
     dorsal_settings: dict[str, str]
+    plot_path: Path
     seeds: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+
+    @property
+    def half_run_s(self) -> float:
+        """For each of a pair."""
+        return max(self.run_s / 2, _RUN_S_MIN)
+
+    @property
+    def ramp_s(self) -> float:
+        return min(RAMP_S, self.run_s / 4)
+
+    def timing(self, seconds: float, warm_up_s: float | None = None) -> tuple[str, ...]:
+        """The arguments for one run. Its own seed keeps it from rows that the last one cached."""
+        return (f"--duration={seconds}", f"--seed={next(self.seeds)}",
+                f"--warm-up={self.ramp_s if warm_up_s is None else warm_up_s}")
 
 
 @dataclass(frozen=True)
@@ -55,7 +74,8 @@ class Setup:
 
     settings: dict[str, object] = field(default_factory=dict)
     namespace: Namespace | None = None  # For both ends of kernel sockets.
-    lcores: int = 1  # Dorsal's. They share the one CPU.
+    lcores: int = 1  # Dorsal's. They share the one CPU,
+    has_both_cpus: bool = False  # unless they may use the load's too.
     zookeeper: Server | None = None  # Dorsal's, in place of its own lookups.
     arguments: tuple[str, ...] = ()  # For dorsald, or for the JVM.
 
@@ -85,6 +105,14 @@ class Table:
         return list(self.client.server.data_dir.glob(f"data/default/{self.name}/*/f/[!.]*"))
 
 
+@dataclass(frozen=True)
+class Limit:
+    """What a bare echo reached with the load of one work."""
+
+    figure: float
+    share: float  # How much of that the server reached.
+
+
 class Subject(ABC):
     """A kind of server under measurement, and what has been found of it."""
 
@@ -92,6 +120,7 @@ class Subject(ABC):
         self.plan = plan
         self.name = name
         self.figures: dict[Work, float] = {}
+        self.limits: dict[Work, Limit] = {}
         self.notes: list[str] = []
         self.has_failed = False
 
@@ -111,6 +140,10 @@ class Subject(ABC):
     @abstractmethod
     def warm_up_by(self, client: Client, work: Work, run: Callable[[float], float]) -> None:
         """Brings the server to its full speed. run takes seconds, and returns their figure."""
+
+    def limit_of(self, work: Work, served: Any) -> float | None:
+        """A bare echo's figure for the run that gave this result. None if there is no such echo."""
+        return None
 
     def warm_up(self, table: Table, work: Work) -> None:
         self.warm_up_by(table.client, work,
@@ -163,9 +196,10 @@ def load(table: Table, *arguments: str) -> float:
 
 
 def run_once(plan: Plan, table: Table, work: Work, seconds: float) -> float:
-    # With a seed of its own, no run finds its rows in a cache that the last one filled.
-    result = table.run(*work.arguments, f"--duration={seconds}", f"--warm-up={RAMP_S}",
-                       f"--seed={next(plan.seeds)}")
+    return figure_of(work, table.run(*work.arguments, *plan.timing(seconds)))
+
+
+def figure_of(work: Work, result: Any) -> float:
     if work.quantity is Quantity.P99:
         return float(result["latency_us"]["p99"])
     return float(result["rows_per_second" if work.quantity is Quantity.RATE

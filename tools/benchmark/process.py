@@ -1,5 +1,6 @@
 """What the kernel says of a server's process, and where it lets that process run."""
 
+import ctypes
 import os
 import re
 import subprocess
@@ -30,6 +31,14 @@ def descriptor_count(pid: int) -> int:
     return len(os.listdir(f"/proc/{pid}/fd"))
 
 
+def cpu_seconds(pid: int) -> float:
+    """Of all its threads, in the kernel too. /proc has this only in ticks."""
+    clock = ctypes.c_int()
+    if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) != 0:
+        raise BenchmarkError("the server has died")
+    return time.clock_gettime(clock.value)
+
+
 def pin(pid: int, cpus: set[int]) -> None:
     # taskset gives up if a thread ends under it, and misses one that starts behind it.
     for _ in range(3):
@@ -50,9 +59,9 @@ def wait_until_idle(pid: int, limit_s: float) -> None:
     """Gives a process up to limit_s to finish what it does in the background."""
     deadline = time.monotonic() + limit_s
     while True:
-        before_s = _cpu_seconds(pid)
+        before_s = cpu_seconds(pid)
         time.sleep(_IDLE_PERIOD_S)
-        is_idle = _cpu_seconds(pid) - before_s < _IDLE_SHARE * _IDLE_PERIOD_S
+        is_idle = cpu_seconds(pid) - before_s < _IDLE_SHARE * _IDLE_PERIOD_S
         if is_idle or time.monotonic() > deadline:
             return
 
@@ -63,9 +72,3 @@ def _status_mib(pid: int, name: str) -> float:
     if found is None:
         raise BenchmarkError("the server has died")
     return int(found[1]) / 1024
-
-
-def _cpu_seconds(pid: int) -> float:
-    after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    user_ticks, system_ticks = map(int, after_name[11:13])
-    return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import statistics
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Collection, Iterator
 
 from benchmark import method, process, rows
 from benchmark.client import BenchmarkError, Client
-from benchmark.method import MIB, VALUE_BYTES, Budget, Subject, Table
+from benchmark.method import MIB, NEVER_FLUSH, VALUE_BYTES, Budget, Limit, Subject, Table
 from benchmark.rows import Work
 
 # Reads come first, since writes leave old versions, flushes and compactions behind.
@@ -18,7 +19,6 @@ _OF_STORE_FILE = (rows.CACHED_GETS, rows.PUTS_16, rows.MULTIS)
 _OF_LARGE_TABLE = (rows.LOAD, rows.SCANS_16, rows.SCAN_LATENCY, rows.FULL_SCAN, rows.SIFT,
                    rows.COLD_GETS)
 
-_NEVER_FLUSH = f"--flush-mib={2**20}"
 _WAL_BYTES_PER_ROW = 42 + VALUE_BYTES
 _CACHE_MIB_MIN = 8
 _SETTLING_LIMIT_S = 8
@@ -103,17 +103,22 @@ class Scenes:
         load = dataclasses.replace(work, arguments=work.arguments + more_arguments)
         with subject.surviving_failure():
             subject.warm_up(table, load)
-            figures = []
+            _settle_after(table, work)
+            figures, limits = [], []
             for _ in range(plan.runs):
-                # Flushes and compactions that earlier runs caused are not charged to this one.
-                if work in (rows.PUTS_16, rows.MULTIS, rows.INCREMENTS):
-                    process.wait_until_idle(table.client.server.pid, _SETTLING_LIMIT_S)
                 with subject.on_one_core(table.client):
-                    figures.append(method.run_once(plan, table, load, plan.run_s))
+                    result = table.run(*load.arguments, *plan.timing(plan.run_s))
+                figures.append(method.figure_of(work, result))
+                _settle_after(table, work)
+                if (limit := subject.limit_of(load, result)) is not None:
+                    limits.append(limit)
             subject.record(work, figures)
+            if limits:
+                subject.limits[work] = Limit(statistics.median(limits), statistics.median(
+                    map(work.quantity.advantage, figures, limits)))
 
     def _from_memstore(self, table: Table) -> None:
-        method.load(table, _NEVER_FLUSH)
+        method.load(table, NEVER_FLUSH)
         _require_unflushed(table)
         self._subject.record(rows.MEMORY, [process.resident_mib(table.client.server.pid)])
         for work in _OF_MEMSTORE:
@@ -184,7 +189,7 @@ class Scenes:
         row_count = math.ceil(self._plan.wal_mib * MIB / _WAL_BYTES_PER_ROW)
         with self._running(directory, self._plan.budget) as client:
             table = Table(client, "logged", row_count)
-            method.load(table, _NEVER_FLUSH)
+            method.load(table, NEVER_FLUSH)
             client.server.kill()
             _require_unflushed(table)
             wal_bytes = sum(log.stat().st_size for log in client.server.data_dir.glob("WALs/*/*"))
@@ -203,6 +208,12 @@ class Scenes:
             for load in (rows.GETS_16, rows.SCANS_16, rows.FULL_SCAN, rows.MULTIS):
                 method.run_once(self._plan, table, load, self._plan.run_s)
             self._subject.record(work, [process.peak_resident_mib(client.server.pid)])
+
+
+def _settle_after(table: Table, work: Work) -> None:
+    """Flushes and compactions that a run has caused are not charged to the next."""
+    if work in (rows.PUTS_16, rows.MULTIS, rows.INCREMENTS):
+        process.wait_until_idle(table.client.server.pid, _SETTLING_LIMIT_S)
 
 
 def _require_unflushed(table: Table) -> None:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterable, Sequence
 
-from benchmark.method import CONNECTIONS, VALUE_BYTES, Plan
+from benchmark.method import CONNECTIONS, VALUE_BYTES, Limit, Plan
 from benchmark.rows import Quantity, Row, Transport
 
 _ABSENT = "-"
-_HEADINGS = ("Work", "Dorsal's transport", "Dorsal", "Stock's transport", "Stock HBase", "Ratio",
-             "Target", "Result")
+_HEADINGS = ("Work", "Dorsal's transport", "Dorsal", "Bare echo", "Share of it",
+             "Stock's transport", "Stock HBase", "Ratio", "Target", "Result")
+_FURTHEST_COUNT = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Outcome:
     dorsal: float | None  # None if the row was skipped, or failed.
     stock: float | None  # None if stock HBase was not run, or failed.
     was_skipped: bool = False
+    limit: Limit | None = None
 
     @property
     def ratio(self) -> float | None:
@@ -42,6 +44,19 @@ class Outcome:
 
 def render(outcomes: Iterable[Outcome]) -> str:
     return markdown(_HEADINGS, map(_cells, outcomes))
+
+
+def name_furthest(outcomes: Iterable[Outcome]) -> str:
+    """Empty if no row has a limit."""
+    shares = sorted((outcome.limit.share, outcome.row.name) for outcome in outcomes
+                    if outcome.limit is not None)
+    named = ", ".join(f"`{name}` ({percentage(share)})" for share, name in shares[:_FURTHEST_COUNT])
+    return named and f"Furthest from a bare echo: {named}."
+
+
+def percentage(share: float) -> str:
+    """Rounded down, so that a near miss never reads as the target."""
+    return f"{math.floor(share * 1000) / 10:.1f}%"
 
 
 def markdown(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -69,13 +84,15 @@ def describe_plan(plan: Plan) -> str:
 
 
 def _cells(outcome: Outcome) -> Sequence[str]:
-    row, ratio = outcome.row, outcome.ratio
+    row, ratio, limit = outcome.row, outcome.ratio, outcome.limit
     quantity = row.work.quantity
     if row.under is not None:
         target = f"under {_figure(quantity, row.under)}"
     else:
         target = "none" if row.least_ratio is None else f"{row.least_ratio:g}x"
     return (row.work.label, row.transport.value, _figure(quantity, outcome.dorsal),
+            _ABSENT if limit is None else _figure(quantity, limit.figure),
+            _ABSENT if limit is None else percentage(limit.share),
             _ABSENT if outcome.stock is None else Transport.SOCKETS.value,
             _figure(quantity, outcome.stock),
             # Rounded down, so that a near miss never reads as the target.

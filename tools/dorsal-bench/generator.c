@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "tools/dorsal-bench/pipeline.h"
 #include "tools/dorsal-bench/visit.h"
 
 #define WATCHDOG_PERIOD_NS (100 * NS_PER_MS)
@@ -17,6 +18,7 @@ struct slot {
     struct workload_call work;
     struct generator *generator;
     struct visit *visit;       /* NULL if the call has a lasting connection. */
+    struct pipeline *pipeline; /* NULL if the server is HBase. */
     uint64_t due_ns;           /* Or IDLE. */
     uint64_t waiting_since_ns; /* As due_ns, but renewed by each reply of a long scan. */
     bool awaits_retry;
@@ -33,6 +35,7 @@ struct generator {
     struct workload workload;
     struct client_connection **connections;
     struct visit *visits;
+    struct pipeline *pipelines;
     struct slot *slots;
     size_t slot_count;
     size_t busy_count;
@@ -63,15 +66,29 @@ static void finish(struct generator *generator, const struct error *failure)
             client_connection_close(generator->connections[i]);
     for (size_t i = 0; generator->visits != NULL && i < generator->slot_count; i++)
         visit_abandon(&generator->visits[i]);
+    for (size_t i = 0; generator->pipelines != NULL && i < generator->options->connection_count;
+         i++)
+        pipeline_close(&generator->pipelines[i]);
     generator->done(generator->context, failure);
+}
+
+static bool try_to_send(struct generator *generator, struct slot *slot, struct error *error)
+{
+    if (slot->visit != NULL)
+        return visit_start(slot->visit, error);
+    if (slot->pipeline != NULL)
+        return pipeline_send(slot->pipeline, &slot->work, error);
+    if (!workload_send(&generator->workload, &slot->work, error))
+        return false;
+    network_count_request(generator->network);
+    return true;
 }
 
 static void send_call(struct generator *generator, struct slot *slot)
 {
     struct error error;
     slot->awaits_retry = false;
-    if (slot->visit != NULL ? !visit_start(slot->visit, &error)
-                            : !workload_send(&generator->workload, &slot->work, &error))
+    if (!try_to_send(generator, slot, &error))
         finish(generator, &error);
 }
 
@@ -230,6 +247,10 @@ static bool check_reply(struct slot *slot, const struct client_reply *reply, boo
 {
     if (slot->visit != NULL)
         return visit_advance(slot->visit, reply, is_complete, error);
+    if (slot->pipeline != NULL) {
+        *is_complete = true; /* The pipeline has compared it already. */
+        return true;
+    }
     return workload_check_reply(&slot->generator->workload, &slot->work, reply, is_complete, error);
 }
 
@@ -278,10 +299,23 @@ static void watch_calls(struct loop_timer *timer)
     }
 }
 
+static bool open_pipelines(struct generator *generator, struct error *error)
+{
+    const size_t count = generator->options->connection_count;
+    generator->pipelines = memory_alloc(count, sizeof *generator->pipelines);
+    for (size_t i = 0; i < count; i++)
+        if (!pipeline_open(&generator->pipelines[i], generator->network, &generator->workload,
+                           error))
+            return false;
+    return true;
+}
+
 static bool connect_all(struct generator *generator, const struct client_region_lookup *table,
                         struct error *error)
 {
     const struct options *options = generator->options;
+    if (command_pipelines(options->command))
+        return open_pipelines(generator, error);
     const char *address =
         options->command == COMMAND_LOCATE ? table->meta_address : table->regions[0].address;
     for (size_t i = 0; i < options->connection_count; i++) {
@@ -305,6 +339,8 @@ static void make_slots(struct generator *generator)
         slot->work.call.done = answered;
         slot->generator = generator;
         slot->work.connection = generator->connections[i % options->connection_count];
+        if (generator->pipelines != NULL)
+            slot->pipeline = &generator->pipelines[i % options->connection_count];
         slot->due_ns = IDLE;
         STAILQ_INSERT_TAIL(&generator->idle_slots, slot, link);
     }
@@ -371,7 +407,7 @@ struct generator *generator_start(const struct options *options, struct network 
     return generator;
 }
 
-const struct measurement *generator_measurement(const struct generator *generator)
+struct measurement *generator_measurement(struct generator *generator)
 {
     return &generator->measurement;
 }
@@ -382,6 +418,7 @@ void generator_destroy(struct generator *generator)
     if (generator->alarm.fd >= 0)
         close(generator->alarm.fd);
     free(generator->visits);
+    free(generator->pipelines);
     free(generator->slots);
     free(generator->connections);
     free(generator);

@@ -31,6 +31,9 @@ struct measurement {
     uint64_t served;
     uint64_t refused;
     struct histogram latency_ns; /* Of each call. */
+    /* The generator leaves these two to its owner. */
+    struct traffic traffic;
+    bool has_flushed;
 };
 
 struct generator;
@@ -43,7 +46,7 @@ struct generator *generator_start(const struct options *options, struct network 
                                   const struct client_region_lookup *table, generator_done *done,
                                   void *context);
 
-const struct measurement *generator_measurement(const struct generator *generator);
+struct measurement *generator_measurement(struct generator *generator);
 
 /* Once the generator is done and the loop has stopped. */
 void generator_destroy(struct generator *generator);

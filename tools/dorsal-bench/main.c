@@ -2,19 +2,31 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "base/clock.h"
 #include "dataplane/eal.h"
 #include "dataplane/nic/nic_transport.h"
 #include "dataplane/socket_transport.h"
 #include "tools/dorsal-bench/echo_server.h"
 #include "tools/dorsal-bench/library_commands.h"
 #include "tools/dorsal-bench/run.h"
+#include "tools/dorsal-bench/stream_echo.h"
 
 #define EXIT_USAGE 2
 
 /* By default the one loop never sleeps, so that its own waking is in no latency. */
 static struct loop_group *create_loop(const struct options *options)
 {
+    if (options->command == COMMAND_STREAM_ECHO_SERVER)
+        return loop_group_create(1, NS_PER_MS); /* As dorsald's. */
     return loop_group_create(1, options->sleeps ? 0 : LOOP_SPIN_FOREVER);
+}
+
+static bool run_on(const struct options *options, struct loop_group *loops,
+                   struct transport *transport, struct error *error)
+{
+    return options->command == COMMAND_STREAM_ECHO_SERVER
+               ? stream_echo_serve(options->server, loops, transport, error)
+               : run_command(options, loops, transport, error);
 }
 
 static void allow_many_sockets(void)
@@ -34,7 +46,7 @@ static bool run_on_sockets(const struct options *options, struct error *error)
     allow_many_sockets();
     struct loop_group *loops = create_loop(options);
     struct transport *transport = socket_transport_create(loops);
-    const bool has_succeeded = run_command(options, loops, transport, error);
+    const bool has_succeeded = run_on(options, loops, transport, error);
     transport->destroy(transport);
     loop_group_destroy(loops);
     return has_succeeded;
@@ -47,7 +59,7 @@ static bool run_on_nic(const struct options *options, struct eal_arguments eal,
         return false;
     struct loop_group *loops = create_loop(options);
     struct transport *transport = nic_transport_create(loops, nic, error);
-    const bool has_succeeded = transport != NULL && run_command(options, loops, transport, error);
+    const bool has_succeeded = transport != NULL && run_on(options, loops, transport, error);
     if (transport != NULL)
         transport->destroy(transport);
     loop_group_destroy(loops);

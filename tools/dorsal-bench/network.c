@@ -57,8 +57,11 @@ const char *network_loss_reason(int error_number)
 static size_t received(void *context, struct span bytes)
 {
     struct link *link = context;
-    link->network->received_ns = clock_monotonic_ns();
-    return client_connection_receive(link->connection, bytes);
+    struct network *network = link->network; /* A reply may end the link. */
+    network->received_ns = clock_monotonic_ns();
+    const size_t consumed = client_connection_receive(link->connection, bytes);
+    network->traffic.reply_bytes += consumed;
+    return consumed;
 }
 
 static void closed(void *context, int error_number)
@@ -85,7 +88,18 @@ static void *open_link(struct client_transport *client, const char *address,
 
 static struct buffer *link_output(void *stream)
 {
-    return stream_output(((struct link *)stream)->stream);
+    const struct link *link = stream;
+    struct buffer *output = stream_output(link->stream);
+    link->network->latest_output = output;
+    link->network->bytes_before_latest = buffer_length(output);
+    return output;
+}
+
+void network_count_request(struct network *network)
+{
+    network->traffic.requests++;
+    network->traffic.request_bytes +=
+        buffer_length(network->latest_output) - network->bytes_before_latest;
 }
 
 static void close_link(void *stream)

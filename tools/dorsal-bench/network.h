@@ -14,11 +14,22 @@ struct known_peer {
     struct endpoint endpoint;
 };
 
+/* What has passed over RPC connections, so that an echo can be given the same sizes. */
+struct traffic {
+    uint64_t requests;
+    uint64_t request_bytes;
+    uint64_t reply_bytes;
+};
+
 struct network {
     struct client_transport client;
     struct transport *transport;
     struct loop *loop;
     uint64_t received_ns; /* When the bytes that are being handled had arrived. */
+
+    struct traffic traffic;
+    const struct buffer *latest_output; /* The queue of the latest request, */
+    size_t bytes_before_latest;         /* and its length without that. */
 
     /* Otherwise a socket for each call would measure the resolver. The latest come first. */
     struct known_peer known_peers[NETWORK_KNOWN_PEERS];
@@ -43,6 +54,9 @@ struct stream *network_connect(struct network *network, const char *address,
 struct client_connection *network_open_connection(struct network *network, const char *address,
                                                   const struct options *options,
                                                   struct error *error);
+
+/* Straight after a call has been started on such a connection. */
+void network_count_request(struct network *network);
 
 /* For what a stream's closed handler was given. */
 const char *network_loss_reason(int error_number);

@@ -9,6 +9,7 @@
 #include "rpc/client/connection.h"
 #include "rpc/client/data_replies.h"
 #include "tools/dorsal-bench/echo_server.h"
+#include "tools/dorsal-bench/stream_echo.h"
 
 #define SECONDS_MAX 86400
 #define CALLS_IN_FLIGHT_MAX 1000000
@@ -25,6 +26,7 @@ const char options_help[] =
     "  buffered   write each row once through libdorsal's mutator, and say what CPU it took\n"
     "  get        Gets of uniformly random rows\n"
     "  put        Puts to uniformly random rows\n"
+    "  mix        such Gets and Puts, half and half\n"
     "  multi      Multis of such Puts\n"
     "  increment  Increments, with nonces, of the column f:count of one row; nothing else\n"
     "             may change it meanwhile, and get and scan then refuse that row\n"
@@ -46,6 +48,11 @@ const char options_help[] =
     "  echo-server  be that server, on --server, until killed\n"
     "  idle         open --connections, and hold them until standard input has a line or\n"
     "               ends; each makes a Get before and after\n"
+    "\n"
+    "Commands that put the same load on a server that is not HBase, at --server:\n"
+    "  stream-echo         calls of --request-bytes N (16), answered by --reply-bytes N (8)\n"
+    "  stream-echo-server  be the server that answers them, until killed\n"
+    "  redis-load, redis-get, redis-put   the table's keys and values, by SET and GET\n"
     "\n"
     "Commands about replication to the cluster of --peer:\n"
     "  wait-copy  wait until the peer has the row that load wrote last, and say when\n"
@@ -79,6 +86,8 @@ const char options_help[] =
     "  --batch N                Puts in each Multi (100)\n"
     "  --scan-rows N            rows in each range scan (29)\n"
     "  --filter                 range scans have the filter of sift\n"
+    "  --flush-midway           mix asks for a flush of the first region a quarter into\n"
+    "                           --duration, and says whether it ended before the load did\n"
     "  --count-refusals         a full queue, a dropped call or a throttle is counted, and\n"
     "                           does not end the run; the call is not sent again\n"
     "  --sleep                  sleep when there is nothing to do, to share a CPU; the\n"
@@ -104,6 +113,7 @@ static const char *const command_names[] = {
     [COMMAND_LOAD] = "load",
     [COMMAND_GET] = "get",
     [COMMAND_PUT] = "put",
+    [COMMAND_MIX] = "mix",
     [COMMAND_MULTI] = "multi",
     [COMMAND_SCAN] = "scan",
     [COMMAND_FULL_SCAN] = "full-scan",
@@ -126,6 +136,11 @@ static const char *const command_names[] = {
     [COMMAND_LIMIT_SERVER] = "limit-server",
     [COMMAND_WAIT_COPY] = "wait-copy",
     [COMMAND_LAG] = "lag",
+    [COMMAND_STREAM_ECHO] = "stream-echo",
+    [COMMAND_STREAM_ECHO_SERVER] = "stream-echo-server",
+    [COMMAND_REDIS_LOAD] = "redis-load",
+    [COMMAND_REDIS_GET] = "redis-get",
+    [COMMAND_REDIS_PUT] = "redis-put",
 };
 
 /* One of the four pointers is set. */
@@ -146,18 +161,29 @@ const char *command_name(enum command command)
 
 bool command_covers_table(enum command command)
 {
-    return command == COMMAND_LOAD || command == COMMAND_FULL_SCAN || command == COMMAND_SIFT;
+    return command_loads(command) || command == COMMAND_FULL_SCAN || command == COMMAND_SIFT;
+}
+
+bool command_loads(enum command command)
+{
+    return command == COMMAND_LOAD || command == COMMAND_REDIS_LOAD;
 }
 
 bool command_writes(enum command command)
 {
     return command == COMMAND_LOAD || command == COMMAND_PUT || command == COMMAND_MULTI ||
-           command == COMMAND_INCREMENT;
+           command == COMMAND_INCREMENT || command == COMMAND_MIX;
 }
 
 bool command_visits(enum command command)
 {
     return command == COMMAND_SOCKET_GET || command == COMMAND_TEMPLATE || command == COMMAND_ECHO;
+}
+
+bool command_pipelines(enum command command)
+{
+    return command == COMMAND_STREAM_ECHO || command == COMMAND_REDIS_LOAD ||
+           command == COMMAND_REDIS_GET || command == COMMAND_REDIS_PUT;
 }
 
 bool command_sets_quota(enum command command)
@@ -248,6 +274,10 @@ static bool parse_flags(int argc, char **argv, struct options *options, struct e
         { "in-flight", .number = &options->in_flight, .least = 1, .most = 10000 },
         { "batch", .number = &options->batch_rows, .least = 1, .most = CLIENT_MULTI_PUTS_MAX },
         { "scan-rows", .number = &options->scan_rows, .least = 1, .most = UINT32_MAX },
+        { "request-bytes", .number = &options->request_bytes,
+          .least = STREAM_ECHO_REQUEST_BYTES_MIN, .most = STREAM_ECHO_BYTES_MAX },
+        { "reply-bytes", .number = &options->reply_bytes, .least = STREAM_ECHO_REPLY_BYTES_MIN,
+          .most = STREAM_ECHO_BYTES_MAX },
         { "rate", .number = &options->calls_per_second, .least = 1, .most = 100000000 },
         { "limit", .number = &options->limit, .least = 1, .most = UINT32_MAX },
         { "duration", .nanoseconds = &options->duration_ns, .least = 10 },
@@ -255,6 +285,7 @@ static bool parse_flags(int argc, char **argv, struct options *options, struct e
         { "seed", .number = &options->seed, .most = UINT32_MAX },
         { "fill-cache", .presence = &options->fills_cache },
         { "filter", .presence = &options->filters },
+        { "flush-midway", .presence = &options->flushes_midway },
         { "count-refusals", .presence = &options->counts_refusals },
         { "sleep", .presence = &options->sleeps },
         { "json", .presence = &options->wants_json },
@@ -303,14 +334,19 @@ static bool parse_command(int count, char **words, struct options *options, stru
 static bool check_for_command(const struct options *options, struct error *error)
 {
     const enum command command = options->command;
-    const bool is_steady = command == COMMAND_GET || command == COMMAND_PUT ||
-                           command == COMMAND_MULTI || command == COMMAND_INCREMENT ||
-                           command == COMMAND_SCAN || command == COMMAND_LOCATE;
+    const bool is_steady =
+        command == COMMAND_GET || command == COMMAND_PUT || command == COMMAND_MULTI ||
+        command == COMMAND_INCREMENT || command == COMMAND_SCAN || command == COMMAND_LOCATE ||
+        command == COMMAND_MIX || (command_pipelines(command) && !command_loads(command));
     if (!is_steady && (options->calls_per_second != 0 || options->counts_refusals))
-        return error_set(error, ERROR_IO, "--%s is for get, put, multi, increment, scan and locate",
+        return error_set(error, ERROR_IO,
+                         "--%s is for get, put, mix, multi, increment, scan, locate, stream-echo, "
+                         "redis-get and redis-put",
                          options->counts_refusals ? "count-refusals" : "rate");
     if (options->filters && command != COMMAND_SCAN)
         return error_set(error, ERROR_IO, "--filter is for scan");
+    if (options->flushes_midway && command != COMMAND_MIX)
+        return error_set(error, ERROR_IO, "--flush-midway is for mix");
     if (command_sets_quota(command) != (options->limit != 0))
         return error_set(error, ERROR_IO, "--limit and the limit- commands need each other");
     if (command_watches_peer(command) != (options->peer != NULL))
@@ -339,6 +375,10 @@ static bool check_together(const struct options *options, struct error *error)
         return error_set(error, ERROR_IO,
                          "over 1 GiB would be in flight; lower --connections, --in-flight, "
                          "--batch or --value-bytes");
+    if (calls * MAX(options->request_bytes, options->reply_bytes) > BYTES_IN_FLIGHT_MAX)
+        return error_set(error, ERROR_IO,
+                         "over 1 GiB would be in flight; lower --connections, "
+                         "--in-flight, --request-bytes or --reply-bytes");
     if (options->gateway != NULL && options->nic_address == NULL)
         return error_set(error, ERROR_IO, "--gateway needs --nic-address");
     if (!check_for_command(options, error))
@@ -362,6 +402,8 @@ bool options_parse(int argc, char **argv, struct options *options, struct error 
         .in_flight = 1,
         .batch_rows = 100,
         .scan_rows = 29,
+        .request_bytes = STREAM_ECHO_REQUEST_BYTES_MIN,
+        .reply_bytes = STREAM_ECHO_REPLY_BYTES_MIN,
         .seed = 1,
         .duration_ns = 10 * NS_PER_SECOND,
         .warm_up_ns = NS_PER_SECOND,

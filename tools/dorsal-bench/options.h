@@ -8,6 +8,7 @@ enum command {
     COMMAND_LOAD,
     COMMAND_GET,
     COMMAND_PUT,
+    COMMAND_MIX,
     COMMAND_MULTI,
     COMMAND_INCREMENT,
     COMMAND_SCAN,
@@ -30,6 +31,11 @@ enum command {
     COMMAND_LIMIT_SERVER,
     COMMAND_WAIT_COPY,
     COMMAND_LAG,
+    COMMAND_STREAM_ECHO,
+    COMMAND_STREAM_ECHO_SERVER,
+    COMMAND_REDIS_LOAD,
+    COMMAND_REDIS_GET,
+    COMMAND_REDIS_PUT,
 };
 
 struct options {
@@ -49,6 +55,8 @@ struct options {
     uint32_t in_flight; /* On each connection. */
     uint32_t batch_rows;
     uint32_t scan_rows;
+    uint32_t request_bytes;    /* Of stream-echo, */
+    uint32_t reply_bytes;      /* and of its answer. */
     uint32_t calls_per_second; /* 0 for a closed loop. */
     uint32_t limit;            /* Of a quota, in requests a second. */
     uint32_t seed;
@@ -57,6 +65,7 @@ struct options {
     uint64_t timeout_ns;
     bool fills_cache;
     bool filters;
+    bool flushes_midway;
     bool counts_refusals;
     bool sleeps;
     bool wants_json;
@@ -73,10 +82,16 @@ const char *command_name(enum command command);
 /* Whether it goes through the table once, rather than running for a time. */
 bool command_covers_table(enum command command);
 
+/* Whether it writes each row once, in the order of their numbers. */
+bool command_loads(enum command command);
+
 bool command_writes(enum command command);
 
 /* Whether each call opens sockets of its own: see visit.h. */
 bool command_visits(enum command command);
+
+/* Whether its server is not HBase, and answers in order: see pipeline.h. */
+bool command_pipelines(enum command command);
 
 bool command_sets_quota(enum command command);
 

@@ -30,6 +30,7 @@ void report_measurement(const struct options *options, const struct measurement 
     const double offered_rate = (double)measurement->offered / window_seconds;
     const double served_rate = (double)measurement->served / window_seconds;
     const double refused_rate = (double)measurement->refused / window_seconds;
+    const struct traffic *traffic = &measurement->traffic;
     if (options->wants_json) {
         printf(
             "{\"command\": \"%s\", \"seconds\": %.6f, \"calls\": %" PRIu64 ", \"rows\": %" PRIu64
@@ -39,6 +40,12 @@ void report_measurement(const struct options *options, const struct measurement 
             printf("\"offered_per_second\": %.3f, \"served_per_second\": %.3f, "
                    "\"refused_per_second\": %.3f, ",
                    offered_rate, served_rate, refused_rate);
+        if (traffic->requests > 0)
+            printf("\"request_bytes\": %.1f, \"reply_bytes\": %.1f, ",
+                   (double)traffic->request_bytes / (double)traffic->requests,
+                   (double)traffic->reply_bytes / (double)traffic->requests);
+        if (options->flushes_midway)
+            printf("\"flushed\": %s, ", measurement->has_flushed ? "true" : "false");
         printf("\"latency_us\": {");
         print_quantiles(&measurement->latency_ns, "%s\"%s\": %.3f");
         printf("}}\n");
@@ -50,6 +57,10 @@ void report_measurement(const struct options *options, const struct measurement 
     if (options->counts_refusals)
         printf("  offered  %.0f calls/s: %.0f served, %.0f refused\n", offered_rate, served_rate,
                refused_rate);
+    if (options->flushes_midway)
+        printf("  flush    %s\n", measurement->has_flushed
+                                      ? "ended under the load"
+                                      : "wrote nothing, or outlasted the load");
     printf("  rate     %.0f calls/s, %.0f rows/s\n  latency  ", call_rate, row_rate);
     print_quantiles(&measurement->latency_ns, "%s%s %.1f us");
     printf("\n");

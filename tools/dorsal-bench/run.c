@@ -4,6 +4,7 @@
 #include "rpc/client/region_upkeep.h"
 #include "tools/dorsal-bench/first_read.h"
 #include "tools/dorsal-bench/idlers.h"
+#include "tools/dorsal-bench/midway_flush.h"
 #include "tools/dorsal-bench/report.h"
 #include "tools/dorsal-bench/table_plan.h"
 
@@ -41,6 +42,7 @@ struct run {
     struct client_table_creation creation;
     struct client_region_upkeep upkeep;
     struct first_read first_read;
+    struct midway_flush midway_flush;
     struct generator *generator;
     struct idlers *idlers;
 };
@@ -122,6 +124,10 @@ static void start_load(struct run *run)
         }
     }
     run->stage = STAGE_GENERATING;
+    run->network.traffic = (struct traffic){ 0 };
+    if (options->flushes_midway)
+        midway_flush_schedule(&run->midway_flush, &run->lookup,
+                              options->warm_up_ns + options->duration_ns / 4);
     if (options->command == COMMAND_IDLE)
         run->idlers = idlers_start(options, &run->network, &run->lookup, end_run, run);
     else
@@ -193,7 +199,7 @@ static void begin(struct task *task)
 {
     struct run *run = CONTAINER_OF(task, struct run, lookup_task);
     task->run = look_up;
-    if (run->options->command == COMMAND_ECHO)
+    if (run->options->command == COMMAND_ECHO || command_pipelines(run->options->command))
         start_load(run);
     else
         look_up(task);
@@ -210,9 +216,16 @@ static bool report(const struct run *run, struct error *error)
         report_wait(run->options, run->start_ns, MAX(run->end_ns - quiet_ns, run->start_ns));
         return true;
     }
-    const struct measurement *measurement = generator_measurement(run->generator);
+    struct measurement *measurement = generator_measurement(run->generator);
     if (measurement->rows == 0 && !run->options->counts_refusals)
         return error_set(error, ERROR_IO, "no reply came within the measured time");
+    const struct midway_flush *flush = &run->midway_flush;
+    if (flush->has_failed) {
+        *error = flush->error;
+        return false;
+    }
+    measurement->traffic = run->network.traffic;
+    measurement->has_flushed = flush->flushed_ns != 0 && flush->flushed_ns < run->end_ns;
     report_measurement(run->options, measurement);
     return true;
 }
@@ -242,6 +255,7 @@ bool run_command(const struct options *options, struct loop_group *loops,
     if (run.idlers != NULL)
         idlers_destroy(run.idlers);
     client_errand_release(&run.first_read.errand);
+    client_errand_release(&run.midway_flush.errand);
     client_errand_release(&run.upkeep.errand);
     client_errand_release(&run.creation.errand);
     client_errand_release(&run.lookup.errand);

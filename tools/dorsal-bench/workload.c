@@ -8,10 +8,17 @@
 
 #define COUNTER_QUALIFIER SPAN_LITERAL("count")
 
-static bool is_get(const struct options *options)
+static bool is_get(const struct options *options, const struct workload_call *call)
 {
     return options->command == COMMAND_GET || options->command == COMMAND_SOCKET_GET ||
-           options->command == COMMAND_IDLE;
+           options->command == COMMAND_IDLE ||
+           (options->command == COMMAND_MIX && call->seed % 2 == 0);
+}
+
+static bool is_put(const struct options *options, const struct workload_call *call)
+{
+    return options->command == COMMAND_PUT ||
+           (options->command == COMMAND_MIX && call->seed % 2 == 1);
 }
 
 static bool is_range_scan(const struct options *options)
@@ -70,8 +77,8 @@ void workload_choose(struct workload *workload, struct workload_call *call)
 {
     const struct options *options = workload->options;
     const uint32_t table_rows = options->dataset.row_count;
-    if (options->command == COMMAND_LOAD) {
-        call->first_row = cover(workload, call, options->batch_rows);
+    if (command_loads(options->command)) {
+        call->first_row = cover(workload, call, options_puts_per_call(options));
     } else if (command_covers_table(options->command)) {
         const uint32_t part_count = options->connection_count * options->in_flight;
         call->scan.next_rank = cover(workload, call, (table_rows - 1) / part_count + 1);
@@ -91,9 +98,15 @@ static void fill_hashes(struct workload *workload, const struct workload_call *c
     const struct options *options = workload->options;
     struct random random = { call->seed };
     for (uint32_t i = 0; i < call->row_count; i++)
-        workload->hashes[i] = dataset_hash(options->command == COMMAND_LOAD
+        workload->hashes[i] = dataset_hash(command_loads(options->command)
                                                ? call->first_row + i
                                                : random_below(&random, options->dataset.row_count));
+}
+
+struct cell workload_first_cell(struct workload *workload, const struct workload_call *call)
+{
+    fill_hashes(workload, call);
+    return dataset_cell(&workload->options->dataset, workload->hashes[0], workload->room);
 }
 
 /* A Get, or the lookup of its region. */
@@ -170,10 +183,10 @@ bool workload_send(struct workload *workload, struct workload_call *call, struct
     if (options->command == COMMAND_INCREMENT)
         return send_increment(workload, call, error);
     fill_hashes(workload, call);
-    if (is_get(options) || options->command == COMMAND_LOCATE)
+    if (is_get(options, call) || options->command == COMMAND_LOCATE)
         return send_for_row(workload, call, error);
     prepare_puts(workload, call->row_count);
-    if (options->command == COMMAND_PUT)
+    if (is_put(options, call))
         return client_start_put(call->connection, &call->call, workload->puts, error);
     return client_start_multi(call->connection, &call->call, workload->puts, call->row_count,
                               error);
@@ -189,11 +202,11 @@ bool workload_check_reply(struct workload *workload, struct workload_call *call,
     *is_complete = true;
     if (options->command == COMMAND_INCREMENT)
         return check_increment(workload, call, reply, error);
-    if (options->command == COMMAND_PUT)
+    if (is_put(options, call))
         return client_read_put(reply, error);
     if (options->command == COMMAND_LOCATE)
         return locate_check(workload->table, dataset_key(call->hash, workload->room), reply, error);
-    if (!is_get(options))
+    if (!is_get(options, call))
         return client_read_multi(reply, call->row_count, error);
     struct cell cell;
     size_t count;

@@ -2,6 +2,8 @@
 #ifndef DORSAL_BENCH_WORKLOAD_H
 #define DORSAL_BENCH_WORKLOAD_H
 
+#include <sys/queue.h>
+
 #include "base/random.h"
 #include "rpc/client/data_requests.h"
 #include "tools/dorsal-bench/counts.h"
@@ -33,6 +35,10 @@ struct workload_call {
     uint64_t hash;          /* Of a Get's row. */
     uint64_t highest_count; /* When an Increment was chosen. */
     struct scan scan;
+
+    /* While a pipeline has the call. */
+    size_t reply_bytes;
+    STAILQ_ENTRY(workload_call) pipeline_link;
 };
 
 void workload_init(struct workload *workload, const struct options *options,
@@ -46,6 +52,9 @@ static inline bool workload_is_exhausted(const struct workload *workload)
 
 /* Chooses the rows of the next call. */
 void workload_choose(struct workload *workload, struct workload_call *call);
+
+/* The cell of the chosen call's first row. It lasts until the workload is next used. */
+struct cell workload_first_cell(struct workload *workload, const struct workload_call *call);
 
 /* Starts the chosen call. Sent again, a write has the same rows. */
 bool workload_send(struct workload *workload, struct workload_call *call, struct error *error);

@@ -72,7 +72,7 @@ def play_socket_per_get(trial: Trial) -> None:
         table, server = trial.in_memstore(client, "read"), _dorsald(client)
 
         def rate(*arguments: str) -> float:
-            timing = trial.timing(trial.half_run_s)
+            timing = trial.plan.timing(trial.plan.half_run_s)
             return float(table.run(*arguments, *timing)["calls_per_second"])
 
         # The baseline is of a server that has served Gets, but never a socket for each.
@@ -119,7 +119,7 @@ def _named_users(server: Dorsald) -> list[str]:
 def _find_naming(trial: Trial, table: Table) -> None:
     """The stats are of the recent past, so they are read while the load runs."""
     named: list[str] = []
-    with table.start(*_template(table).arguments, *trial.timing(_PATIENCE_S)) as run:
+    with table.start(*_template(table).arguments, *trial.plan.timing(_PATIENCE_S)) as run:
         try:
             while _TEMPLATE_USER not in named and run.poll() is None:
                 time.sleep(0.1)

@@ -42,7 +42,7 @@ class _Flood:
     @contextmanager
     def running(self, seconds: float, results: list[Any]) -> Iterator[None]:
         """Adds the result of the scans, and then that of the Multis."""
-        timing = self.trial.timing(seconds + 2 * _HEAD_START_S, warm_up_s=0)
+        timing = self.trial.plan.timing(seconds + 2 * _HEAD_START_S, warm_up_s=0)
         with ExitStack() as stack:
             runs = [stack.enter_context(table.start(*arguments, *_FLOODER, *timing))
                     for table, arguments in (
@@ -55,9 +55,9 @@ class _Flood:
     def warm_up(self, seconds: float) -> float:
         """At 1,000 a second, a JVM would take minutes to compile what a Get runs."""
         gets = (*_READER, "--in-flight=16", "--count-refusals")
-        self.read.run(*gets, *self.trial.timing(seconds / 2))
+        self.read.run(*gets, *self.trial.plan.timing(seconds / 2))
         with self.running(seconds, []):
-            rate = self.read.run(*gets, *self.trial.timing(seconds))["rows_per_second"]
+            rate = self.read.run(*gets, *self.trial.plan.timing(seconds))["rows_per_second"]
         return max(float(rate), 1)  # A cold JVM may answer none in time.
 
     def measure(self) -> tuple[float, float, float]:
@@ -66,7 +66,7 @@ class _Flood:
         floods: list[Any] = []
         with (self.running(seconds, floods),
               self.read.start(*_READER, "--in-flight=64", "--rate=1000",
-                              *self.trial.timing(seconds, _HEAD_START_S)) as reader):
+                              *self.trial.plan.timing(seconds, _HEAD_START_S)) as reader):
             self._put_first(reader)
             p99_us = self.read.client.result(reader)["latency_us"]["p99"]
         return p99_us, floods[0]["rows_per_second"], floods[1]["rows_per_second"]

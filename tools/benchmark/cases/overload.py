@@ -20,8 +20,8 @@ _SCANS = ("scan", "--filter", "--scan-rows=5000", "--count-refusals", "--sleep")
 
 def _overload(trial: Trial, table: Table, peak: float) -> tuple[Any, Any]:
     """The results of the scans, and of the lookups beside them."""
-    seconds = trial.half_run_s
-    timing = trial.timing(seconds, warm_up_s=seconds)  # In which the queue fills.
+    seconds = trial.plan.half_run_s
+    timing = trial.plan.timing(seconds, warm_up_s=seconds)  # In which the queue fills.
     with table.start("locate", "--connections=1", "--in-flight=64", "--sleep", "--count-refusals",
                      f"--rate={_LOOKUPS_PER_SECOND}", *timing) as lookups:
         # Far more may be in flight than the server queues, so only the server holds calls back.
@@ -36,7 +36,7 @@ def play(trial: Trial) -> None:
 
         def peak_rate() -> float:
             return float(table.run(*_SCANS, "--in-flight=8",
-                                   *trial.timing(trial.half_run_s))["served_per_second"])
+                                   *trial.plan.timing(trial.plan.half_run_s))["served_per_second"])
 
         peak_rate()
         before_mib = process.resident_mib(client.server.pid)
@@ -57,7 +57,7 @@ def play(trial: Trial) -> None:
                      [run["served_per_second"] for run in scans], peaks, _LEAST_GOODPUT)
     trial.find("Growth of resident memory, at its highest", f"{growth_mib:,.1f} MiB",
                f"under {_GROWTH_MIB_MAX} MiB", growth_mib < _GROWTH_MIB_MAX)
-    refused = round(sum(run["refused_per_second"] for run in lookups) * trial.half_run_s)
+    refused = round(sum(run["refused_per_second"] for run in lookups) * trial.plan.half_run_s)
     trial.find("Lookups in hbase:meta meanwhile",
                f"{sum(run['calls'] for run in lookups):,} answered, {refused:,} refused; p99 "
                f"{_median_p99_ms(lookups):,.1f} ms", "all answered", refused == 0)

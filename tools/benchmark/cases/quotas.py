@@ -5,7 +5,6 @@ import itertools
 import subprocess
 from contextlib import closing
 
-from benchmark import method
 from benchmark.cases.trial import Trial, alternate
 from benchmark.client import BenchmarkError
 from benchmark.method import Setup, Table
@@ -26,7 +25,7 @@ def _find_accuracy(trial: Trial, table: Table, label: str, limit: int, connectio
     seconds = trial.plan.run_s * (3 if limit < 1000 else 1)
     result = table.run("get", user, "--count-refusals", f"--connections={connections}",
                        f"--in-flight={256 // connections}",
-                       *trial.timing(seconds, warm_up_s=trial.plan.run_s))
+                       *trial.plan.timing(seconds, warm_up_s=trial.plan.run_s))
     admitted, offered = result["served_per_second"], result["offered_per_second"]
     error = admitted / limit - 1
     # A load that hardly passed the limit would be within it with no quota at all.
@@ -56,9 +55,9 @@ def _scrape(port: int) -> None:
 
 
 def _get_rate(trial: Trial, table: Table, scraped_port: int | None = None) -> float:
-    seconds = trial.half_run_s
-    with table.start("get", "--in-flight=16", *trial.timing(seconds)) as run:
-        pause_s = method.RAMP_S + min(seconds, _SCRAPE_PERIOD_S) / 2
+    seconds = trial.plan.half_run_s
+    with table.start("get", "--in-flight=16", *trial.plan.timing(seconds)) as run:
+        pause_s = trial.plan.ramp_s + min(seconds, _SCRAPE_PERIOD_S) / 2
         while scraped_port is not None and run.poll() is None:
             try:
                 run.wait(pause_s)
@@ -72,7 +71,7 @@ def _limit_generously(trial: Trial, table: Table) -> None:
     for command in ("limit-user", "limit-table", "limit-server"):
         table.run(command, f"--limit={_GENEROUS_LIMIT}")
     table.run("limit-user", "--user=probe", "--limit=1")
-    probe = table.run("get", "--user=probe", "--count-refusals", *trial.timing(0.2))
+    probe = table.run("get", "--user=probe", "--count-refusals", *trial.plan.timing(0.2))
     if probe["refused_per_second"] == 0:
         raise BenchmarkError("quotas are not in force")
 

@@ -18,7 +18,6 @@ from benchmark.stock import Stock
 from harness.machine import Unavailable
 
 _SHARE_OF_SMALL_TABLE = 1 / 5
-_RUN_S_MIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,6 @@ class Trial:
     def __init__(self, plan: Plan, case: Case, with_stock: bool) -> None:
         self.plan = plan
         self.case = case
-        self.half_run_s = max(plan.run_s / 2, _RUN_S_MIN)  # For each of a pair.
         self.dorsal = Dorsal(plan, Transport.SOCKETS)
         self.stock = Stock(plan) if with_stock else None
         self.findings: list[Finding] = []
@@ -70,24 +68,27 @@ class Trial:
             method.progress(f"  failed: {traceback.format_exc()}")
 
     def find(self, label: str, measured: str, target: str, is_met: bool | None) -> None:
-        """is_met is None if the peer was not run."""
+        """is_met is None if there is no target, or the peer was not run."""
         verdict = {True: "met", False: "short", None: "-"}[is_met]
         self.findings.append(Finding(label, measured, target, verdict))
         method.progress(f"  {label}: {measured} ({verdict})")
 
-    def find_lead(self, label: str, ours: str, theirs: str, ratio: float, least: float) -> None:
+    def find_lead(self, label: str, ours: str, theirs: str, ratio: float,
+                  least: float | None) -> None:
         self.find(label, f"{math.floor(ratio * 10) / 10:,.1f}x: {ours} against {theirs}",
-                  f"{least:g}x", ratio >= least)
+                  "none" if least is None else f"{least:g}x",
+                  None if least is None else ratio >= least)
 
     def find_share(self, label: str, ours: Sequence[float], others: Sequence[float],
-                   least: float) -> None:
+                   least: float | None) -> None:
         """The rates are in pairs, each taken one straight after the other."""
         shares = [mine / other for mine, other in zip(ours, others, strict=True)]
         method.progress("  shares: " + ", ".join(f"{share:.1%}" for share in shares))
         share = statistics.median(shares)
-        self.find(label, f"{math.floor(share * 1000) / 10:.1f}%: {statistics.median(ours):,.0f}/s "
+        self.find(label, f"{table.percentage(share)}: {statistics.median(ours):,.0f}/s "
                          f"against {statistics.median(others):,.0f}/s",
-                  f"at least {least:.0%}", share >= least)
+                  "none" if least is None else f"at least {least:.0%}",
+                  None if least is None else share >= least)
 
     def note(self, text: str) -> None:
         self.notes.append(f"{self.case.name}: {text}.")
@@ -108,17 +109,12 @@ class Trial:
         method.load(loaded, "--connections=8", *arguments)
         return loaded
 
-    def in_file(self, client: Client, name: str) -> Table:
+    def in_file(self, client: Client, name: str, *arguments: str) -> Table:
         """The same, flushed, and with its blocks in the cache."""
-        loaded = self.in_memstore(client, name)
+        loaded = self.in_memstore(client, name, *arguments)
         loaded.run_to_end("flush")
         loaded.run_to_end("full-scan", "--connections=1", "--fill-cache")
         return loaded
-
-    def timing(self, seconds: float, warm_up_s: float = method.RAMP_S) -> tuple[str, ...]:
-        """The arguments for one run."""
-        return (f"--duration={seconds}", f"--warm-up={warm_up_s}",
-                f"--seed={next(self.plan.seeds)}")
 
 
 def alternate(pairs: int, first: Callable[[], float],

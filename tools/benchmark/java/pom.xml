@@ -1,9 +1,9 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The Java client that libdorsal is compared with. harness/jvm.py compiles this folder. -->
+<!-- The loads that go through HBase's Java client. harness/jvm.py compiles this folder. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>dorsal</groupId>
-  <artifactId>buffered-load</artifactId>
+  <artifactId>benchmark-loads</artifactId>
   <version>0</version>
   <packaging>pom</packaging>
 
@@ -17,6 +17,11 @@
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-reload4j</artifactId>
       <version>1.7.36</version>
+    </dependency>
+    <dependency>
+      <groupId>site.ycsb</groupId>
+      <artifactId>core</artifactId>
+      <version>0.17.0</version>
     </dependency>
   </dependencies>
 
