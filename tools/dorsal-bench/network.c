@@ -59,8 +59,9 @@ static size_t received(void *context, struct span bytes)
     struct link *link = context;
     struct network *network = link->network; /* A reply may end the link. */
     network->received_ns = clock_monotonic_ns();
+    const bool is_of_load = network->traffic.requests > 0; /* And not of the lookup before it. */
     const size_t consumed = client_connection_receive(link->connection, bytes);
-    network->traffic.reply_bytes += consumed;
+    network->traffic.reply_bytes += is_of_load ? consumed : 0;
     return consumed;
 }
 

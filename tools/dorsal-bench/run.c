@@ -124,7 +124,6 @@ static void start_load(struct run *run)
         }
     }
     run->stage = STAGE_GENERATING;
-    run->network.traffic = (struct traffic){ 0 };
     if (options->flushes_midway)
         midway_flush_schedule(&run->midway_flush, &run->lookup,
                               options->warm_up_ns + options->duration_ns / 4);
