@@ -142,8 +142,10 @@ static bool claim(struct replication *replication, struct replication_znodes *zn
 {
     const Pb__ClaimReplicationQueueRemoteParameter *message = argument;
     const Pb__ServerName *name = message->crashed_server;
-    const char *server = arena_format(&znodes->access.arena, "%s,%u,%" PRIu64, name->host_name,
-                                      name->port, name->start_code);
+    struct arena *arena = &znodes->access.arena;
+    const char *server =
+        arena_format(arena, "%s,%u,%" PRIu64, host_in_lower_case(name->host_name, arena),
+                     name->port, name->start_code);
     return claims_take(replication, znodes, (struct queue_path){ server, message->queue });
 }
 

@@ -25,6 +25,8 @@ from support.zookeeper_session import (CLOSE, CREATE, GET_CHILDREN, GET_DATA, NO
 
 QUICK_RETRIES = {"replication.source.sleepforretries": 20,
                  "replication.source.maxretriesmultiplier": 10}
+DROP_DELETED = {"hbase.replication.drop.on.deleted.table": "true",
+                "hbase.replication.drop.on.deleted.columnfamily": "true"}
 BATCHES_MAX = 200
 DELETE_TYPES = [8, 10, 12, 14]
 _stamps = itertools.count(1000)
@@ -206,6 +208,11 @@ def znodes(zookeeper: Server) -> Iterator[Session]:
 def create_znode(session: Session, path: str, data: bytes = b"") -> None:
     acl = struct.pack(">ii", 1, 31) + framed(b"world") + framed(b"anyone")
     assert session.ask(CREATE, path, framed(data) + acl + struct.pack(">i", 0))[0] == 0
+
+
+def delete_table(server: Dorsald, table: str, namespace: str = "default") -> None:
+    for method in "DisableTable", "DeleteTable":
+        admin.ask(server, method, table_name=admin.name(table, namespace))
 
 
 def queues(zookeeper: Server, parent: str) -> dict[tuple[str, str], dict[str, int]]:

@@ -14,8 +14,9 @@ from harness.dorsald import Dorsald
 from harness.machine import LOOPBACK
 from harness.server import ServerError
 from harness.zookeeper import ZooKeeper
-from replicated import (add_peer, await_drained, create_on, create_znode, paused, peer_fields,
-                        peer_reports, puts, queues, report, single_node, writing, znodes)
+from replicated import (DROP_DELETED, add_peer, await_drained, create_on, create_znode,
+                        delete_table, paused, peer_fields, peer_reports, puts, queues, report,
+                        single_node, writing, znodes)
 from running_cluster import eventually
 from support.admin import ask, content_of, flush, name
 from support.messages import pb
@@ -165,12 +166,43 @@ def test_missing_table_holds_the_queue_until_it_is_made_or_excluded(
 
         never.write(puts(5))
         written |= late.write(puts(5))
-        eventually(lambda: "never" in report(source)["last_error"])
+        delete_table(source, "never")
+        failures = report(source)["failures"]
+        eventually(lambda: report(source)["failures"] > failures + 1)
+        assert "never" in report(source)["last_error"]
         ask(source, "UpdateReplicationPeerConfig", peer_id="1", peer_config={
             "clusterkey": sink.cluster_key, "exclude_table_cfs": [{"table_name": name("never")}]})
         copy.await_cells(written)
         drained = await_drained(source)
         assert (drained["last_error"], drained["lag_ms"]) == ("", 0)
+
+
+def test_edits_are_dropped_on_request_once_both_clusters_lack_their_place(
+        zookeeper: ZooKeeper, sink: Dorsald, parent: str, tmp_path: Path) -> None:
+    with single_node(tmp_path, zookeeper, parent,
+                     {**DROP_DELETED, "replication.source.nb.capacity": 4}) as source:
+        for server in source, sink:
+            ask(server, "CreateNamespace", namespaceDescriptor={"name": b"n"})
+        origin, copy = create_on(source, "narrow", "n"), create_on(sink, "narrow", "n")
+        doomed = create_on(source, "doomed")
+        ask(sink, "DeleteColumn", table_name=name("narrow", "n"), column_name=b"g")
+        add_peer(source, sink.cluster_key, is_enabled=False)
+        doomed.write(puts(1))
+        written: set[Cell] = set()
+        for _ in range(5):
+            written |= origin.write(puts(1))
+            origin.write(puts(1, family=b"g"))
+            doomed.write(puts(1))
+        ask(source, "EnableReplicationPeer", peer_id="1")
+        eventually(lambda: report(source)["failures"] > 2)
+        assert "dropping" not in source.log()
+
+        delete_table(source, "doomed")
+        eventually(lambda: "NoSuchColumnFamily" in report(source)["last_error"])
+        ask(source, "DeleteColumn", table_name=name("narrow", "n"), column_name=b"g")
+        await_drained(source)
+        assert copy.cells() == written
+        assert "dropping edits of the deleted table doomed" in source.log()
 
 
 def test_backlog_is_cut_to_the_sinks_limit(zookeeper: ZooKeeper, sink: Dorsald, parent: str,

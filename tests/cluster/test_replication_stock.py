@@ -14,14 +14,14 @@ from harness.dorsald import Dorsald
 from harness.machine import ROOT
 from harness.server import Server
 from harness.zookeeper import ZooKeeper
-from replicated import (QUICK_RETRIES, Copy, add_peer, await_drained, create_on, paused,
-                        peer_fields, peer_reports, puts, queues, schema, single_node, writing,
-                        znodes)
+from replicated import (DROP_DELETED, QUICK_RETRIES, Copy, add_peer, await_drained, create_on,
+                        create_znode, delete_table, paused, peer_fields, peer_reports, puts,
+                        queues, schema, single_node, writing, znodes)
 from running_cluster import RunningCluster, eventually, running_cluster
-from support.admin import ask
+from support.admin import ask, name
 from support.rpc_connection import Cell
 from support.rpc_table import Table
-from support.zookeeper_session import DELETE
+from support.zookeeper_session import DELETE, GET_DATA, STAT_BYTES
 
 sys.path.append(str(ROOT / "tests" / "interop"))
 from junit import run_packages  # noqa: E402
@@ -50,7 +50,8 @@ def zookeeper(tmp_path_factory: pytest.TempPathFactory) -> Iterator[ZooKeeper]:
 @pytest.fixture(scope="module")
 def node(zookeeper: ZooKeeper, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Dorsald]:
     with single_node(tmp_path_factory.mktemp("node"), zookeeper, "/hbase",
-                     {"dorsal.wal.roll.size": "16k", "zookeeper.session.timeout": 4000}) as running:
+                     {**DROP_DELETED, "dorsal.wal.roll.size": "16k",
+                      "zookeeper.session.timeout": 4000}) as running:
         yield running
 
 
@@ -69,9 +70,9 @@ def kill(cluster: RunningCluster, server: Server) -> None:
     """Also spares the master the wait for the end of the server's session."""
     server.kill()
     with cluster.znodes() as session:
-        for name in session.children("/hbase/rs"):
-            if f",{server.port}," in name:
-                session.ask(DELETE, f"/hbase/rs/{name}", ANY_VERSION)
+        for child in session.children("/hbase/rs"):
+            if f",{server.port}," in child:
+                session.ask(DELETE, f"/hbase/rs/{child}", ANY_VERSION)
 
 
 def claims_by(cluster: RunningCluster, server: Server) -> list[int] | None:
@@ -128,6 +129,24 @@ def test_both_ways_with_hbase_through_outages(cluster: RunningCluster, zookeeper
     cluster.run("RemoveReplicationPeer", peer_id="1")
 
 
+def test_what_hbase_lacks_is_dropped_once_it_is_deleted(cluster: RunningCluster,
+                                                        node: Dorsald) -> None:
+    origin, doomed = create_on(node, "w"), create_on(node, "doomed")
+    narrow = schema("w")
+    del narrow["column_families"][1]
+    cluster.run("CreateTable", table_schema=narrow)
+    ask(node, "UpdateReplicationPeerConfig", peer_id="1", peer_config={
+        "clusterkey": cluster.master.cluster_key, "replicate_all": False,
+        "table_cfs": [{"table_name": name(table)} for table in ("w", "doomed")]})
+    doomed.write(puts(1))
+    origin.write(puts(1, family=b"g"))
+    [cell] = origin.write(puts(1))
+    delete_table(node, "doomed")
+    ask(node, "DeleteColumn", table_name=name("w"), column_name=b"g")
+    await_drained(node)
+    assert cluster.read("w") == {cell.row: {b"f:q": cell.value}}
+
+
 def test_stock_claims_and_ships_a_members_queue(cluster: RunningCluster, node: Dorsald) -> None:
     member = cluster.add_member()
     origin, copy = create_in(cluster, "u"), create_on(node, "u")
@@ -182,3 +201,35 @@ def test_stocks_queue_is_shipped_although_its_claimer_dies(cluster: RunningClust
     for copy in copies:
         copy.await_cells(written)
     eventually(lambda: claims_by(cluster, survivor) == [0])
+
+
+def test_member_ships_both_ways_through_a_restart_of_its_zookeeper(cluster: RunningCluster,
+                                                                   node: Dorsald) -> None:
+    regions = eventually(create_in(cluster, "x").placement)  # Finding them takes ZooKeeper.
+    copies = [Copy(lambda: regions), create_on(node, "x")]
+    ask(node, "UpdateReplicationPeerConfig", peer_id="1", peer_config={
+        "clusterkey": cluster.master.cluster_key, "replicate_all": False,
+        "table_cfs": [{"table_name": name("x")}]})
+    written: set[Cell] = set()
+    with writing(copies, written):
+        cluster.parts.zookeeper.kill()
+        cluster.members[-1].wait_for_log("lost the connection to ZooKeeper")
+        cluster.parts.zookeeper.start()
+    for copy in copies:
+        copy.await_cells(written)
+
+
+def test_member_ships_nothing_to_a_peer_with_its_own_id(cluster: RunningCluster) -> None:
+    """The master would refuse such a peer, so this one gets the id once it has been added."""
+    member = cluster.members[-1]
+    key = cluster.master.cluster_key.replace(":/hbase", ":/twin")
+    cluster.run("AddReplicationPeer", **peer_fields("twin", key))
+    with cluster.znodes() as session:
+        identity = session.ask(GET_DATA, "/hbase/hbaseid")[1][4:-STAT_BYTES]
+        [server] = session.children("/hbase/rs")
+        for path, data in [("", b""), ("/rs", b""), (f"/rs/{server}", b""), ("/hbaseid", identity)]:
+            create_znode(session, f"/twin{path}", data)
+    cluster.write("x", {b"row": {b"f:q": b"1"}})
+    eventually(lambda: "this cluster's own id" in peer_reports(member)[-1]["last_error"])
+    twin = peer_reports(member)[-1]
+    assert twin["shipped_entries"] == 0 and twin["backlog_bytes"] > 0
