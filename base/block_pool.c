@@ -1,8 +1,11 @@
 #include "base/block_pool.h"
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 
 enum {
     SMALLEST_SHIFT = 10, /* 1 KiB */
@@ -31,6 +34,9 @@ static _Thread_local struct size_class {
 
 static _Thread_local size_t kept_bytes; /* Since the clock was last read. */
 static _Thread_local uint64_t next_trim_ns;
+
+static pthread_key_t thread_end_key;
+static _Thread_local bool drains_at_thread_end;
 
 static unsigned shift_for(size_t bytes)
 {
@@ -76,6 +82,27 @@ static void trim_if_due(void)
     block_pool_trim();
 }
 
+static void thread_ended(void *unused)
+{
+    (void)unused;
+    drains_at_thread_end = false;
+    block_pool_drain();
+}
+
+static void make_thread_end_key(void)
+{
+    if (pthread_key_create(&thread_end_key, thread_ended) != 0)
+        log_fatal("out of keys for thread-specific data");
+}
+
+/* Libraries start threads too: one for each HTTP connection, and each reader of the stats. */
+static void drain_at_thread_end(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_thread_end_key);
+    drains_at_thread_end = pthread_setspecific(thread_end_key, size_classes) == 0;
+}
+
 void block_pool_release(void *block, size_t bytes)
 {
     const unsigned shift = shift_for(bytes);
@@ -87,6 +114,8 @@ void block_pool_release(void *block, size_t bytes)
             spare->next = size_class->first;
             size_class->first = spare;
             size_class->spare_bytes += bytes;
+            if (!drains_at_thread_end)
+                drain_at_thread_end();
             kept_bytes += bytes;
             if (kept_bytes >= KEPT_BYTES_PER_CLOCK_READING)
                 trim_if_due();

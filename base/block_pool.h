@@ -23,7 +23,7 @@ void block_pool_release(void *block, size_t bytes);
 /* Frees the spares that this thread has not needed since its last trim. Returns their bytes. */
 size_t block_pool_trim(void);
 
-/* Frees the calling thread's spare blocks; for a thread that is about to end. */
+/* Frees the calling thread's spare blocks. The end of any thread but the main one does so too. */
 void block_pool_drain(void);
 
 #endif

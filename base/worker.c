@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "base/block_pool.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/mailbox.h"
@@ -44,7 +43,6 @@ static void *work(void *argument)
         mailbox_end_sleep(&worker->mailbox);
         mailbox_run(&worker->mailbox);
     }
-    block_pool_drain();
     return NULL;
 }
 

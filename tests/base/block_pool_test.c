@@ -1,5 +1,8 @@
 #include "base/block_pool.h"
 
+#include <malloc.h>
+#include <pthread.h>
+
 #include "tests/support/unit.h"
 
 #define BLOCK_BYTES (4 * KIB)
@@ -38,11 +41,33 @@ TEST(a_thread_at_work_gives_up_a_past_peak_by_itself)
     assert_int_equal(block_pool_trim(), KEPT(MIB));
 }
 
+static void *use_a_large_block(void *unused)
+{
+    use_at_once(1, 2 * MIB);
+    return unused;
+}
+
+static size_t heap_bytes(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+TEST(a_thread_that_ends_leaves_no_spares_behind)
+{
+    const size_t bytes_before = heap_bytes();
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, use_a_large_block, NULL), 0);
+    pthread_join(thread, NULL);
+    assert_true(heap_bytes() < bytes_before + MIB);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_trim_frees_only_what_was_not_needed_since_the_last),
         cmocka_unit_test(a_thread_at_work_gives_up_a_past_peak_by_itself),
+        cmocka_unit_test(a_thread_that_ends_leaves_no_spares_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
