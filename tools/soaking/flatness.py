@@ -6,6 +6,7 @@ and bursts, while a steady leak moves them apart by a third of all that it loses
 """
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,12 @@ def trend(samples: Sequence[float], allowance: float) -> Trend:
     return Trend(middle, last, last - middle <= allowance)
 
 
+def _resident_mib(server: Server) -> float:
+    """Without the pages of program files: the kernel drops those at will, which can hide a leak."""
+    status = Path(f"/proc/{server.pid}/status").read_text()
+    return sum(map(int, re.findall(r"(?:RssAnon|RssShmem|VmSwap):\s*(\d+) kB", status))) / 1024
+
+
 def _file_sizes(*directories: Path) -> list[int]:
     """The server deletes files and directories meanwhile."""
     sizes = []
@@ -55,7 +62,7 @@ def _wal_count(server: Server) -> int:
     return len(_file_sizes(server.data_dir / "WALs", server.data_dir / "oldWALs"))
 
 
-RESIDENT_MIB = Gauge("resident MiB", lambda server: process.resident_mib(server.pid), 4)
+RESIDENT_MIB = Gauge("resident MiB", _resident_mib, 4)
 DESCRIPTORS = Gauge("descriptors", lambda server: process.descriptor_count(server.pid), 6)
 GAUGES = (
     RESIDENT_MIB,
