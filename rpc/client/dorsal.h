@@ -23,10 +23,14 @@ extern "C" {
 
 /* ---- Bytes, errors and results ---- */
 
+/* dorsal_endpoint.h has it too. Each header stands alone, and a program may include both. */
+#ifndef DORSAL_BYTES_DEFINED
+#define DORSAL_BYTES_DEFINED
 struct dorsal_bytes {
     const void *data; /* May be NULL when size is 0. */
     size_t size;
 };
+#endif
 
 /* The bytes of a string, without its NUL. They borrow from it. */
 static inline struct dorsal_bytes dorsal_text(const char *text)

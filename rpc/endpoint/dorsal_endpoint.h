@@ -25,12 +25,16 @@ extern "C" {
 /* As the timestamp of a cell that is put: the server's time. */
 #define DORSAL_NOW INT64_MAX
 
+/* dorsal.h has it too. Each header stands alone, and a program may include both. */
+#ifndef DORSAL_BYTES_DEFINED
+#define DORSAL_BYTES_DEFINED
 struct dorsal_bytes {
-    const void *data;
+    const void *data; /* May be NULL when size is 0. */
     size_t size;
 };
+#endif
 
-struct dorsal_cell {
+struct dorsal_endpoint_cell {
     struct dorsal_bytes row;
     struct dorsal_bytes family;
     struct dorsal_bytes qualifier;
@@ -43,7 +47,7 @@ struct dorsal_call;
 typedef void dorsal_step(struct dorsal_call *call);
 
 /* The cell lasts until this returns. False ends the scan. It is no step: it may only allocate. */
-typedef bool dorsal_visitor(struct dorsal_call *call, const struct dorsal_cell *cell);
+typedef bool dorsal_visitor(struct dorsal_call *call, const struct dorsal_endpoint_cell *cell);
 
 struct dorsal_call {
     struct dorsal_bytes request; /* As the client sent it. */
@@ -65,7 +69,7 @@ struct dorsal_call {
      */
     void (*scan)(struct dorsal_call *call, struct dorsal_bytes scan, dorsal_visitor *visit,
                  dorsal_step *next);
-    void (*put)(struct dorsal_call *call, const struct dorsal_cell *cells, size_t count,
+    void (*put)(struct dorsal_call *call, const struct dorsal_endpoint_cell *cells, size_t count,
                 dorsal_step *next);
 };
 

@@ -93,9 +93,9 @@ static enum scan_verdict take(struct endpoint_scan *scan, const struct cell *cel
     struct loaded_call *loaded = CONTAINER_OF(scan, struct loaded_call, scan);
     if (cell == NULL)
         return VERDICT_GO_ON;
-    const struct dorsal_cell shown = { bytes_of(cell->row), bytes_of(cell->family),
-                                       bytes_of(cell->qualifier), bytes_of(cell->value),
-                                       cell->timestamp };
+    const struct dorsal_endpoint_cell shown = { bytes_of(cell->row), bytes_of(cell->family),
+                                                bytes_of(cell->qualifier), bytes_of(cell->value),
+                                                cell->timestamp };
     return loaded->visit(&loaded->handle, &shown) ? VERDICT_GO_ON : VERDICT_STOP;
 }
 
@@ -159,7 +159,7 @@ static void scan(struct dorsal_call *handle, struct dorsal_bytes packed, dorsal_
     loaded->visit = visit;
 }
 
-static void put(struct dorsal_call *handle, const struct dorsal_cell *cells, size_t count,
+static void put(struct dorsal_call *handle, const struct dorsal_endpoint_cell *cells, size_t count,
                 dorsal_step *next)
 {
     struct loaded_call *loaded = note_request(handle, carry_out_put, next);

@@ -1,4 +1,5 @@
 /* An endpoint whose methods break the rules of dorsal_endpoint.h, or never end. */
+#include "rpc/client/dorsal.h" /* Only to show that the two public headers go together. */
 #include "rpc/endpoint/dorsal_endpoint.h"
 
 static void do_nothing(struct dorsal_call *call)

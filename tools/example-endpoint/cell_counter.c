@@ -40,7 +40,7 @@ static void reply_with_count(struct dorsal_call *call)
     reply_with(call, *count);
 }
 
-static bool count_cell(struct dorsal_call *call, const struct dorsal_cell *cell)
+static bool count_cell(struct dorsal_call *call, const struct dorsal_endpoint_cell *cell)
 {
     (void)cell;
     ++*(uint64_t *)call->state;
@@ -61,11 +61,11 @@ static void count(struct dorsal_call *call)
 static void store_count(struct dorsal_call *call)
 {
     const uint64_t value = htobe64(*(const uint64_t *)call->state);
-    const struct dorsal_cell cell = { .row = call->row,
-                                      .family = TEXT("stats"),
-                                      .qualifier = TEXT("cells"),
-                                      .value = { &value, sizeof value },
-                                      .timestamp = DORSAL_NOW };
+    const struct dorsal_endpoint_cell cell = { .row = call->row,
+                                               .family = TEXT("stats"),
+                                               .qualifier = TEXT("cells"),
+                                               .value = { &value, sizeof value },
+                                               .timestamp = DORSAL_NOW };
     call->put(call, &cell, 1, reply_with_count);
 }
 
