@@ -153,11 +153,7 @@ static void send_reply(struct task *task)
 
 static void go_home_and_reply(struct call *call)
 {
-    const struct rpc_core *home = call->connection->core;
-    if (loop_current() == home->loop)
-        send_reply(&call->task);
-    else
-        executor_post(home->executor, &call->task, send_reply);
+    core_run(call->connection->core, &call->task, send_reply);
 }
 
 void call_reply_as_is(struct call *call, struct span packed_message)

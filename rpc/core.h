@@ -83,4 +83,14 @@ static inline void core_count(struct rpc_core *core, enum rpc_counter counter, u
     counter_add(&core->counters[counter], amount);
 }
 
+/* Any thread. Runs the task on that core: before this returns, if the caller is already there. */
+static inline void core_run(const struct rpc_core *core, struct task *task,
+                            void (*run)(struct task *task))
+{
+    if (loop_current() == core->loop)
+        run(task);
+    else
+        executor_post(core->executor, task, run);
+}
+
 #endif

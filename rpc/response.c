@@ -29,9 +29,15 @@ void response_write(struct buffer *out, uint32_t call_id, struct span packed_mes
 }
 
 /* Clients rebuild the exception from what they take to be a Java stack trace. */
-static char *trace_of(const struct error *error, struct arena *arena)
+static size_t trace_bytes_of(struct span java_class, struct span message)
 {
-    return arena_format(arena, "%s: %s\n", error_java_class(error->kind), error->message);
+    return java_class.len + strlen(": \n") + message.len;
+}
+
+static uint8_t *put_trace(uint8_t *out, struct span java_class, struct span message)
+{
+    out = span_put(span_put(out, java_class), SPAN_LITERAL(": "));
+    return span_put(span_put(out, message), SPAN_LITERAL("\n"));
 }
 
 /* Written by hand, since an overloaded server refuses more calls than it serves. */
@@ -41,7 +47,7 @@ void response_write_error(struct buffer *out, uint32_t call_id, const struct err
     const struct span message = span_of_text(error->message);
     const bool is_overloaded =
         error->kind == ERROR_CALL_QUEUE_TOO_BIG || error->kind == ERROR_CALL_DROPPED;
-    const size_t trace_bytes = java_class.len + strlen(": \n") + message.len;
+    const size_t trace_bytes = trace_bytes_of(java_class, message);
     const size_t exception_bytes =
         wire_bytes_field_bytes(1, java_class.len) + wire_bytes_field_bytes(2, trace_bytes) +
         wire_varint_field_bytes(5, true) + (is_overloaded ? wire_varint_field_bytes(6, true) : 0);
@@ -53,8 +59,7 @@ void response_write_error(struct buffer *out, uint32_t call_id, const struct err
         put_be32(buffer_extend(out, sizeof(uint32_t) + frame_bytes), (uint32_t)frame_bytes);
     end = wire_put_varint_field(put_varint(end, header_bytes), 1, call_id);
     end = wire_put_bytes_field(wire_begin_bytes_field(end, 2, exception_bytes), 1, java_class);
-    end = span_put(wire_begin_bytes_field(end, 2, trace_bytes), java_class);
-    end = span_put(span_put(span_put(end, SPAN_LITERAL(": ")), message), SPAN_LITERAL("\n"));
+    end = put_trace(wire_begin_bytes_field(end, 2, trace_bytes), java_class, message);
     end = wire_put_varint_field(end, 5, error_is_final(error->kind));
     if (is_overloaded)
         wire_put_varint_field(end, 6, true);
@@ -65,6 +70,10 @@ Pb__NameBytesPair *response_nested_error(const struct error *error, struct arena
     Pb__NameBytesPair *pair = protobuf_new(&pb__name_bytes_pair__descriptor, arena);
     pair->name = (char *)error_java_class(error->kind);
     pair->has_value = true;
-    pair->value = binary_of_span(span_of_text(trace_of(error, arena)));
+    const struct span java_class = span_of_text(pair->name);
+    const struct span message = span_of_text(error->message);
+    pair->value.len = trace_bytes_of(java_class, message);
+    pair->value.data = arena_alloc(arena, pair->value.len);
+    put_trace(pair->value.data, java_class, message);
     return pair;
 }

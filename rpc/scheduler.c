@@ -149,11 +149,7 @@ static void arrive_home(struct task *task)
 
 static void go_home(struct call *call)
 {
-    const struct rpc_core *home = call->connection->core;
-    if (loop_current() == home->loop)
-        arrive_home(&call->task);
-    else
-        executor_post(home->executor, &call->task, arrive_home);
+    core_run(call->connection->core, &call->task, arrive_home);
 }
 
 void scheduler_yield(struct call *call, struct executor *executor,

@@ -24,15 +24,6 @@ struct rpc_limits {
     uint32_t stall_timeout_ms; /* dorsal.connection.stall.timeout.ms */
 };
 
-#define RPC_DEFAULT_LIMITS                                \
-    ((struct rpc_limits){ .request_bytes_max = 256 * MIB, \
-                          .queued_bytes_max = GIB,        \
-                          .result_bytes_max = 100 * MIB,  \
-                          .row_bytes_max = GIB,           \
-                          .scanner_lease_ms = 60000,      \
-                          .scanners_max = 65536,          \
-                          .stall_timeout_ms = 120000 })
-
 struct rpc_server_options {
     struct loop_group *loops;
     const struct region_map *regions;

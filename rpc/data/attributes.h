@@ -1,5 +1,7 @@
-/* The attributes of a Get, a Scan or a mutation. Most are the application's own, and mean nothing
- * here. */
+/*
+ * The attributes of a Get, a Scan or a mutation. Most are the application's own, and mean
+ * nothing here. For any thread; what is found borrows from the request.
+ */
 #ifndef DORSAL_RPC_ATTRIBUTES_H
 #define DORSAL_RPC_ATTRIBUTES_H
 

@@ -1,4 +1,4 @@
-/* ClientService: the calls that read and write rows. */
+/* ClientService: the calls that read and write rows. All of it is for the loops' threads. */
 #ifndef DORSAL_RPC_CLIENT_SERVICE_H
 #define DORSAL_RPC_CLIENT_SERVICE_H
 

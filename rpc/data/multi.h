@@ -1,4 +1,7 @@
-/* The state of a Multi, which multi_call.c builds up and multi_reply.c reports. */
+/*
+ * The state of a Multi, which multi_call.c builds up and multi_reply.c reports. It lives in the
+ * call's arena, on the connection's core. A part's job is lent to its region's owner while it runs.
+ */
 #ifndef DORSAL_RPC_MULTI_H
 #define DORSAL_RPC_MULTI_H
 

@@ -1,6 +1,7 @@
 /*
  * A reply's cells are gathered as a cell block in call->reply_cells. For a client
- * that takes none, they are moved into the reply's message at the end.
+ * that takes none, they are moved into the reply's message at the end. For the thread that has the
+ * call.
  */
 #ifndef DORSAL_RPC_RESULTS_H
 #define DORSAL_RPC_RESULTS_H

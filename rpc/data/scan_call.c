@@ -29,6 +29,11 @@ static uint32_t results_wanted(const Pb__ScanRequest *request)
     return request->number_of_rows <= INT32_MAX ? request->number_of_rows : 0;
 }
 
+static bool only_closes(const Pb__ScanRequest *request)
+{
+    return request->close_scanner && results_wanted(request) == 0;
+}
+
 static void fetch_slice(struct call *call)
 {
     const Pb__ScanRequest *request = call->request;
@@ -88,6 +93,13 @@ static bool check_call_seq(const Pb__ScanRequest *request, uint64_t expected, st
                      expected, request->next_call_seq);
 }
 
+static bool check_free(const Pb__ScanRequest *request, const struct scanner *scanner,
+                       struct error *error)
+{
+    return !scanner->is_busy || only_closes(request) ||
+           error_set(error, ERROR_OUT_OF_ORDER_SCANNER_NEXT, "Another call is using the scanner");
+}
+
 static void serve(struct call *call, struct rpc_core *core, struct scanner *scanner)
 {
     const Pb__ScanRequest *request = call->request;
@@ -96,14 +108,8 @@ static void serve(struct call *call, struct rpc_core *core, struct scanner *scan
     scan->response.has_scanner_id = true;
     scan->response.scanner_id = scanner->id;
     scanner_table_renew(&core->scanners, scanner, loop_now_ns(core->loop));
-    if (!check_call_seq(request, scanner->next_call_seq, &error)) {
-        quota_correct(core, scan->ticket);
-        call_fail(call, &error);
-        return;
-    }
-    const bool only_closes = request->close_scanner && results_wanted(request) == 0;
-    if (scanner->is_busy && !only_closes) {
-        error_format(&error, ERROR_OUT_OF_ORDER_SCANNER_NEXT, "Another call is using the scanner");
+    if (!check_call_seq(request, scanner->next_call_seq, &error) ||
+        !check_free(request, scanner, &error)) {
         quota_correct(core, scan->ticket);
         call_fail(call, &error);
         return;
@@ -160,8 +166,7 @@ static bool check_ended(const Pb__ScanRequest *request, const struct rpc_core *c
         /* HBase counts the close as a call. */
         return check_call_seq(request, next_call_seq + 1, error);
     case SCANNER_FORGOTTEN:
-        return (request->close_scanner && results_wanted(request) == 0) ||
-               fail_unknown(request, error);
+        return only_closes(request) || fail_unknown(request, error);
     default:
         return fail_unknown(request, error);
     }

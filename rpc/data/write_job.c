@@ -20,11 +20,7 @@ static void arrive_home(struct task *task)
 static void go_home(struct region_write *write)
 {
     struct write_job *job = CONTAINER_OF(write, struct write_job, write);
-    const struct rpc_core *home = job->call->connection->core;
-    if (loop_current() == home->loop)
-        arrive_home(&job->trip);
-    else
-        executor_post(home->executor, &job->trip, arrive_home);
+    core_run(job->call->connection->core, &job->trip, arrive_home);
 }
 
 static void find_and_write(struct task *task);

@@ -47,18 +47,23 @@ static void start_server(void)
     struct region_map *regions = region_map_create();
     region_map_add(regions, &test.region, 1);
 
+    const struct rpc_limits limits = { .request_bytes_max = 256 * MIB,
+                                       .queued_bytes_max = GIB,
+                                       .result_bytes_max = 64 * KIB,
+                                       .row_bytes_max = GIB,
+                                       .scanner_lease_ms = 100,
+                                       .scanners_max = 65536,
+                                       .stall_timeout_ms = 120000 };
     struct executor *codec_thread = loop_executor(loop);
     struct rpc_server_options options = { .loops = loops,
                                           .regions = regions,
                                           .endpoints =
                                               endpoint_registry_create(NULL, &(struct error){ 0 }),
-                                          .limits = RPC_DEFAULT_LIMITS,
+                                          .limits = limits,
                                           .scheduling = scheduler_settings_default(),
                                           .metering = METER_DEFAULT_SETTINGS,
                                           .codec_threads = &codec_thread,
                                           .codec_thread_count = 1 };
-    options.limits.result_bytes_max = 64 * KIB;
-    options.limits.scanner_lease_ms = 100;
     server = rpc_server_create(&options);
     pthread_t thread;
     pthread_create(&thread, NULL, run_loop, NULL);
