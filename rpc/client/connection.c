@@ -84,25 +84,8 @@ static void destroy(struct client_connection *connection)
 
 struct client_connection *client_connection_open(struct client_transport *transport,
                                                  const char *address, const char *service,
+                                                 const struct client_identity *identity,
                                                  uint32_t timeout_ms, struct error *error)
-{
-    return client_connection_open_as(transport, address, service, CLIENT_DEFAULT_USER, timeout_ms,
-                                     error);
-}
-
-struct client_connection *client_connection_open_as(struct client_transport *transport,
-                                                    const char *address, const char *service,
-                                                    const char *user, uint32_t timeout_ms,
-                                                    struct error *error)
-{
-    const struct client_identity identity = { .user = user };
-    return client_connection_open_with(transport, address, service, &identity, timeout_ms, error);
-}
-
-struct client_connection *client_connection_open_with(struct client_transport *transport,
-                                                      const char *address, const char *service,
-                                                      const struct client_identity *identity,
-                                                      uint32_t timeout_ms, struct error *error)
 {
     struct client_connection *connection = memory_alloc(1, sizeof *connection);
     connection->transport = transport;

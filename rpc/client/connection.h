@@ -2,6 +2,7 @@
  * A client's connection to one service of one server. Any number of calls may
  * be in flight, and replies find theirs by call id, in any order. Nothing is
  * retried and nothing times out here: that is for whoever makes the calls.
+ * A connection belongs to its transport's thread.
  */
 #ifndef DORSAL_CLIENT_CONNECTION_H
 #define DORSAL_CLIENT_CONNECTION_H
@@ -37,17 +38,8 @@ struct client_call {
 /* A server may drop a call that has waited for timeout_ms. NULL on failure. */
 struct client_connection *client_connection_open(struct client_transport *transport,
                                                  const char *address, const char *service,
+                                                 const struct client_identity *identity,
                                                  uint32_t timeout_ms, struct error *error);
-
-/* The same for another user, or with a whole identity. */
-struct client_connection *client_connection_open_as(struct client_transport *transport,
-                                                    const char *address, const char *service,
-                                                    const char *user, uint32_t timeout_ms,
-                                                    struct error *error);
-struct client_connection *client_connection_open_with(struct client_transport *transport,
-                                                      const char *address, const char *service,
-                                                      const struct client_identity *identity,
-                                                      uint32_t timeout_ms, struct error *error);
 
 /* What Java sends with calls for hbase:meta. Servers trust it, and queue such calls apart. */
 #define CLIENT_PRIORITY_OF_META 200

@@ -5,14 +5,8 @@
 
 #include "base/cell_codec.h"
 #include "base/wire.h"
+#include "rpc/client/fields.h"
 
-enum {
-    GET_RESULT = 1
-};
-enum {
-    RESULT_CELL = 1,
-    RESULT_CELL_COUNT = 2
-};
 enum {
     CELL_FIELD_ROW = 1,
     CELL_FIELD_FAMILY = 2,
@@ -20,21 +14,6 @@ enum {
     CELL_FIELD_TIMESTAMP = 4,
     CELL_FIELD_TYPE = 5,
     CELL_FIELD_VALUE = 6,
-};
-enum {
-    MUTATE_PROCESSED = 2
-};
-enum {
-    MULTI_REGION_RESULT = 1
-};
-enum {
-    REGION_RESULT_ACTION = 1,
-    REGION_RESULT_EXCEPTION = 2
-};
-enum {
-    ACTION_INDEX = 1,
-    ACTION_RESULT = 2,
-    ACTION_EXCEPTION = 3
 };
 enum {
     SCAN_CELLS_PER_RESULT = 1,
@@ -114,7 +93,7 @@ bool client_read_get(const struct client_reply *reply, struct cell *cells, size_
     struct span block = reply->cells;
     for (struct wire_field field; message.len > 0;) {
         if (!wire_take_field(&message, &field) ||
-            (field.tag == WIRE_BYTES(GET_RESULT) && !parse_result(field.bytes, &block, &list)))
+            (field.tag == WIRE_BYTES(RESPONSE_RESULT) && !parse_result(field.bytes, &block, &list)))
             return malformed("Get", error);
     }
     *count = list.count;
@@ -155,11 +134,11 @@ static bool read_action(struct span message, struct acknowledgements *acknowledg
     for (struct wire_field field; message.len > 0;) {
         if (!wire_take_field(&message, &field))
             return malformed("Multi", error);
-        if (field.tag == WIRE_VARINT(ACTION_INDEX))
+        if (field.tag == WIRE_VARINT(ENTRY_INDEX))
             index = field.number;
-        else if (field.tag == WIRE_BYTES(ACTION_RESULT))
+        else if (field.tag == WIRE_BYTES(ENTRY_RESULT))
             has_result = true;
-        else if (field.tag == WIRE_BYTES(ACTION_EXCEPTION))
+        else if (field.tag == WIRE_BYTES(ENTRY_EXCEPTION))
             return report_exception(field.bytes, error);
     }
     const uint8_t bit = (uint8_t)(1U << index % 8);
@@ -180,7 +159,7 @@ static bool read_region_result(struct span message, struct acknowledgements *ack
             return malformed("Multi", error);
         if (field.tag == WIRE_BYTES(REGION_RESULT_EXCEPTION))
             return report_exception(field.bytes, error);
-        if (field.tag == WIRE_BYTES(REGION_RESULT_ACTION) &&
+        if (field.tag == WIRE_BYTES(REGION_RESULT_ENTRY) &&
             !read_action(field.bytes, acknowledged, error))
             return false;
     }

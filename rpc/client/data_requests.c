@@ -3,56 +3,8 @@
 #include "base/cell_codec.h"
 #include "base/proto/client.pb-c.h"
 #include "base/wire.h"
+#include "rpc/client/fields.h"
 
-/* GetRequest, MutateRequest, ScanRequest and RegionAction all start with the region. */
-enum {
-    REQUEST_REGION = 1,
-    REQUEST_GET = 2,
-    REQUEST_MUTATION = 2,
-    REQUEST_NONCE_GROUP = 4,
-};
-enum {
-    REGION_TYPE = 1,
-    REGION_VALUE = 2
-};
-enum {
-    GET_ROW = 1,
-    GET_TIME_RANGE = 5,
-    GET_MAX_VERSIONS = 6,
-    GET_CACHE_BLOCKS = 7,
-    GET_QUERY_METRICS_ENABLED = 15,
-};
-enum {
-    TIME_RANGE_FROM = 1,
-    TIME_RANGE_TO = 2
-};
-enum {
-    MUTATION_ROW = 1,
-    MUTATION_TYPE = 2,
-    MUTATION_COLUMN_VALUE = 3,
-    MUTATION_TIMESTAMP = 4,
-    MUTATION_DURABILITY = 6,
-    MUTATION_TIME_RANGE = 7,
-    MUTATION_CELL_COUNT = 8,
-    MUTATION_NONCE = 9,
-};
-enum {
-    COLUMN_FAMILY = 1,
-    COLUMN_QUALIFIER_VALUE = 2
-};
-enum {
-    VALUE_QUALIFIER = 1,
-    VALUE_VALUE = 2,
-    VALUE_TIMESTAMP = 3
-};
-enum {
-    MULTI_REGION_ACTION = 1,
-    REGION_ACTION_ACTION = 3
-};
-enum {
-    ACTION_INDEX = 1,
-    ACTION_MUTATION = 2
-};
 enum {
     REQUEST_SCAN = 2,
     REQUEST_SCANNER_ID = 3,
@@ -79,24 +31,6 @@ enum {
 /* A field numbered below 16 that holds a number below 128. */
 #define SMALL_FIELD_BYTES ((size_t)2)
 
-static size_t region_bytes(struct span name)
-{
-    return SMALL_FIELD_BYTES + wire_bytes_field_bytes(REGION_VALUE, name.len);
-}
-
-static size_t region_field_bytes(struct span name)
-{
-    return wire_bytes_field_bytes(REQUEST_REGION, region_bytes(name));
-}
-
-static uint8_t *put_region_field(uint8_t *out, struct span name)
-{
-    out = wire_begin_bytes_field(out, REQUEST_REGION, region_bytes(name));
-    out = wire_put_varint_field(out, REGION_TYPE,
-                                PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME);
-    return wire_put_bytes_field(out, REGION_VALUE, name);
-}
-
 static size_t all_time_bytes(void)
 {
     return SMALL_FIELD_BYTES + wire_varint_field_bytes(TIME_RANGE_TO, TIMESTAMP_LATEST);
@@ -115,15 +49,15 @@ bool client_start_get(struct client_connection *connection, struct client_call *
     const size_t get_bytes = wire_bytes_field_bytes(GET_ROW, row.len) +
                              wire_bytes_field_bytes(GET_TIME_RANGE, all_time_bytes()) +
                              3 * SMALL_FIELD_BYTES;
-    const size_t request_bytes =
-        region_field_bytes(region_name) + wire_bytes_field_bytes(REQUEST_GET, get_bytes);
+    const size_t request_bytes = region_field_bytes(region_name) +
+                                 wire_bytes_field_bytes(REQUEST_GET_OR_MUTATION, get_bytes);
     uint8_t *out =
         client_call_begin(connection, call, SPAN_LITERAL("Get"), request_bytes, 0, error);
     if (out == NULL)
         return false;
 
     out = put_region_field(out, region_name);
-    out = wire_begin_bytes_field(out, REQUEST_GET, get_bytes);
+    out = wire_begin_bytes_field(out, REQUEST_GET_OR_MUTATION, get_bytes);
     out = wire_put_bytes_field(out, GET_ROW, row);
     out = put_all_time_field(out, GET_TIME_RANGE);
     out = wire_put_varint_field(out, GET_MAX_VERSIONS, 1);
@@ -172,15 +106,15 @@ static bool start_mutate(struct client_connection *connection, struct client_cal
                                   (is_increment ? increment_bytes : 0);
     const size_t request_bytes =
         region_field_bytes(put->region_name) +
-        wire_bytes_field_bytes(REQUEST_MUTATION, mutation_bytes) +
-        (is_increment ? wire_varint_field_bytes(REQUEST_NONCE_GROUP, nonce_group) : 0);
+        wire_bytes_field_bytes(REQUEST_GET_OR_MUTATION, mutation_bytes) +
+        (is_increment ? wire_varint_field_bytes(MUTATE_NONCE_GROUP, nonce_group) : 0);
     uint8_t *out =
         client_call_begin(connection, call, SPAN_LITERAL("Mutate"), request_bytes, 0, error);
     if (out == NULL)
         return false;
 
     out = put_region_field(out, put->region_name);
-    out = wire_begin_bytes_field(out, REQUEST_MUTATION, mutation_bytes);
+    out = wire_begin_bytes_field(out, REQUEST_GET_OR_MUTATION, mutation_bytes);
     out = put_mutation_start(out, cell,
                              is_increment ? PB__MUTATION_PROTO__MUTATION_TYPE__INCREMENT
                                           : PB__MUTATION_PROTO__MUTATION_TYPE__PUT);
@@ -194,7 +128,7 @@ static bool start_mutate(struct client_connection *connection, struct client_cal
     if (is_increment) {
         out = put_all_time_field(out, MUTATION_TIME_RANGE);
         out = wire_put_varint_field(out, MUTATION_NONCE, nonce);
-        wire_put_varint_field(out, REQUEST_NONCE_GROUP, nonce_group);
+        wire_put_varint_field(out, MUTATE_NONCE_GROUP, nonce_group);
     }
     return true;
 }

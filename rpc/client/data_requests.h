@@ -9,8 +9,7 @@
 
 #include "base/cell.h"
 #include "rpc/client/connection.h"
-
-#define CLIENT_DATA_SERVICE "ClientService"
+#include "rpc/client/services.h"
 
 /* A Put of one cell, with the table's durability. */
 struct client_put {

@@ -36,8 +36,9 @@ void client_errand_ask(struct client_errand *errand, const char *address,
     errand->call.done = answered;
     errand->response_type = method->response_type;
     errand->next = next;
-    errand->connection = client_connection_open(
-        errand->cluster->transport, address, method->service, errand->cluster->timeout_ms, &error);
+    errand->connection =
+        client_connection_open(errand->cluster->transport, address, method->service,
+                               &(struct client_identity){ 0 }, errand->cluster->timeout_ms, &error);
     if (errand->connection == NULL ||
         !client_call_start(errand->connection, &errand->call, method->name, request, &error)) {
         hang_up(errand);
@@ -58,14 +59,6 @@ void client_errand_fail(struct client_errand *errand, const char *format, ...)
 const char *client_errand_address(struct client_errand *errand, const Pb__ServerName *server)
 {
     return arena_format(&errand->arena, "%s:%u", server->host_name, server->port);
-}
-
-Pb__RegionSpecifier client_region_specifier(struct span name)
-{
-    Pb__RegionSpecifier region = PB__REGION_SPECIFIER__INIT;
-    region.type = PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME;
-    region.value = binary_of_span(name);
-    return region;
 }
 
 void client_errand_release(struct client_errand *errand)

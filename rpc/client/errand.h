@@ -2,15 +2,14 @@
  * An errand is a job of several calls, one after another, that starts at the
  * RPC registry: finding a table's regions, or creating a table. Such jobs are
  * rare and visit several servers, so each call has a connection of its own.
+ * An errand belongs to its transport's thread.
  */
 #ifndef DORSAL_CLIENT_ERRAND_H
 #define DORSAL_CLIENT_ERRAND_H
 
 #include "base/arena.h"
-#include "base/proto/hbase.pb-c.h"
 #include "rpc/client/connection.h"
-
-#define CLIENT_REGISTRY_SERVICE "ClientMetaService"
+#include "rpc/client/services.h"
 
 /* Where to start. It outlives its errands. */
 struct client_cluster {
@@ -55,11 +54,7 @@ PRINTF_LIKE(2) void client_errand_fail(struct client_errand *errand, const char 
 /* HOST:PORT, in the errand's arena. */
 const char *client_errand_address(struct client_errand *errand, const Pb__ServerName *server);
 
-/* It borrows the name. */
-Pb__RegionSpecifier client_region_specifier(struct span name);
-
-/* Frees what an errand holds, results included, and abandons its call. A zeroed one holds nothing.
- */
+/* Frees what it holds, results included, and abandons its call. A zeroed errand is allowed. */
 void client_errand_release(struct client_errand *errand);
 
 #endif

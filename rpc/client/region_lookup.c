@@ -5,10 +5,7 @@
 #include "base/proto/client.pb-c.h"
 #include "base/proto/registry.pb-c.h"
 #include "base/protobuf.h"
-#include "rpc/client/data_requests.h"
 
-#define META_REGION_NAME SPAN_LITERAL("hbase:meta,,1")
-#define META_FAMILY SPAN_LITERAL("info")
 #define ROWS_PER_PAGE 100
 
 static struct client_region_lookup *lookup_of(struct client_errand *errand)
@@ -116,10 +113,10 @@ static void ask_for_page(struct client_region_lookup *lookup, struct span after)
 {
     static const struct client_method method = { CLIENT_DATA_SERVICE, "Scan",
                                                  &pb__scan_response__descriptor };
-    Pb__RegionSpecifier region = client_region_specifier(META_REGION_NAME);
+    Pb__RegionSpecifier region = client_region_specifier(CLIENT_META_REGION);
 
     Pb__Column column = PB__COLUMN__INIT;
-    column.family = binary_of_span(META_FAMILY);
+    column.family = binary_of_span(span_of_text(CLIENT_META_FAMILY));
     Pb__Column *columns[] = { &column };
 
     /* Meta compares table names first, and no name sorts between "t" and "t ". */

@@ -2,7 +2,6 @@
 
 #include "base/proto/admin.pb-c.h"
 
-#define ADMIN_SERVICE "AdminService"
 #define POLL_PERIOD_MS 100
 
 static struct client_region_upkeep *upkeep_of(struct client_errand *errand)
@@ -37,7 +36,7 @@ static void read_state(struct client_errand *errand, const void *response, struc
 
 static void poll_next_region(struct task *task)
 {
-    static const struct client_method method = { ADMIN_SERVICE, "GetRegionInfo",
+    static const struct client_method method = { CLIENT_ADMIN_SERVICE, "GetRegionInfo",
                                                  &pb__get_region_info_response__descriptor };
     struct client_region_upkeep *upkeep =
         CONTAINER_OF(task, struct client_region_upkeep, poll_task);
@@ -53,9 +52,9 @@ static void ask_next_region(struct client_errand *errand, const void *response, 
 {
     (void)response;
     (void)cells;
-    static const struct client_method flush = { ADMIN_SERVICE, "FlushRegion",
+    static const struct client_method flush = { CLIENT_ADMIN_SERVICE, "FlushRegion",
                                                 &pb__flush_region_response__descriptor };
-    static const struct client_method compact = { ADMIN_SERVICE, "CompactRegion",
+    static const struct client_method compact = { CLIENT_ADMIN_SERVICE, "CompactRegion",
                                                   &pb__compact_region_response__descriptor };
     struct client_region_upkeep *upkeep = upkeep_of(errand);
     if (upkeep->kind == CLIENT_UPKEEP_WAIT_ONLY ||

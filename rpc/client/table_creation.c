@@ -4,7 +4,6 @@
 #include "base/proto/registry.pb-c.h"
 #include "base/protobuf.h"
 
-#define MASTER_SERVICE "MasterService"
 #define POLL_PERIOD_MS 100
 
 static struct client_table_creation *creation_of(struct client_errand *errand)
@@ -42,7 +41,7 @@ static void read_procedure_state(struct client_errand *errand, const void *respo
 
 static void poll_procedure(struct task *task)
 {
-    static const struct client_method method = { MASTER_SERVICE, "getProcedureResult",
+    static const struct client_method method = { CLIENT_MASTER_SERVICE, "getProcedureResult",
                                                  &pb__get_procedure_result_response__descriptor };
     struct client_table_creation *creation =
         CONTAINER_OF(task, struct client_table_creation, poll_task);
@@ -63,7 +62,7 @@ static void read_procedure_id(struct client_errand *errand, const void *response
 static void read_master(struct client_errand *errand, const void *response, struct span cells)
 {
     (void)cells;
-    static const struct client_method method = { MASTER_SERVICE, "CreateTable",
+    static const struct client_method method = { CLIENT_MASTER_SERVICE, "CreateTable",
                                                  &pb__create_table_response__descriptor };
     struct client_table_creation *creation = creation_of(errand);
     const Pb__ServerName *master = ((const Pb__GetActiveMasterResponse *)response)->server_name;

@@ -45,8 +45,9 @@ struct client_connection *network_open_connection(struct network *network, const
                                                   const struct options *options,
                                                   struct error *error)
 {
-    return client_connection_open_as(&network->client, address, CLIENT_DATA_SERVICE, options->user,
-                                     (uint32_t)(options->timeout_ns / NS_PER_MS), error);
+    const struct client_identity identity = { .user = options->user };
+    return client_connection_open(&network->client, address, CLIENT_DATA_SERVICE, &identity,
+                                  (uint32_t)(options->timeout_ns / NS_PER_MS), error);
 }
 
 const char *network_loss_reason(int error_number)

@@ -7,7 +7,7 @@
 #include "base/proto/master.pb-c.h"
 #include "rpc/client/cluster/route.h"
 #include "rpc/client/data/query.h"
-#include "rpc/client/errand.h"
+#include "rpc/client/services.h"
 
 #define POLL_PAUSE_MS_MAX 200
 
@@ -120,7 +120,7 @@ void *client_ask_master(struct client_admin *admin, const char *method, Protobuf
     set_number(request, "nonce", client_new_nonce(admin->connection->cluster));
     struct question question = { .admin = admin,
                                  .table = CLIENT_MASTER,
-                                 .service = "MasterService",
+                                 .service = CLIENT_MASTER_SERVICE,
                                  .method = method,
                                  .request = request };
     if (!client_check_size(protobuf_c_message_get_packed_size(request), admin->error) ||
@@ -186,7 +186,7 @@ bool client_ask_each_region(struct client_admin *admin, const char *table, const
 {
     struct question question = { .admin = admin,
                                  .table = table,
-                                 .service = "AdminService",
+                                 .service = CLIENT_ADMIN_SERVICE,
                                  .method = method,
                                  .request = request,
                                  .region = region };

@@ -26,7 +26,7 @@ static struct listed_region *find_meta(struct client_admin *admin)
                                 &specifier))
         return NULL;
     struct listed_region *region = ARENA_NEW(&admin->arena, struct listed_region, 1);
-    region->location.name = SPAN_LITERAL(CLIENT_META_REGION);
+    region->location.name = CLIENT_META_REGION;
     client_address_set(region->location.address, span_of_text(admin->last_server));
     return region;
 }
@@ -159,7 +159,7 @@ bool dorsal_split_table(struct dorsal *connection, const char *table, struct dor
 /* A name ends with its encoded form, between dots. Meta's is of an older kind. */
 static struct span encoded_name_of(struct span name)
 {
-    if (span_equal(name, SPAN_LITERAL(CLIENT_META_REGION)))
+    if (span_equal(name, CLIENT_META_REGION))
         return SPAN_LITERAL(META_ENCODED_NAME);
     if (name.len < ENCODED_NAME_BYTES + 2 || name.ptr[name.len - 1] != '.')
         return name;

@@ -6,7 +6,7 @@
 #include "base/proto/registry.pb-c.h"
 #include "base/protobuf.h"
 #include "rpc/client/cluster/quorum.h"
-#include "rpc/client/errand.h"
+#include "rpc/client/services.h"
 
 #define DEFAULT_BOOTSTRAP "127.0.0.1:16020"
 

@@ -8,10 +8,7 @@
 #include "base/protobuf.h"
 #include "rpc/client/cluster/meta_rows.h"
 #include "rpc/client/data/rows.h"
-#include "rpc/client/data_requests.h"
-#include "rpc/client/errand.h"
-
-#define META_REGION_NAME SPAN_LITERAL(CLIENT_META_REGION)
+#include "rpc/client/services.h"
 
 struct client_locator {
     char *table; /* First, so that a pointer to a name serves as a key of the tree. */
@@ -131,7 +128,7 @@ static void read_region(struct client_exchange *exchange, const struct client_re
 /* A reversed scan of one row, which closes as it opens. */
 static void ask_for_region(struct client_locator *locator)
 {
-    Pb__RegionSpecifier region = client_region_specifier(META_REGION_NAME);
+    Pb__RegionSpecifier region = client_region_specifier(CLIENT_META_REGION);
     Pb__Column column = PB__COLUMN__INIT;
     column.family = binary_of_span(span_of_text(CLIENT_META_FAMILY));
     Pb__Column *columns[] = { &column };
@@ -176,7 +173,7 @@ static void take_server(struct client_bootstrap *bootstrap, const char *address,
 {
     struct client_locator *locator = CONTAINER_OF(bootstrap, struct client_locator, bootstrap);
     struct client_location found = { .name = bootstrap->seeks_master ? SPAN_LITERAL("")
-                                                                     : META_REGION_NAME };
+                                                                     : CLIENT_META_REGION };
     if (fault == NULL && client_address_set(found.address, span_of_text(address)))
         client_region_cache_add(&locator->cache, &found);
     wake_waiters(locator, fault, true);
@@ -239,7 +236,7 @@ static void ask_for_state(struct client_waiter *meta_waiter, const struct client
             ask_registry(meta);
         return;
     }
-    Pb__RegionSpecifier region = client_region_specifier(META_REGION_NAME);
+    Pb__RegionSpecifier region = client_region_specifier(CLIENT_META_REGION);
     Pb__Get get = PB__GET__INIT;
     get.row = binary_of_span(span_of_text(locator->table));
     Pb__GetRequest request = PB__GET_REQUEST__INIT;

@@ -2,7 +2,7 @@
 
 #include "base/cell.h"
 #include "base/protobuf.h"
-#include "rpc/client/data/rows.h"
+#include "rpc/client/bytes.h"
 
 /* A region's name is TABLE,START_KEY,ID and more; ids sort between these two. */
 #define ID_LOWEST ",00000000000000"

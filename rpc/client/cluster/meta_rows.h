@@ -1,5 +1,4 @@
-/* The keys and rows of hbase:meta. For any thread. What is returned lives in the arena or the row.
- */
+/* The keys and rows of hbase:meta. For any thread. Results live in the arena or the row. */
 #ifndef DORSAL_CLIENT_META_ROWS_H
 #define DORSAL_CLIENT_META_ROWS_H
 
@@ -7,9 +6,7 @@
 #include "base/proto/hbase.pb-c.h"
 #include "rpc/client/cluster/region_cache.h"
 #include "rpc/client/dorsal.h"
-
-#define CLIENT_META_REGION "hbase:meta,,1"
-#define CLIENT_META_FAMILY "info"
+#include "rpc/client/services.h"
 
 /* In meta's order, no region of the table sorts before this. */
 struct span client_meta_first_key(const char *table, struct arena *arena);
@@ -18,8 +15,7 @@ struct span client_meta_first_key(const char *table, struct arena *arena);
 struct span client_meta_key_after(const char *table, struct client_place place,
                                   struct arena *arena);
 
-/* NULL unless the row is of a region that has not split. The address is empty if it has no server.
- */
+/* NULL unless the row is of a region that has not split. With no server, the address is empty. */
 Pb__RegionInfo *client_meta_row_parse(const struct dorsal_row *row, struct arena *arena,
                                       struct client_location *location);
 

@@ -4,33 +4,11 @@
 #include "base/protobuf.h"
 #include "base/wire.h"
 #include "rpc/client/data/query.h"
+#include "rpc/client/fields.h"
 
 #define TTL_ATTRIBUTE "_ttl"
 #define RETURN_RESULTS_ATTRIBUTE "_rr_"
 #define CLUSTER_IDS_ATTRIBUTE "_cs.id"
-
-enum {
-    MUTATION_ROW = 1,
-    MUTATION_TYPE = 2,
-    MUTATION_TIMESTAMP = 4,
-    MUTATION_ATTRIBUTE = 5,
-    MUTATION_DURABILITY = 6,
-    MUTATION_CELL_COUNT = 8,
-    MUTATION_NONCE = 9,
-};
-enum {
-    PAIR_NAME = 1,
-    PAIR_VALUE = 2
-};
-enum {
-    REGION_ACTION_ATOMIC = 2,
-    REGION_ACTION_ACTION = 3,
-    REGION_ACTION_CONDITION = 4
-};
-enum {
-    ACTION_INDEX = 1,
-    ACTION_MUTATION = 2
-};
 
 /* What a mutation's message takes beside its row and the caller's attributes; and each of those. */
 #define MESSAGE_FIXED_BYTES_MAX 96

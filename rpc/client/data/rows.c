@@ -5,12 +5,7 @@
 #include "base/proto/client.pb-c.h"
 #include "base/protobuf.h"
 #include "base/wire.h"
-
-enum {
-    RESULT_CELL = 1,
-    RESULT_CELL_COUNT = 2,
-    RESPONSE_RESULT = 1,
-};
+#include "rpc/client/fields.h"
 
 const uint8_t client_cell_types[] = {
     [DORSAL_CELL_VALUE] = CELL_PUT,

@@ -5,8 +5,7 @@
 #include "base/cell_codec.h"
 #include "base/protobuf.h"
 #include "rpc/client/data/query.h"
-#include "rpc/client/data_requests.h"
-#include "rpc/client/errand.h"
+#include "rpc/client/services.h"
 
 #define ROW_CELL_BYTES_MAX GIB /* As hbase.table.max.rowsize. */
 

@@ -1,40 +1,8 @@
 #include "rpc/client/data/shipment.h"
 
-#include "base/proto/hbase.pb-c.h"
 #include "base/wire.h"
-#include "rpc/client/data_requests.h"
-
-/* GetRequest, MutateRequest and RegionAction all start with the region. */
-enum {
-    REQUEST_REGION = 1,
-    REQUEST_MESSAGE = 2,
-    MUTATE_NONCE_GROUP = 4,
-    MULTI_REGION_ACTION = 1,
-    MULTI_NONCE_GROUP = 2,
-    REGION_ACTION_ACTION = 3,
-};
-enum {
-    REGION_TYPE = 1,
-    REGION_VALUE = 2
-};
-enum {
-    ACTION_INDEX = 1,
-    ACTION_MUTATION = 2,
-    ACTION_GET = 3,
-};
-enum {
-    MULTI_REGION_RESULT = 1,
-    REGION_RESULT_ENTRY = 1,
-    REGION_RESULT_EXCEPTION = 2,
-    REGION_RESULT_PROCESSED = 3,
-};
-enum {
-    ENTRY_INDEX = 1,
-    ENTRY_RESULT = 2,
-    ENTRY_EXCEPTION = 3,
-};
-
-#define BY_NAME PB__REGION_SPECIFIER__REGION_SPECIFIER_TYPE__REGION_NAME
+#include "rpc/client/fields.h"
+#include "rpc/client/services.h"
 
 /* One RegionAction: a group, or the records of a run that lie between groups. */
 struct part {
@@ -47,19 +15,6 @@ struct part {
     size_t request_bytes;
     size_t cell_bytes;
 };
-
-static size_t region_bytes(struct span name)
-{
-    return wire_varint_field_bytes(REGION_TYPE, BY_NAME) +
-           wire_bytes_field_bytes(REGION_VALUE, name.len);
-}
-
-static uint8_t *put_region_field(uint8_t *out, struct span name)
-{
-    out = wire_begin_bytes_field(out, REQUEST_REGION, region_bytes(name));
-    return wire_put_bytes_field(wire_put_varint_field(out, REGION_TYPE, BY_NAME), REGION_VALUE,
-                                name);
-}
 
 /* Extends the part from the start of what is left of its run. */
 static void measure_part(struct part *part)
@@ -98,8 +53,7 @@ static bool next_part(const struct client_shipment *shipment, struct part *part)
         next.rest_of_run = buffer_span(&next.run->bundle.records);
     }
     next.records = next.rest_of_run;
-    next.request_bytes =
-        wire_bytes_field_bytes(REQUEST_REGION, region_bytes(next.run->location->name));
+    next.request_bytes = region_field_bytes(next.run->location->name);
     measure_part(&next);
     next.records.len -= next.rest_of_run.len;
     *part = next;
@@ -142,13 +96,13 @@ static void send_alone(struct client_shipment *shipment, const struct client_rec
     const bool is_get = record->kind == CLIENT_RECORD_GET;
     const struct span name = shipment->runs[0].location->name;
     const size_t request_bytes =
-        wire_bytes_field_bytes(REQUEST_REGION, region_bytes(name)) +
-        wire_bytes_field_bytes(REQUEST_MESSAGE, record->message_bytes) +
+        region_field_bytes(name) +
+        wire_bytes_field_bytes(REQUEST_GET_OR_MUTATION, record->message_bytes) +
         (is_get ? 0 : wire_varint_field_bytes(MUTATE_NONCE_GROUP, cluster->nonce_group));
     target.method = is_get ? "Get" : "Mutate";
     uint8_t *out = client_exchange_begin(&cluster->links, &shipment->exchange, target,
                                          request_bytes, record->cell_bytes);
-    out = wire_put_bytes_field(put_region_field(out, name), REQUEST_MESSAGE,
+    out = wire_put_bytes_field(put_region_field(out, name), REQUEST_GET_OR_MUTATION,
                                client_record_message(record));
     if (!is_get)
         span_put(wire_put_varint_field(out, MUTATE_NONCE_GROUP, cluster->nonce_group),

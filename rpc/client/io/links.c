@@ -92,8 +92,8 @@ static struct client_link *link_to(struct client_links *links, const struct clie
                                                  .close = close_stream };
     link->owner = (struct client_socket_owner){ .receive = receive, .lose = lose };
     struct error never;
-    link->connection = client_connection_open_with(&link->transport, link->address, link->service,
-                                                   &links->identity, target->timeout_ms, &never);
+    link->connection = client_connection_open(&link->transport, link->address, link->service,
+                                              &links->identity, target->timeout_ms, &never);
     LIST_INSERT_HEAD(&links->all, link, siblings);
     return link;
 }

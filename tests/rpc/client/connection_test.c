@@ -60,7 +60,8 @@ static int connect_fake(void **state)
     (void)state;
     struct error error;
     fake_transport_init(&fake);
-    return client_connection_open(&fake.transport, "peer:1", "ClientService", 500, &error) == NULL;
+    return client_connection_open(&fake.transport, "peer:1", "ClientService",
+                                  &(struct client_identity){ 0 }, 500, &error) == NULL;
 }
 
 static int release_fake(void **state)

@@ -46,7 +46,8 @@ static void for_each_seed(void (*property)(void))
         generator = (struct random){ this_seed };
         timeout_ms = (uint32_t)random_next(&generator) >> random_below(&generator, 32);
         fake_transport_init(&fake);
-        check(client_connection_open(&fake.transport, "peer:1", "S", timeout_ms, &error) != NULL);
+        check(client_connection_open(&fake.transport, "peer:1", "S", &(struct client_identity){ 0 },
+                                     timeout_ms, &error) != NULL);
         property();
         client_connection_close(fake.connection);
         fake_transport_release(&fake);
