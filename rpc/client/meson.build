@@ -34,23 +34,34 @@ client_library = static_library(
   'data/scanner.c',
   'data/settlement.c',
   'data/shipment.c',
-  'data_replies.c',
-  'data_requests.c',
-  'errand.c',
-  'filter_calls.c',
-  'filter_language.c',
+  'filter/filter_calls.c',
+  'filter/filter_language.c',
   'io/event_loop.c',
   'io/fault.c',
   'io/links.c',
   'io/socket.c',
-  'region_lookup.c',
-  'region_upkeep.c',
   'reply.c',
-  'table_creation.c',
   implicit_include_directories: false,
   dependencies: base_dep,
 )
-client_dep = declare_dependency(link_with: client_library, dependencies: base_dep)
+
+# Calls on a transport of the caller's, with no thread and no retries, as dorsal-bench makes them.
+# They are no part of libdorsal.
+direct_client_library = static_library(
+  'direct_client',
+  'direct/data_replies.c',
+  'direct/data_requests.c',
+  'direct/errand.c',
+  'direct/region_lookup.c',
+  'direct/region_upkeep.c',
+  'direct/table_creation.c',
+  implicit_include_directories: false,
+  dependencies: base_dep,
+)
+client_dep = declare_dependency(
+  link_with: [direct_client_library, client_library],
+  dependencies: base_dep,
+)
 
 # Its thread may outlast the last connection, so it is never unloaded.
 libdorsal = shared_library(

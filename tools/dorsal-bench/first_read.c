@@ -2,8 +2,8 @@
 
 #include "base/proto/client.pb-c.h"
 #include "base/protobuf.h"
-#include "rpc/client/data_replies.h"
-#include "rpc/client/data_requests.h"
+#include "rpc/client/direct/data_replies.h"
+#include "rpc/client/direct/data_requests.h"
 
 static uint64_t last_hash(const struct dataset *dataset)
 {

@@ -2,7 +2,7 @@
 #ifndef DORSAL_BENCH_FIRST_READ_H
 #define DORSAL_BENCH_FIRST_READ_H
 
-#include "rpc/client/region_lookup.h"
+#include "rpc/client/direct/region_lookup.h"
 #include "tools/dorsal-bench/dataset.h"
 
 struct first_read {

@@ -17,7 +17,7 @@
 #ifndef DORSAL_BENCH_GENERATOR_H
 #define DORSAL_BENCH_GENERATOR_H
 
-#include "rpc/client/region_lookup.h"
+#include "rpc/client/direct/region_lookup.h"
 #include "tools/dorsal-bench/histogram.h"
 #include "tools/dorsal-bench/network.h"
 #include "tools/dorsal-bench/options.h"

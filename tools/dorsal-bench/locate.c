@@ -4,7 +4,7 @@
 #include "base/printable.h"
 #include "base/proto/client.pb-c.h"
 #include "base/protobuf.h"
-#include "rpc/client/data_replies.h"
+#include "rpc/client/direct/data_replies.h"
 
 bool locate_start(const struct client_region_lookup *table, struct span row,
                   struct client_connection *connection, struct client_call *call,

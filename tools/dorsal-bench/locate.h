@@ -2,7 +2,7 @@
 #ifndef DORSAL_BENCH_LOCATE_H
 #define DORSAL_BENCH_LOCATE_H
 
-#include "rpc/client/region_lookup.h"
+#include "rpc/client/direct/region_lookup.h"
 
 /* It gives the connection meta's priority. */
 bool locate_start(const struct client_region_lookup *table, struct span row,

@@ -6,7 +6,7 @@
 #define DORSAL_BENCH_MIDWAY_FLUSH_H
 
 #include "base/executor.h"
-#include "rpc/client/region_lookup.h"
+#include "rpc/client/direct/region_lookup.h"
 
 struct midway_flush {
     struct client_errand errand;

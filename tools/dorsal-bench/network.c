@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "rpc/client/data_requests.h"
+#include "rpc/client/direct/data_requests.h"
 
 struct link {
     struct network *network;

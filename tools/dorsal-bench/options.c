@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/printable.h"
 #include "rpc/client/connection.h"
-#include "rpc/client/data_replies.h"
+#include "rpc/client/direct/data_replies.h"
 #include "tools/dorsal-bench/echo_server.h"
 #include "tools/dorsal-bench/stream_echo.h"
 

@@ -1,7 +1,7 @@
 #include "tools/dorsal-bench/run.h"
 
 #include "base/clock.h"
-#include "rpc/client/region_upkeep.h"
+#include "rpc/client/direct/region_upkeep.h"
 #include "tools/dorsal-bench/first_read.h"
 #include "tools/dorsal-bench/idlers.h"
 #include "tools/dorsal-bench/midway_flush.h"

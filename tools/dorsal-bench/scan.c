@@ -2,8 +2,8 @@
 
 #include "base/cell_codec.h"
 #include "base/wire.h"
-#include "rpc/client/data_replies.h"
-#include "rpc/client/data_requests.h"
+#include "rpc/client/direct/data_replies.h"
+#include "rpc/client/direct/data_requests.h"
 
 #define WANTED_FIRST_BYTE 42
 #define COMPARE_EQUAL 2

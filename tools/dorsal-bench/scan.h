@@ -2,7 +2,7 @@
 #ifndef DORSAL_BENCH_SCAN_H
 #define DORSAL_BENCH_SCAN_H
 
-#include "rpc/client/region_lookup.h"
+#include "rpc/client/direct/region_lookup.h"
 #include "tools/dorsal-bench/dataset.h"
 
 /* What all scans of a run share. */

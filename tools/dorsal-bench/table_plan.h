@@ -2,7 +2,7 @@
 #ifndef DORSAL_BENCH_TABLE_PLAN_H
 #define DORSAL_BENCH_TABLE_PLAN_H
 
-#include "rpc/client/table_creation.h"
+#include "rpc/client/direct/table_creation.h"
 #include "tools/dorsal-bench/options.h"
 
 /* The plan points into the arena and the options. */

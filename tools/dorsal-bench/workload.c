@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "rpc/client/data_replies.h"
+#include "rpc/client/direct/data_replies.h"
 #include "tools/dorsal-bench/locate.h"
 
 #define COUNTER_QUALIFIER SPAN_LITERAL("count")

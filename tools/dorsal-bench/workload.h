@@ -5,7 +5,7 @@
 #include <sys/queue.h>
 
 #include "base/random.h"
-#include "rpc/client/data_requests.h"
+#include "rpc/client/direct/data_requests.h"
 #include "tools/dorsal-bench/counts.h"
 #include "tools/dorsal-bench/options.h"
 #include "tools/dorsal-bench/scan.h"

@@ -5,7 +5,7 @@
 #include "base/cell.h"
 #include "base/protobuf.h"
 #include "base/wire.h"
-#include "rpc/client/filter_language.h"
+#include "rpc/client/filter/filter_language.h"
 #include "rpc/client/io/links.h"
 
 #define BINARY_COMPARATOR "org.apache.hadoop.hbase.filter.BinaryComparator"

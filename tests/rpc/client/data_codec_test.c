@@ -4,8 +4,8 @@
 #include "base/cell_codec.h"
 #include "base/proto/client.pb-c.h"
 #include "base/random.h"
-#include "rpc/client/data_replies.h"
-#include "rpc/client/data_requests.h"
+#include "rpc/client/direct/data_replies.h"
+#include "rpc/client/direct/data_requests.h"
 #include "tests/rpc/client/fake_transport.h"
 #include "tests/support/unit.h"
 

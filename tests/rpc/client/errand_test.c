@@ -3,8 +3,8 @@
 #include "base/proto/client.pb-c.h"
 #include "base/proto/master.pb-c.h"
 #include "base/proto/registry.pb-c.h"
-#include "rpc/client/region_lookup.h"
-#include "rpc/client/table_creation.h"
+#include "rpc/client/direct/region_lookup.h"
+#include "rpc/client/direct/table_creation.h"
 #include "tests/rpc/client/fake_transport.h"
 #include "tests/support/unit.h"
 

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "base/protobuf.h"
 #include "base/wire.h"
-#include "rpc/client/filter_language.h"
+#include "rpc/client/filter/filter_language.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

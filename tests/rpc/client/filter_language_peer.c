@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/protobuf.h"
-#include "rpc/client/filter_language.h"
+#include "rpc/client/filter/filter_language.h"
 
 int main(void)
 {

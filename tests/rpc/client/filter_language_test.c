@@ -1,5 +1,5 @@
 /* Errors, limits and escapes. tests/interop/test_filter_language.py holds the rest to HBase's. */
-#include "rpc/client/filter_language.h"
+#include "rpc/client/filter/filter_language.h"
 
 #include <stdlib.h>
 

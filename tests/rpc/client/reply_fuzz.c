@@ -1,6 +1,6 @@
 /* Reads the input as a reply frame, and that as the answer to each hot call. */
 #include "rpc/client/data/shipment.h"
-#include "rpc/client/data_replies.h"
+#include "rpc/client/direct/data_replies.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

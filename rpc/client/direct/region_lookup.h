@@ -2,7 +2,7 @@
 #ifndef DORSAL_CLIENT_REGION_LOOKUP_H
 #define DORSAL_CLIENT_REGION_LOOKUP_H
 
-#include "rpc/client/errand.h"
+#include "rpc/client/direct/errand.h"
 
 struct client_region {
     struct span name;

@@ -1,4 +1,4 @@
-#include "rpc/client/data_replies.h"
+#include "rpc/client/direct/data_replies.h"
 
 #include <assert.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef DORSAL_CLIENT_TABLE_CREATION_H
 #define DORSAL_CLIENT_TABLE_CREATION_H
 
-#include "rpc/client/errand.h"
+#include "rpc/client/direct/errand.h"
 
 struct client_table_plan {
     const Pb__TableSchema *schema;

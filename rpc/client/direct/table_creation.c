@@ -1,4 +1,4 @@
-#include "rpc/client/table_creation.h"
+#include "rpc/client/direct/table_creation.h"
 
 #include "base/proto/master.pb-c.h"
 #include "base/proto/registry.pb-c.h"

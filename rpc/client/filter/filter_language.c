@@ -1,12 +1,12 @@
 /* The operators, by recursive descent. filter_calls.c reads the filters between them. */
-#include "rpc/client/filter_language.h"
+#include "rpc/client/filter/filter_language.h"
 
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/printable.h"
-#include "rpc/client/filter_text.h"
+#include "rpc/client/filter/filter_text.h"
 
 #define CONTEXT_BYTES_MAX 24
 

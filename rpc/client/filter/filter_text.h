@@ -4,7 +4,7 @@
 
 #include "base/protobuf.h"
 #include "base/wire.h"
-#include "rpc/client/filter_language.h"
+#include "rpc/client/filter/filter_language.h"
 
 #define FILTER_PACKAGE "org.apache.hadoop.hbase.filter."
 

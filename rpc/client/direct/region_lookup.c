@@ -1,4 +1,4 @@
-#include "rpc/client/region_lookup.h"
+#include "rpc/client/direct/region_lookup.h"
 
 #include "base/cell_codec.h"
 #include "base/printable.h"

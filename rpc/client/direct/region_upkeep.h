@@ -2,7 +2,7 @@
 #ifndef DORSAL_CLIENT_REGION_UPKEEP_H
 #define DORSAL_CLIENT_REGION_UPKEEP_H
 
-#include "rpc/client/region_lookup.h"
+#include "rpc/client/direct/region_lookup.h"
 
 enum client_upkeep_kind {
     CLIENT_UPKEEP_WAIT_ONLY,

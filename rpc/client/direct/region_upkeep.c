@@ -1,4 +1,4 @@
-#include "rpc/client/region_upkeep.h"
+#include "rpc/client/direct/region_upkeep.h"
 
 #include "base/proto/admin.pb-c.h"
 

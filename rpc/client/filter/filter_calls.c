@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "rpc/client/filter_text.h"
+#include "rpc/client/filter/filter_text.h"
 
 #define JAVA_CASE_INSENSITIVE 2
 #define JAVA_DOTALL 32

@@ -1,4 +1,4 @@
-#include "rpc/client/data_requests.h"
+#include "rpc/client/direct/data_requests.h"
 
 #include "base/cell_codec.h"
 #include "base/proto/client.pb-c.h"

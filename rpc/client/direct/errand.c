@@ -1,4 +1,4 @@
-#include "rpc/client/errand.h"
+#include "rpc/client/direct/errand.h"
 
 #include <stdarg.h>
 #include <stdio.h>
