@@ -12,7 +12,7 @@
     { .name = "exclude-namespace", .value = "NAME", .help = "all but this", .may_repeat = true },   \
     { .name = "exclude-table", .value = "TABLE[/FAMILY,...]", .help = "all but this",               \
       .may_repeat = true },                                                                         \
-    { .name = "bandwidth", .value = "BYTES", .help = "a second, from each server; 0 for no limit" }
+    { .name = "bandwidth", .value = "BYTES", .help = "a second, per server; 0 for its own setting" }
 /* clang-format on */
 
 static bool has_inclusions(const struct invocation *call)
@@ -81,8 +81,9 @@ const struct command add_peer_command = {
     .arguments = "ID CLUSTER_KEY",
     .summary = "replicate to another cluster",
     .details =
-        "CLUSTER_KEY is that cluster's ZooKeeper: HOST:PORT[,...][:/parent]. It gets the edits\n"
-        "made from now on to families with REPLICATION_SCOPE=1, and needs those tables itself.\n",
+        "CLUSTER_KEY is that cluster's ZooKeeper: HOST:PORT[,...][:/parent]. It gets new edits,\n"
+        "and those in the open WALs, of families with REPLICATION_SCOPE=1. It needs those\n"
+        "tables itself.\n",
     .flags = FLAGS(PEER_FLAGS, { .name = "disabled", .help = "keep its edits until enable-peer" }),
     .examples = "alter greetings f:REPLICATION_SCOPE=1\n"
                 "add-peer backup zk1,zk2,zk3:2181:/hbase\n"
