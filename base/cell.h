@@ -35,4 +35,15 @@ static inline bool cell_type_is_delete(uint8_t type)
            type == CELL_DELETE_COLUMN || type == CELL_DELETE_FAMILY;
 }
 
+static inline bool cell_type_is_known(uint8_t type)
+{
+    return type == CELL_PUT || cell_type_is_delete(type);
+}
+
+/* Such a marker has no qualifier, and hides cells in every column of its family. */
+static inline bool cell_type_is_family_marker(uint8_t type)
+{
+    return type == CELL_DELETE_FAMILY || type == CELL_DELETE_FAMILY_VERSION;
+}
+
 #endif

@@ -12,6 +12,11 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
+static inline struct timespec timespec_of_ns(uint64_t ns)
+{
+    return (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
+}
+
 static inline uint64_t clock_read_ns(clockid_t clock)
 {
     struct timespec now;

@@ -16,6 +16,15 @@ static bool sync_parent(struct file_system *fs, const char *path, struct error *
     return is_synced;
 }
 
+bool file_system_list_if_present(struct file_system *fs, const char *path, struct arena *arena,
+                                 struct file_names *names, struct error *error)
+{
+    struct file_status status;
+    *names = (struct file_names){ 0 };
+    return fs->stat(fs, path, &status, error) &&
+           (status.kind == FILE_ABSENT || fs->list(fs, path, arena, names, error));
+}
+
 bool file_system_read_whole(struct file_system *fs, const char *path, size_t bytes_max,
                             struct arena *arena, struct span *content, struct error *error)
 {

@@ -112,6 +112,10 @@ static inline void file_close(struct file *file)
     file->operations->close(file);
 }
 
+/* As list, but a missing directory has no names in it. */
+bool file_system_list_if_present(struct file_system *fs, const char *path, struct arena *arena,
+                                 struct file_names *names, struct error *error);
+
 /* The content lives in the arena. A file of more than bytes_max is an error. */
 bool file_system_read_whole(struct file_system *fs, const char *path, size_t bytes_max,
                             struct arena *arena, struct span *content, struct error *error);

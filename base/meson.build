@@ -28,6 +28,7 @@ base_dep = declare_dependency(
     'rcu.c',
     'settings.c',
     'site_file.c',
+    'thread.c',
     'worker.c',
     proto_sources,
     proto_headers,

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/log.h"
 #include "base/mailbox.h"
 #include "base/memory.h"
+#include "base/thread.h"
 
 struct worker {
     struct executor executor;
@@ -58,10 +58,7 @@ struct worker *worker_start(const struct worker_options *options)
     worker->options = *options;
     worker->next_tick_ns = clock_monotonic_ns() + options->period_ms * NS_PER_MS;
     mailbox_init(&worker->mailbox);
-    const int failure = pthread_create(&worker->thread, NULL, work, worker);
-    if (failure != 0)
-        log_fatal("cannot start the thread %s: %s", options->name, strerror(failure));
-    pthread_setname_np(worker->thread, options->name);
+    worker->thread = thread_start(options->name, work, worker);
     return worker;
 }
 

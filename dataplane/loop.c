@@ -114,8 +114,7 @@ static int sleep_for_events(struct loop *loop, struct epoll_event *events)
         atomic_load(&loop->group->is_stopping))
         sleep_ns = 0;
 
-    const struct timespec timeout = { (time_t)(sleep_ns / NS_PER_SECOND),
-                                      (long)(sleep_ns % NS_PER_SECOND) };
+    const struct timespec timeout = timespec_of_ns(sleep_ns);
     rcu_reader_offline();
     const int count = epoll_pwait2(loop->epoll_fd, events, EVENTS_PER_TURN_MAX, &timeout, NULL);
     if (count < 0 && errno != EINTR)

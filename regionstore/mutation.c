@@ -87,10 +87,9 @@ static bool check_cell(const struct cell *cell, struct span row, const struct re
     if (!span_equal(cell->row, row))
         return error_set(error, ERROR_DO_NOT_RETRY, "A cell of row '%s' is in a mutation of '%s'",
                          printable(cell->row).text, printable(row).text);
-    if (cell->type != CELL_PUT && !cell_type_is_delete(cell->type))
+    if (!cell_type_is_known(cell->type))
         return error_set(error, ERROR_DO_NOT_RETRY, "%u is not a cell type", cell->type);
-    if ((cell->type == CELL_DELETE_FAMILY || cell->type == CELL_DELETE_FAMILY_VERSION) &&
-        cell->qualifier.len > 0)
+    if (cell_type_is_family_marker(cell->type) && cell->qualifier.len > 0)
         return error_set(error, ERROR_DO_NOT_RETRY, "A family's delete marker has a qualifier");
     if (cell->timestamp < 0)
         return error_set(error, ERROR_DO_NOT_RETRY, "Timestamp cannot be negative. ts=%" PRId64,

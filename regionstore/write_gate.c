@@ -97,8 +97,7 @@ static void serve_waiting(struct task *task);
 static void sleep_and_return(struct task *task)
 {
     struct region *region = CONTAINER_OF(task, struct region, gate.task);
-    const struct timespec wake = { (time_t)(region->gate.wake_ns / NS_PER_SECOND),
-                                   (long)(region->gate.wake_ns % NS_PER_SECOND) };
+    const struct timespec wake = timespec_of_ns(region->gate.wake_ns);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &wake, NULL);
     executor_post(region->owner, task, serve_waiting);
 }

@@ -95,8 +95,7 @@ static int compare_to_key(const struct cell *cell, struct span row,
 
 static bool is_as_declared(const struct hfile_info *info, const struct cell *cell)
 {
-    const bool is_family_marker =
-        cell->type == CELL_DELETE_FAMILY || cell->type == CELL_DELETE_FAMILY_VERSION;
+    const bool is_family_marker = cell_type_is_family_marker(cell->type);
     return span_compare(cell->row, info->first_row) >= 0 &&
            span_compare(cell->row, info->last_row) <= 0 && cell->timestamp >= info->min_timestamp &&
            cell->timestamp <= info->max_timestamp &&
@@ -110,7 +109,7 @@ static bool check_key(struct check *check, const struct cell *cell)
     if (!span_equal(cell->family, check->family))
         return refuse(check, cell->row, "is of another family");
     if (cell->row.len == 0 || cell->row.len > ROW_BYTES_MAX || cell->timestamp < 0 ||
-        (cell->type != CELL_PUT && !cell_type_is_delete(cell->type)))
+        !cell_type_is_known(cell->type))
         return refuse(check, cell->row, "has an invalid key");
     if (!is_as_declared(hfile_info(check->file), cell))
         return refuse(check, cell->row, "is outside what the file declares");

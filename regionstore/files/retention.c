@@ -141,8 +141,7 @@ static bool keeps_marker(struct retention *retention, const struct cell *cell, b
 {
     const struct retention_rules *rules = &retention->rules;
     const enum keep_deleted_cells keep = rules->family->keep_deleted_cells;
-    const bool is_for_family =
-        cell->type == CELL_DELETE_FAMILY || cell->type == CELL_DELETE_FAMILY_VERSION;
+    const bool is_for_family = cell_type_is_family_marker(cell->type);
     if (retention->state == COLUMN_DELETED && keep == KEEP_DELETED_FALSE && !is_for_family)
         return false;
     if (!is_settled) {

@@ -144,7 +144,7 @@ static bool find_rows(const struct block_draft *draft, struct span cells, struct
             return error_damaged(error, "a cell's lengths disagree");
         const struct span key = plain_cell_key(cell);
         const uint8_t type = key.ptr[key.len - 1];
-        if (type != CELL_PUT && !cell_type_is_delete(type))
+        if (!cell_type_is_known(type))
             return error_damaged(error, "a cell has the unknown type %u", type);
         if (compare_in_keys(key_family(key.ptr), layout.family) != 0)
             return error_damaged(error, "the cells are of more than one family");

@@ -173,8 +173,7 @@ static bool check_cell(const struct hfile_writer *writer, const struct cell *cel
                        struct error *error)
 {
     if (cell->row.len == 0 || cell->row.len > ROW_BYTES_MAX ||
-        cell->family.len > FAMILY_BYTES_MAX ||
-        (cell->type != CELL_PUT && !cell_type_is_delete(cell->type)))
+        cell->family.len > FAMILY_BYTES_MAX || !cell_type_is_known(cell->type))
         return refuse(writer, cell, "has a malformed key", error);
     if (cell->tags.len > (writer->layout.has_tags ? UINT16_MAX : 0))
         return refuse(writer, cell, "has tags that the file has no room for", error);
@@ -301,8 +300,7 @@ bool hfile_writer_add(struct hfile_writer *writer, const struct cell *cell, uint
 
     if (change == NEW_ROW)
         writer->row_has_family_delete = false;
-    if ((cell->type == CELL_DELETE_FAMILY || cell->type == CELL_DELETE_FAMILY_VERSION) &&
-        !note_family_delete(writer, cell->row, error))
+    if (cell_type_is_family_marker(cell->type) && !note_family_delete(writer, cell->row, error))
         return false;
     return !is_new_to_bloom || bloom_writer_add(&writer->bloom, bloom_key(writer, cell), error);
 }

@@ -89,7 +89,7 @@ void memstore_row_add(struct memstore_row *row, struct chunks *chunks, struct ra
     uint8_t *bytes = (uint8_t *)&added->next[height];
     span_put(span_put(span_put(bytes, cell->qualifier), cell->value), cell->tags);
 
-    if (cell->type == CELL_DELETE_FAMILY || cell->type == CELL_DELETE_FAMILY_VERSION)
+    if (cell_type_is_family_marker(cell->type))
         atomic_store_explicit(&row->has_family_markers, true, memory_order_relaxed);
 
     const struct cell_position position = memstore_cell_position(added);

@@ -181,7 +181,7 @@ enum match cell_matcher_match(struct cell_matcher *matcher, struct span qualifie
         begin_column(matcher, qualifier);
     if (matcher->query->is_raw)
         return match_raw(matcher, timestamp, type);
-    if (type == CELL_DELETE_FAMILY || type == CELL_DELETE_FAMILY_VERSION)
+    if (cell_type_is_family_marker(type))
         return match_family_marker(matcher, timestamp, type);
 
     const bool is_expired = timestamp < matcher->expiry_timestamp;

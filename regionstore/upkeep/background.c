@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "base/log.h"
+#include "base/thread.h"
 
 /* A yield gives up the rest of a time slice, so work that writers wait for yields less often. */
 #define URGENT_STEPS_PER_YIELD 8
@@ -14,10 +14,7 @@ void thread_pool_start(struct thread_pool *pool, size_t count, const char *name,
 {
     *pool = (struct thread_pool){ memory_alloc(count, sizeof *pool->threads), count };
     for (size_t i = 0; i < count; i++) {
-        const int failure = pthread_create(&pool->threads[i], NULL, run, store);
-        if (failure != 0)
-            log_fatal("cannot start the thread %s: %s", name, strerror(failure));
-        pthread_setname_np(pool->threads[i], name);
+        pool->threads[i] = thread_start(name, run, store);
         /* Such a thread keeps its fair share of a CPU, but does not preempt when it wakes. */
         pthread_setschedparam(pool->threads[i], SCHED_BATCH, &(struct sched_param){ 0 });
     }

@@ -17,10 +17,8 @@ bool recovered_edits_find(struct kept_region *kept, struct error *error)
     struct arena arena = { 0 };
     const char *directory =
         arena_format(&arena, "%s/recovered.edits", region_directory_path(&kept->directory, &arena));
-    struct file_status status;
-    struct file_names files = { 0 };
-    bool is_well = fs->stat(fs, directory, &status, error) &&
-                   (status.kind == FILE_ABSENT || fs->list(fs, directory, &arena, &files, error));
+    struct file_names files;
+    bool is_well = file_system_list_if_present(fs, directory, &arena, &files, error);
     kept->edits_files = ARENA_NEW(&kept->region->names, struct edits_file, files.count);
     for (size_t i = 0; is_well && i < files.count; i++) {
         /* A finished file is named by its last sequence id alone. */

@@ -130,7 +130,7 @@ static bool replay_cell(struct recovery *recovery, struct target *target,
         return true;
     if (!region_check_row(region, cell->row, ERROR_IO, error))
         return false;
-    if (cell->timestamp < 0 || (cell->type != CELL_PUT && !cell_type_is_delete(cell->type)))
+    if (cell->timestamp < 0 || !cell_type_is_known(cell->type))
         return error_set(error, ERROR_IO, "edit %" PRIu64 " of %s has a bad timestamp or type",
                          entry->sequence_id, printable(region->info.name).text);
 

@@ -13,12 +13,9 @@ static bool is_hidden(const char *name)
 
 static bool find_directories(struct former_wals *former, struct error *error)
 {
-    struct file_system *fs = former->fs;
     const char *parent = arena_format(&former->arena, "%s/" WAL_DIRECTORY, former->root);
-    struct file_status status;
-    struct file_names servers = { 0 };
-    if (!fs->stat(fs, parent, &status, error) ||
-        (status.kind != FILE_ABSENT && !fs->list(fs, parent, &former->arena, &servers, error)))
+    struct file_names servers;
+    if (!file_system_list_if_present(former->fs, parent, &former->arena, &servers, error))
         return false;
     former->directories = ARENA_NEW(&former->arena, const char *, servers.count);
     for (size_t i = 0; i < servers.count; i++) {

@@ -41,8 +41,7 @@ void live_wal_admit(struct live_wal *wal)
 bool live_wal_await_admission(struct live_wal *wal, uint64_t wait_ns)
 {
     const uint64_t due_ns = clock_monotonic_ns() + wait_ns;
-    const struct timespec due = { (time_t)(due_ns / NS_PER_SECOND),
-                                  (long)(due_ns % NS_PER_SECOND) };
+    const struct timespec due = timespec_of_ns(due_ns);
     pthread_mutex_lock(&wal->lock);
     while (!wal->is_admitted &&
            pthread_cond_clockwait(&wal->admitted, &wal->lock, CLOCK_MONOTONIC, &due) == 0)

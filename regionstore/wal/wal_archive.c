@@ -26,13 +26,12 @@ static int compare_names(const void *left, const void *right)
 static bool list_old_files(struct file_system *fs, const char *directory, int64_t archived_ms,
                            struct arena *arena, struct file_names *old, struct error *error)
 {
-    struct file_status status;
-    struct file_names all = { 0 };
-    if (!fs->stat(fs, directory, &status, error) ||
-        (status.kind != FILE_ABSENT && !fs->list(fs, directory, arena, &all, error)))
+    struct file_names all;
+    if (!file_system_list_if_present(fs, directory, arena, &all, error))
         return false;
     *old = (struct file_names){ .names = all.names };
     for (size_t i = 0; i < all.count; i++) {
+        struct file_status status;
         if (!fs->stat(fs, arena_format(arena, "%s/%s", directory, all.names[i]), &status, error))
             return false;
         if (status.kind == FILE_REGULAR && status.modified_ms <= archived_ms)

@@ -10,6 +10,7 @@
 #include "base/block_pool.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/thread.h"
 #include "regionstore/wal/wal_archive.h"
 #include "regionstore/wal/wal_file.h"
 #include "regionstore/wal/wal_names.h"
@@ -206,8 +207,7 @@ bool wal_series_roll(struct wal_series *series, struct error *error)
 /* False once the time has come. */
 static bool await_change(struct wal_series *series, uint64_t due_ns)
 {
-    const struct timespec due = { (time_t)(due_ns / NS_PER_SECOND),
-                                  (long)(due_ns % NS_PER_SECOND) };
+    const struct timespec due = timespec_of_ns(due_ns);
     return pthread_cond_clockwait(&series->state_changed, &series->state_lock, CLOCK_MONOTONIC,
                                   &due) != ETIMEDOUT;
 }
@@ -419,10 +419,7 @@ struct wal_series *wal_series_create(const struct wal_options *options, struct e
         announce(series, series->current);
         series->unadmitted_first = series->current->live;
     }
-    const int failure = pthread_create(&series->syncer, NULL, sync_in_background, series);
-    if (failure != 0)
-        log_fatal("cannot start the thread wal-sync: %s", strerror(failure));
-    pthread_setname_np(series->syncer, "wal-sync");
+    series->syncer = thread_start("wal-sync", sync_in_background, series);
     return series;
 }
 

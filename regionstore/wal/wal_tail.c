@@ -43,10 +43,8 @@ static bool search_servers(struct wal_tail *tail, const struct wal_tail_options 
                            const char *parent, struct arena *arena, struct error *error)
 {
     struct file_system *fs = options->file_system;
-    struct file_status status;
-    struct file_names servers = { 0 };
-    bool is_well = fs->stat(fs, parent, &status, error) &&
-                   (status.kind == FILE_ABSENT || fs->list(fs, parent, arena, &servers, error));
+    struct file_names servers;
+    bool is_well = file_system_list_if_present(fs, parent, arena, &servers, error);
     for (size_t i = 0; is_well && tail->file == NULL && i < servers.count; i++)
         is_well = strchr(servers.names[i], ',') == NULL ||
                   try_path(tail, fs,
