@@ -33,8 +33,8 @@ struct region_write {
     /* Once results take more than this, the remaining mutations are refused. 0 for no limit. */
     size_t result_bytes_max;
     const atomic_bool *is_client_behind; /* Likewise while this is set. NULL for never. */
-    uint64_t
-        *block_bytes; /* The blocks that its reads scan are added to this, unless it is NULL. */
+    /* The blocks that its reads scan are added to this, unless it is NULL. */
+    uint64_t *block_bytes;
 
     /* All mutations or none. Only such a write has conditions, or a nonce of its own. */
     bool is_atomic;

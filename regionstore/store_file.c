@@ -34,8 +34,10 @@ static uint64_t own_sequence_id(const struct store_file *file)
                                        : hfile_info(file->hfile)->origin.max_sequence_id;
 }
 
-int store_file_compare(const struct store_file *a, const struct store_file *b)
+static int compare_files(const void *left, const void *right)
 {
+    const struct store_file *a = *(struct store_file *const *)left;
+    const struct store_file *b = *(struct store_file *const *)right;
     int order = ascending(a->family, b->family);
     if (order == 0)
         order = ascending(b->max_sequence_id, a->max_sequence_id);
@@ -47,15 +49,10 @@ int store_file_compare(const struct store_file *a, const struct store_file *b)
     return order != 0 ? order : strcmp(b->name, a->name);
 }
 
-static int compare_entries(const void *a, const void *b)
-{
-    return store_file_compare(*(struct store_file *const *)a, *(struct store_file *const *)b);
-}
-
 void store_files_sort(struct store_file **files, size_t count)
 {
     if (count > 1)
-        qsort(files, count, sizeof(struct store_file *), compare_entries);
+        qsort(files, count, sizeof(struct store_file *), compare_files);
 }
 
 void store_files_add(struct store_files *files, struct store_file *file)

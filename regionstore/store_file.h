@@ -39,8 +39,7 @@ void store_file_release(struct store_file *file);
 /* Takes over the HFile, and copies the name. The result has one reference, and no bounds. */
 struct store_file *store_file_create(struct hfile *hfile, const char *name, uint16_t family);
 
-/* A view's order: by family, and then the newest first. Negative if a comes before b. */
-int store_file_compare(const struct store_file *a, const struct store_file *b);
+/* Into a view's order: by family, and then the newest first. */
 void store_files_sort(struct store_file **files, size_t count);
 
 /* An array from malloc, which holds one reference to each file. A zeroed one is empty. */

@@ -31,7 +31,7 @@ struct compaction_choice {
 };
 
 /*
- * The files are all of one family's, in the order of store_file_compare, and none
+ * The files are all of one family's, in the order of store_files_sort, and none
  * is being compacted. Ask again after carrying out a choice.
  */
 struct compaction_choice compaction_choose(const struct compaction_settings *settings,

@@ -38,7 +38,7 @@ const char *region_family_path(const struct region_directory *directory, uint16_
                                struct arena *arena);
 
 /*
- * Opens the store files, in the order of store_file_compare, and changes nothing.
+ * Opens the store files, in the order of store_files_sort, and changes nothing.
  * Empty files and those that a compaction has replaced are left out. What Dorsal
  * cannot read is refused by name. A missing directory has no files.
  */

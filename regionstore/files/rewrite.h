@@ -31,7 +31,7 @@ bool flush_memstore(const struct rewrite *rewrite, const struct memstore *memsto
                     uint64_t max_sequence_id, struct store_files *written, struct error *error);
 
 /*
- * The inputs are of one family, and neighbours in the order of store_file_compare.
+ * The inputs are of one family, and neighbours in the order of store_files_sort.
  * The result, which may have no cells, replaces them from now on, across a crash
  * too; pass them to archive_store_files. has_all_files: the family has no older
  * or newer file, so delete markers can go.

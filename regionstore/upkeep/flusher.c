@@ -131,7 +131,6 @@ static void *flush_in_background(void *argument)
         region_release(kept->region);
     }
     pthread_mutex_unlock(&store->lock);
-    block_pool_drain();
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "regionstore/files/file_work.h"
 #include "regionstore/wal/wal_replay.h"
 
 static int compare_files(const void *left, const void *right)
@@ -15,8 +16,8 @@ bool recovered_edits_find(struct kept_region *kept, struct error *error)
 {
     struct file_system *fs = kept->directory.fs;
     struct arena arena = { 0 };
-    const char *directory =
-        arena_format(&arena, "%s/recovered.edits", region_directory_path(&kept->directory, &arena));
+    const char *directory = arena_format(&arena, "%s/" EDITS_DIRECTORY,
+                                         region_directory_path(&kept->directory, &arena));
     struct file_names files;
     bool is_well = file_system_list_if_present(fs, directory, &arena, &files, error);
     kept->edits_files = ARENA_NEW(&kept->region->names, struct edits_file, files.count);

@@ -9,7 +9,6 @@
 struct live_wal {
     const struct wal_listener *listener;
     char *name;
-    int group;
     _Atomic unsigned references;
     _Atomic uint64_t bytes;
     atomic_bool is_finished;
@@ -23,11 +22,6 @@ struct live_wal {
 const char *live_wal_name(const struct live_wal *wal)
 {
     return wal->name;
-}
-
-int live_wal_group(const struct live_wal *wal)
-{
-    return wal->group;
 }
 
 void live_wal_admit(struct live_wal *wal)
@@ -90,13 +84,12 @@ void live_wal_release(struct live_wal *wal)
     free(wal);
 }
 
-struct live_wal *live_wal_announce(const struct wal_listener *listener, const char *name, int group,
+struct live_wal *live_wal_announce(const struct wal_listener *listener, const char *name,
                                    uint64_t bytes)
 {
     struct live_wal *wal = memory_alloc(1, sizeof *wal);
     wal->listener = listener;
     wal->name = memory_copy(span_of_text(name));
-    wal->group = group;
     atomic_init(&wal->references, 2);
     atomic_init(&wal->bytes, bytes);
     pthread_mutex_init(&wal->lock, NULL);

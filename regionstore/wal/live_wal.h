@@ -41,7 +41,6 @@ struct wal_listener {
 
 /* Without a directory. */
 const char *live_wal_name(const struct live_wal *wal);
-int live_wal_group(const struct live_wal *wal);
 
 /* Every queue has the file, so entries may be written to it. */
 void live_wal_admit(struct live_wal *wal);
@@ -62,7 +61,7 @@ void live_wal_release(struct live_wal *wal);
 /* The rest is for the WAL's own use. */
 
 /* Tells the listener, which outlives the group. One more reference is the caller's. */
-struct live_wal *live_wal_announce(const struct wal_listener *listener, const char *name, int group,
+struct live_wal *live_wal_announce(const struct wal_listener *listener, const char *name,
                                    uint64_t bytes);
 
 /* Blocks for up to that long. */

@@ -23,7 +23,7 @@ static bool take_message(struct span *fields, uint32_t tag, struct span *message
     return false;
 }
 
-bool wal_take_scope(struct span *fields, struct span *family, uint64_t *scope)
+static bool take_scope(struct span *fields, struct span *family, uint64_t *scope)
 {
     struct span message;
     if (!take_message(fields, WIRE_BYTES(KEY_SCOPE), &message))
@@ -43,7 +43,7 @@ bool wal_entry_replicates(const struct wal_entry *entry, struct span family)
 {
     struct span fields = entry->scope_fields;
     struct span scoped;
-    for (uint64_t scope; wal_take_scope(&fields, &scoped, &scope);)
+    for (uint64_t scope; take_scope(&fields, &scoped, &scope);)
         if (span_equal(scoped, family))
             return scope == REPLICATION_SCOPE_GLOBAL;
     return false;

@@ -32,9 +32,6 @@ struct wal_entry {
     struct span cluster_id_fields;
 };
 
-/* Takes the next from a copy of scope_fields. False at the end. */
-bool wal_take_scope(struct span *fields, struct span *family, uint64_t *scope);
-
 /* Whether the entry's own scopes have that family's cells shipped. */
 bool wal_entry_replicates(const struct wal_entry *entry, struct span family);
 

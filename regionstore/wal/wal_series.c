@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/block_pool.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
@@ -101,11 +100,10 @@ static struct wal_file *create_file(struct wal_series *series, struct error *err
 /* Its name is synced already. HBase retries for ever a queued file that is missing or empty. */
 static void announce(struct wal_series *series, struct wal_file *file)
 {
-    const struct wal_options *options = &series->options;
     wal_file_sync(file);
     file->was_announced = true;
-    file->live = live_wal_announce(options->listener, strrchr(file->path, '/') + 1, options->group,
-                                   file->bytes);
+    file->live =
+        live_wal_announce(series->options.listener, strrchr(file->path, '/') + 1, file->bytes);
 }
 
 /* Ahead of the file's last sync, for which the entries of the next would have to wait. */
@@ -261,7 +259,6 @@ static void *sync_in_background(void *argument)
         if (chore == CHORE_SYNC || fails)
             wal_series_sync(series);
     }
-    block_pool_drain();
     return NULL;
 }
 
