@@ -26,6 +26,8 @@ base_dep = declare_dependency(
     'printable.c',
     'protobuf.c',
     'rcu.c',
+    'setting_table.c',
+    'setting_values.c',
     'settings.c',
     'site_file.c',
     'thread.c',

@@ -1,7 +1,7 @@
 /*
  * The server's settings, under HBase's keys and with its defaults. They are read
- * once, at the start, and any thread may then read them. settings.c has the table
- * of keys, ranges and defaults.
+ * once, at the start, and any thread may then read them. setting_table.c has the
+ * keys, ranges and defaults.
  */
 #ifndef DORSAL_SETTINGS_H
 #define DORSAL_SETTINGS_H

@@ -1,0 +1,131 @@
+/* The keys, their defaults and their ranges. docs/configuration.md lists the same. */
+#include "base/setting.h"
+
+#define FIELD(name) .offset = offsetof(struct settings, name)
+
+#define DEFAULT_LIMIT(name, field)                                             \
+    {                                                                          \
+        QUOTA "default.user.machine." name, setting_parse_default_limit, "-1", \
+            FIELD(quotas.field), 1, INT32_MAX                                  \
+    }
+#define MEMBERS_REFUSE(key, harmless_value, what)                                      \
+    {                                                                                  \
+        key, setting_refuse, harmless_value, .feature = (what), .is_for_members = true \
+    }
+
+const struct setting setting_table[] = {
+    { "hbase.rootdir", setting_parse_root, "./data", FIELD(root_path) },
+    { "hbase.unsafe.regionserver.hostname", setting_parse_host, NULL, FIELD(hostname) },
+    { "zookeeper.znode.parent", setting_parse_znode, "/hbase", FIELD(znode_parent) },
+    { "hbase.regionserver.port", setting_parse_number, "16020", FIELD(port), 0, UINT16_MAX },
+    { "hbase.zookeeper.property.clientPort", setting_parse_number, "2181", FIELD(lookup_port), 0,
+      UINT16_MAX },
+    { "zookeeper.session.timeout", setting_parse_number, "90000", FIELD(session_timeout_ms), 100,
+      3600000 },
+    { "hbase.ipc.max.request.size", setting_parse_size, "256m", FIELD(request_bytes_max), KIB,
+      INT32_MAX },
+    { "hbase.ipc.server.max.callqueue.size", setting_parse_size, "1g", FIELD(queued_bytes_max), KIB,
+      INT64_MAX },
+    { "hbase.server.scanner.max.result.size", setting_parse_size, "100m", FIELD(result_bytes_max),
+      1, GIB },
+    { "hbase.table.max.rowsize", setting_parse_size, "1g", FIELD(row_bytes_max), 1, INT32_MAX },
+    { "hbase.server.keyvalue.maxsize", setting_parse_size, "10m", FIELD(cell_bytes_max), -1,
+      INT32_MAX },
+    { "hbase.client.scanner.timeout.period", setting_parse_number, "60000", FIELD(scanner_lease_ms),
+      1, INT32_MAX },
+    { "hbase.wal.hsync", setting_parse_flag, "false", FIELD(wal_always_syncs) },
+    { "hbase.hlog.split.skip.errors", setting_parse_flag, "false", FIELD(replay_skips_errors) },
+    { "dorsal.scanners.max", setting_parse_number, "65536", FIELD(scanners_max), 1, 1 << 20 },
+    { "dorsal.connection.stall.timeout.ms", setting_parse_number, "120000", FIELD(stall_timeout_ms),
+      1, INT32_MAX },
+    { "replication.sink.client.retries.number", setting_parse_number, "4", FIELD(sink_retries), 0,
+      INT32_MAX },
+    { "replication.sink.client.ops.timeout", setting_parse_number, "10000", FIELD(sink_timeout_ms),
+      1, INT32_MAX },
+    { "dorsal.memory.budget", setting_parse_size, NULL, FIELD(memory_budget_bytes), MIB,
+      INT64_MAX },
+    { "dorsal.idle.spin.us", setting_parse_number, NULL, FIELD(idle_spin_us), -1, INT32_MAX },
+    { "hbase.hregion.max.filesize", setting_parse_size, "10g", FIELD(region_bytes_max), KIB,
+      INT64_MAX },
+    { "hbase.regionserver.region.split.policy", setting_parse_text,
+      "org.apache.hadoop.hbase.regionserver.SteppingSplitPolicy", FIELD(split_policy) },
+    { "hbase.io.compress.zstd.codec", setting_parse_text, NULL, FIELD(zstd_codec) },
+    { "dorsal.bulkload.directories", setting_parse_directories, NULL,
+      FIELD(bulk_load_directories) },
+    { "dorsal.endpoints", setting_parse_directories, NULL, FIELD(endpoint_paths) },
+    { .key = "hbase.coprocessor.*region.classes", .parse = setting_check_coprocessors },
+
+    { QUOTA "enabled", setting_parse_flag, "false", FIELD(quotas.is_enabled) },
+    { QUOTA "refresh.period", setting_parse_number, "43200000", FIELD(quotas.refresh_period_ms), 1,
+      INT32_MAX },
+    { QUOTA "rate.limiter", setting_parse_rate_limiter, AVERAGE_RATE_LIMITER,
+      FIELD(quotas.refills_in_steps) },
+    { QUOTA "rate.limiter.refill.interval.ms", setting_parse_number, "1000",
+      FIELD(quotas.refill_step_ms), 1, INT64_MAX },
+    { QUOTA "read.capacity.unit", setting_parse_number, "1024", FIELD(quotas.read_unit_bytes), 1,
+      INT32_MAX },
+    { QUOTA "write.capacity.unit", setting_parse_number, "1024", FIELD(quotas.write_unit_bytes), 1,
+      INT32_MAX },
+    { QUOTA "use.result.size.bytes", setting_parse_flag, "false",
+      FIELD(quotas.counts_only_results) },
+    { QUOTA "remove.on.table.delete", setting_parse_flag, "true", FIELD(quotas.goes_with_table) },
+    DEFAULT_LIMIT("request.num", default_requests),
+    DEFAULT_LIMIT("request.size", default_request_bytes),
+    DEFAULT_LIMIT("read.num", default_reads),
+    DEFAULT_LIMIT("read.size", default_read_bytes),
+    DEFAULT_LIMIT("write.num", default_writes),
+    DEFAULT_LIMIT("write.size", default_write_bytes),
+    DEFAULT_LIMIT("atomic.request.num", default_atomic_requests),
+    DEFAULT_LIMIT("atomic.read.size", default_atomic_read_bytes),
+    DEFAULT_LIMIT("atomic.write.size", default_atomic_write_bytes),
+    { QUOTA "default.user.machine.request.handler.usage.ms", setting_refuse, "-1",
+      .feature = "a limit on handlers' time" },
+    { QUOTA "user.override.key", setting_refuse, NULL,
+      .feature = "a quota's user from a request's attribute" },
+
+    /* To ignore one of these would put data or access at risk. */
+    { "hbase.security.authentication", setting_refuse, "simple", .feature = "Kerberos" },
+    { "hadoop.security.authentication", setting_refuse, "simple", .feature = "Kerberos" },
+    { "hbase.security.authorization", setting_refuse, "false", .feature = "access control" },
+    { "hadoop.security.authorization", setting_refuse, "false", .feature = "access control" },
+    { "hbase.security.visibility.mutations.checkauths", setting_refuse, "false",
+      .feature = "cell visibility" },
+    { "hbase.coprocessor.*classes", setting_refuse, NULL, .feature = "loading coprocessors" },
+    { "hbase.rpc.protection", setting_refuse, "authentication", .feature = "SASL protection" },
+    { "hbase.rpc.crypto.encryption.aes.enabled", setting_refuse, "false",
+      .feature = "RPC encryption" },
+    { "hbase.server.netty.tls.enabled", setting_refuse, "false", .feature = "TLS" },
+    { "hbase.zookeeper.property.secureClientPort", setting_refuse, NULL, .feature = "TLS" },
+    { "hbase.crypto.keyprovider", setting_refuse, NULL, .feature = "encryption" },
+    { "hbase.regionserver.wal.encryption", setting_refuse, "false", .feature = "encryption" },
+    { "hbase.data.umask.enable", setting_refuse, "false",
+      .feature = "a umask other than the process's" },
+    { "hbase.snapshot.before.destructive.action.enabled", setting_refuse, "false",
+      .feature = "a snapshot before data is dropped" },
+    { "hbase.store.file-tracker.impl", setting_refuse, "DEFAULT",
+      .feature = "that store file tracker" },
+    { "hbase.hstore.engine.class", setting_refuse,
+      "org.apache.hadoop.hbase.regionserver.DefaultStoreEngine", .feature = "that store engine" },
+    { "hbase.io.compress.zstd.dictionary", setting_refuse, NULL, .feature = "a ZSTD dictionary" },
+    { "hbase.regionserver.region.split_restriction.type", setting_refuse, "None",
+      .feature = "restricting split rows" },
+    { "hbase.wal.dir", setting_refuse, NULL, .feature = "a separate WAL directory" },
+    { "hbase.hregion.keyvalue.timestamp.slop.millisecs", setting_refuse, NULL,
+      .feature = "a limit on future timestamps" },
+
+    /* In HBase's order of versions, this one is below every release of 2.6. */
+    { "dorsal.member.version", setting_parse_version, "2.6.0-dorsal-member",
+      FIELD(member_version) },
+    { "hbase.regionserver.msginterval", setting_parse_number, "3000", FIELD(report_period_ms), 10,
+      3600000, .is_for_members = true },
+    /* With these, other servers would write files, or expect work, that Dorsal does not know. */
+    MEMBERS_REFUSE("hbase.split.wal.zk.coordinated", "false", "splitting WALs through ZooKeeper"),
+    MEMBERS_REFUSE("hbase.wal.split.to.hfile", "false", "splitting WALs into HFiles"),
+    MEMBERS_REFUSE("hbase.regionserver.wal.enablecompression", "false", "WAL compression"),
+    MEMBERS_REFUSE("hbase.meta.replica.count", "1", "a region replica"),
+    MEMBERS_REFUSE("hbase.replication.bulkload.enabled", "false", "replicating bulk loads"),
+    MEMBERS_REFUSE("hbase.replication.peer.storage.impl", "zookeeper",
+                   "keeping peers outside ZooKeeper"),
+};
+
+const size_t setting_count = COUNT_OF(setting_table);
