@@ -42,6 +42,8 @@ regionstore_dep = declare_dependency(
     'region_view.c',
     'region_write.c',
     'root_directory.c',
+    'root_intent.c',
+    'root_tables.c',
     'row_key.c',
     'row_stamps.c',
     'scan/block_meter.c',

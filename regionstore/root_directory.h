@@ -78,8 +78,7 @@ bool root_directory_write_table(const struct root_directory *root,
                                 const struct region_info *regions, size_t region_count,
                                 struct error *error);
 
-/* Makes the region's directory, if need be, and its .regioninfo. The table need not be the root's.
- */
+/* Makes the region's directory, if need be, and its .regioninfo, in any table's directory. */
 bool root_directory_write_region(const struct root_directory *root, const char *table_directory,
                                  const struct region_info *region, struct error *error);
 

@@ -1,4 +1,4 @@
-/* What the steps of one operation in this folder share, and the small steps themselves. */
+/* What the steps of one operation on files share, and the small steps themselves. */
 #ifndef DORSAL_FILE_WORK_H
 #define DORSAL_FILE_WORK_H
 
