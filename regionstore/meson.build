@@ -56,6 +56,7 @@ regionstore_dep = declare_dependency(
     'store_controls.c',
     'store_file.c',
     'store_regions.c',
+    'store_report.c',
     'table_schema.c',
     'upkeep/background.c',
     'upkeep/compactor.c',

@@ -63,4 +63,9 @@ static inline uint64_t request_counts_reads(const struct request_counts *counts)
     return rows;
 }
 
+static inline uint64_t request_counts_total(const struct request_counts *counts)
+{
+    return request_counts_reads(counts) + request_counts_writes(counts);
+}
+
 #endif

@@ -287,22 +287,6 @@ bool store_close_region(struct store *store, struct region *region, struct error
     return is_closed;
 }
 
-static uint64_t request_count_of(const struct region *region)
-{
-    return request_counts_reads(&region->requests) + request_counts_writes(&region->requests);
-}
-
-uint64_t store_request_count(struct store *store)
-{
-    pthread_mutex_lock(&store->lock);
-    uint64_t count = store->unloaded_request_count;
-    const struct kept_region *kept;
-    LIST_FOREACH (kept, &store->regions, link)
-        count += request_count_of(kept->region);
-    pthread_mutex_unlock(&store->lock);
-    return count;
-}
-
 /* Adds its files to the others, with a reference to each. */
 static void unload(struct store *store, struct region *region, struct store_files *files)
 {
@@ -315,7 +299,7 @@ static void unload(struct store *store, struct region *region, struct store_file
     kept->group->region_count--;
     store->departures[store->departure_count++ % DEPARTURES_MAX] =
         (struct departure){ row_hash(region->info.encoded_name), kept->group };
-    store->unloaded_request_count += request_count_of(region);
+    store->unloaded_request_count += request_counts_total(&region->requests);
     /* After a failed close or start, the logs are all that is left of some edits. */
     const uint64_t oldest_wal_file = region->backlog.oldest_wal_file;
     kept->group->abandoned_wal_file = MIN(kept->group->abandoned_wal_file, oldest_wal_file);
