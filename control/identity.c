@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 const char *host_in_lower_case(const char *host, struct arena *arena)
 {
@@ -13,8 +14,25 @@ const char *host_in_lower_case(const char *host, struct arena *arena)
 
 const char *identity_server_name(const struct identity *identity, struct arena *arena)
 {
-    return arena_format(arena, "%s,%u,%" PRId64, host_in_lower_case(identity->host, arena),
-                        identity->port, identity->start_code);
+    return server_name_text(identity_message(identity, arena), arena);
+}
+
+const char *server_name_text(const Pb__ServerName *name, struct arena *arena)
+{
+    return arena_format(arena, "%s,%u,%" PRIu64, host_in_lower_case(name->host_name, arena),
+                        name->port, name->start_code);
+}
+
+Pb__ServerName *server_name_parse(char *text, struct arena *arena)
+{
+    const char *host = strsep(&text, ",");
+    const char *port = strsep(&text, ",");
+    if (text == NULL)
+        return NULL;
+    const struct identity identity = { .host = host,
+                                       .port = (uint16_t)strtoul(port, NULL, 10),
+                                       .start_code = strtoll(text, NULL, 10) };
+    return identity_message(&identity, arena);
 }
 
 Pb__ServerName *identity_message(const struct identity *identity, struct arena *arena)

@@ -18,6 +18,12 @@ const char *host_in_lower_case(const char *host, struct arena *arena);
 /* "host,port,startcode", in lower case, in the arena. */
 const char *identity_server_name(const struct identity *identity, struct arena *arena);
 
+/* The same of any server. */
+const char *server_name_text(const Pb__ServerName *name, struct arena *arena);
+
+/* The reverse. It cuts up and borrows the text. NULL unless that has all three parts. */
+Pb__ServerName *server_name_parse(char *text, struct arena *arena);
+
 /* In the arena, but it borrows the host. */
 Pb__ServerName *identity_message(const struct identity *identity, struct arena *arena);
 

@@ -1,7 +1,6 @@
 #include "control/member/cluster_view.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/log.h"
 #include "base/printable.h"
@@ -28,19 +27,6 @@ static bool are_same_server(const Pb__ServerName *a, const Pb__ServerName *b)
         return a == b;
     return a->start_code == b->start_code && a->port == b->port &&
            strcmp(a->host_name, b->host_name) == 0;
-}
-
-/* It cuts up and borrows the text. NULL unless that is "host,port,startcode". */
-static Pb__ServerName *parse_name(char *text, struct arena *arena)
-{
-    const char *host = strsep(&text, ",");
-    const char *port = strsep(&text, ",");
-    if (text == NULL)
-        return NULL;
-    const struct identity identity = { .host = host,
-                                       .port = (uint16_t)strtoul(port, NULL, 10),
-                                       .start_code = strtoll(text, NULL, 10) };
-    return identity_message(&identity, arena);
 }
 
 struct reading {
@@ -75,7 +61,8 @@ static bool read_servers(struct reading *reading, const struct identity *self,
         reading->servers_hash += row_hash(span_of_text(names[i]));
     roles->servers = ARENA_NEW(arena, Pb__ServerName *, BOOTSTRAP_NODES_MAX);
     for (size_t i = 0; i < MIN(count, BOOTSTRAP_NODES_MAX); i++) {
-        Pb__ServerName *name = parse_name(names[((size_t)self->start_code + i) % count], arena);
+        Pb__ServerName *name =
+            server_name_parse(names[((size_t)self->start_code + i) % count], arena);
         if (name != NULL)
             roles->servers[roles->server_count++] = name;
     }

@@ -1,6 +1,5 @@
 #include "control/member/enlistment.h"
 
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -72,10 +71,8 @@ static bool open_root(struct enlistment *enlistment, const char *cluster_id)
 static bool check_masters_wals(struct enlistment *enlistment, const Pb__ServerName *master)
 {
     const struct root_directory *root = enlistment->node->root;
-    const char *path =
-        arena_format(&enlistment->arena, "%s/MasterData/WALs/%s,%u,%" PRIu64, root->path,
-                     host_in_lower_case(master->host_name, &enlistment->arena), master->port,
-                     master->start_code);
+    const char *path = arena_format(&enlistment->arena, "%s/MasterData/WALs/%s", root->path,
+                                    server_name_text(master, &enlistment->arena));
     struct file_status status;
     return root->fs->stat(root->fs, path, &status, enlistment->error) &&
            (status.kind == FILE_DIRECTORY ||

@@ -41,11 +41,10 @@ static bool read_cluster(struct znode_access *access, const char *parent, struct
     *cluster = (struct peer_cluster){ .id = message == NULL ? NULL : message->cluster_id,
                                       .addresses = ARENA_NEW(arena, const char *, count) };
     for (size_t i = 0; i < count; i++) {
-        char *rest = names[i];
-        const char *host = strsep(&rest, ",");
-        const char *port = strsep(&rest, ",");
-        if (port != NULL)
-            cluster->addresses[cluster->address_count++] = arena_format(arena, "%s:%s", host, port);
+        const Pb__ServerName *name = server_name_parse(names[i], arena);
+        if (name != NULL)
+            cluster->addresses[cluster->address_count++] =
+                arena_format(arena, "%s:%u", name->host_name, name->port);
     }
     return true;
 }

@@ -1,6 +1,5 @@
 #include "control/replication/replication.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -141,11 +140,7 @@ static bool claim(struct replication *replication, struct replication_znodes *zn
                   const void *argument)
 {
     const Pb__ClaimReplicationQueueRemoteParameter *message = argument;
-    const Pb__ServerName *name = message->crashed_server;
-    struct arena *arena = &znodes->access.arena;
-    const char *server =
-        arena_format(arena, "%s,%u,%" PRIu64, host_in_lower_case(name->host_name, arena),
-                     name->port, name->start_code);
+    const char *server = server_name_text(message->crashed_server, &znodes->access.arena);
     return claims_take(replication, znodes, (struct queue_path){ server, message->queue });
 }
 

@@ -1,7 +1,5 @@
 #include "control/zookeeper/claim.h"
 
-#include <inttypes.h>
-
 #include "base/printable.h"
 #include "base/proto/cluster.pb-c.h"
 #include "control/znode_data.h"
@@ -47,10 +45,7 @@ static bool check_master(const struct survey *survey)
         return error_set(survey->access->error, ERROR_IO,
                          "the parent znode %s is not HBase's: its znode master names no server",
                          survey->parent);
-    const Pb__ServerName *name = message->master;
-    return check_server(
-        survey, "master",
-        arena_format(arena, "%s,%u,%" PRIu64, name->host_name, name->port, name->start_code));
+    return check_server(survey, "master", server_name_text(message->master, arena));
 }
 
 static bool take_survey(struct survey *survey)

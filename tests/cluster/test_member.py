@@ -18,6 +18,7 @@ import pytest
 
 from harness.dorsald import Dorsald
 from harness.server import Server
+from replicated import create_znode, peer_fields, queues
 from running_cluster import PATIENCE_S, RunningCluster, eventually, running_cluster
 from support import admin
 from support.messages import pb
@@ -178,6 +179,26 @@ def test_the_master_gets_the_load_of_replication(mixed: RunningCluster, tmp_path
         eventually(lambda: [(load.peerID, load.oPsShipped) for load in mixed.live_servers()[
             member.port].server_load.replLoadSource] == [("abroad", 1)])
         mixed.dorsalctl("remove-peer", "abroad")
+
+
+def test_a_queue_is_claimed_from_a_host_whose_name_has_capitals(mixed: RunningCluster) -> None:
+    """The master's order keeps the capitals, and the znodes do not."""
+    member = mixed.members[0]
+    nowhere = mixed.master.cluster_key.replace(":/hbase", ":/nowhere")
+    mixed.run("AddReplicationPeer", **peer_fields("idle", nowhere, is_enabled=False))
+    with mixed.znodes() as session:
+        for path in "", "/idle", "/idle/wal.1":
+            create_znode(session, f"/hbase/replication/rs/gone,1,2{path}")
+    order = pb.ClaimReplicationQueueRemoteParameter(
+        crashed_server={"host_name": "Gone", "port": 1, "start_code": 2}, queue="idle")
+    ask(member, "AdminService", "ExecuteProcedures", proc=[{
+        "proc_id": 3 * 10**9, "proc_data": order.SerializeToString(), "proc_class":
+        "org.apache.hadoop.hbase.replication.regionserver.ClaimReplicationQueueCallable"}])
+    member.wait_for_log("claimed the queue idle-gone,1,2", PATIENCE_S)
+    assert [(f",{member.port}," in server, queue)
+            for (server, queue), logs in queues(mixed.parts.zookeeper, "/hbase").items()
+            if "wal.1" in logs] == [(True, "idle-gone,1,2")]
+    mixed.run("RemoveReplicationPeer", peer_id="idle")
 
 
 def test_a_members_sink_reaches_every_server_and_follows_a_drain(mixed: RunningCluster) -> None:
