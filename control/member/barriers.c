@@ -194,12 +194,11 @@ static bool survey(struct barriers *barriers, const struct barrier_kind *kind,
 {
     const char *path = arena_format(&access->arena, "%s/%s/acquired",
                                     barriers->node->line->zookeeper.parent, kind->znode);
-    char **names;
-    size_t count;
-    if (!znode_watch(access, path) || !znode_list_watched(access, path, &names, &count))
+    struct name_list announced;
+    if (!znode_watch(access, path) || !znode_list_watched(access, path, &announced))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (!take_part(barriers, kind, names[i], access))
+    for (size_t i = 0; i < announced.count; i++)
+        if (!take_part(barriers, kind, announced.names[i], access))
             return false;
     return true;
 }

@@ -53,16 +53,15 @@ static bool read_servers(struct reading *reading, const struct identity *self,
 {
     struct arena *arena = &reading->access.arena;
     const char *path = watch(reading, SERVERS_ZNODE);
-    char **names;
-    size_t count;
-    if (path == NULL || !znode_list_watched(&reading->access, path, &names, &count))
+    struct name_list servers;
+    if (path == NULL || !znode_list_watched(&reading->access, path, &servers))
         return false;
-    for (size_t i = 0; i < count; i++)
-        reading->servers_hash += row_hash(span_of_text(names[i]));
+    for (size_t i = 0; i < servers.count; i++)
+        reading->servers_hash += row_hash(span_of_text(servers.names[i]));
     roles->servers = ARENA_NEW(arena, Pb__ServerName *, BOOTSTRAP_NODES_MAX);
-    for (size_t i = 0; i < MIN(count, BOOTSTRAP_NODES_MAX); i++) {
+    for (size_t i = 0; i < MIN(servers.count, BOOTSTRAP_NODES_MAX); i++) {
         Pb__ServerName *name =
-            server_name_parse(names[((size_t)self->start_code + i) % count], arena);
+            server_name_parse(servers.names[((size_t)self->start_code + i) % servers.count], arena);
         if (name != NULL)
             roles->servers[roles->server_count++] = name;
     }

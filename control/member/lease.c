@@ -43,13 +43,12 @@ static bool renew(struct zookeeper_duty *duty, zhandle_t *handle, bool is_in_dou
     const uint64_t asked_ns = now_ns();
     zoo_op_t check;
     zoo_op_result_t result;
-    zoo_check_op_init(&check, lease->path, -1);
+    zoo_check_op_init(&check, lease->path, ZNODE_ANY_VERSION);
     const int status = zoo_multi(handle, 1, &check, &result);
     if (status == ZNONODE)
         die_of_loss(lease);
-    if (status != ZOK)
-        return error_set(error, ERROR_IO, "cannot check %s in ZooKeeper: %s", lease->path,
-                         zerror(status));
+    if (!znode_check(&(struct znode_access){ .error = error }, status, "check", lease->path))
+        return false;
 
     /* The rest of the timeout allows for the leader hearing of the session late, and for drift. */
     const uint64_t timeout_ns = (uint64_t)zoo_recv_timeout(handle) * NS_PER_MS;

@@ -31,17 +31,16 @@ static bool read_cluster(struct znode_access *access, const char *parent, struct
                          struct peer_cluster *cluster)
 {
     struct znode_content id;
-    char **names;
-    size_t count;
+    struct name_list servers;
     if (!znode_read(access, arena_format(arena, "%s/" CLUSTER_ID_ZNODE, parent), ZNODE_PLAIN,
                     &id) ||
-        !znode_list(access, arena_format(arena, "%s/" SERVERS_ZNODE, parent), &names, &count))
+        !znode_list(access, arena_format(arena, "%s/" SERVERS_ZNODE, parent), &servers))
         return false;
     const Pb__ClusterId *message = znode_data_unpack(&pb__cluster_id__descriptor, id.data, arena);
     *cluster = (struct peer_cluster){ .id = message == NULL ? NULL : message->cluster_id,
-                                      .addresses = ARENA_NEW(arena, const char *, count) };
-    for (size_t i = 0; i < count; i++) {
-        const Pb__ServerName *name = server_name_parse(names[i], arena);
+                                      .addresses = ARENA_NEW(arena, const char *, servers.count) };
+    for (size_t i = 0; i < servers.count; i++) {
+        const Pb__ServerName *name = server_name_parse(servers.names[i], arena);
         if (name != NULL)
             cluster->addresses[cluster->address_count++] =
                 arena_format(arena, "%s:%u", name->host_name, name->port);

@@ -6,18 +6,9 @@
 #include "control/znode_data.h"
 #include "regionstore/wal/wal_names.h"
 
-#define ANY_VERSION (-1)
-
 /* jute.maxbuffer is just under 1 MiB, for a request, its reply and its record in the log. */
 #define TRANSACTION_BYTES_MAX (768 * KIB)
 #define STEP_BYTES_BESIDE_PATH 80
-
-static bool check(struct replication_znodes *znodes, int status, const char *verb, const char *path)
-{
-    return status == ZOK ||
-           error_set(znodes->access.error, ERROR_IO, "cannot %s %.300s in ZooKeeper: %s", verb,
-                     path, zerror(status));
-}
 
 static const char *below(struct replication_znodes *znodes, const char *path, const char *name)
 {
@@ -42,7 +33,8 @@ static const char *queue_path_text(struct replication_znodes *znodes, struct que
 
 static int set(struct replication_znodes *znodes, const char *path, struct span data)
 {
-    return zoo_set(znodes->access.handle, path, (const char *)data.ptr, (int)data.len, ANY_VERSION);
+    return zoo_set(znodes->access.handle, path, (const char *)data.ptr, (int)data.len,
+                   ZNODE_ANY_VERSION);
 }
 
 static void ignore_reply(int status, const char *path, const void *context)
@@ -74,7 +66,7 @@ static void add_creation(struct transaction *transaction, const char *path, stru
 
 static void add_deletion(struct transaction *transaction, const char *path)
 {
-    zoo_delete_op_init(&transaction->steps[transaction->count++], path, ANY_VERSION);
+    zoo_delete_op_init(&transaction->steps[transaction->count++], path, ZNODE_ANY_VERSION);
 }
 
 static int commit(struct replication_znodes *znodes, struct transaction transaction)
@@ -86,39 +78,24 @@ static int commit(struct replication_znodes *znodes, struct transaction transact
 bool peer_znodes_list(struct replication_znodes *znodes, struct name_list *ids)
 {
     catch_up(znodes);
-    return znode_list(&znodes->access, peer_path(znodes, NULL), &ids->names, &ids->count);
-}
-
-/* A peer that lists many tables is longer than znode_read reads. */
-static int read_whole(struct replication_znodes *znodes, const char *path, struct span *data)
-{
-    struct Stat stat = { .dataLength = KIB };
-    for (;;) {
-        int length = stat.dataLength;
-        char *room = arena_alloc(&znodes->access.arena, (size_t)length);
-        const int status = zoo_get(znodes->access.handle, path, false, room, &length, &stat);
-        *data = span_of(room, (size_t)MAX(length, 0));
-        if (status != ZOK || stat.dataLength <= MAX(length, 0))
-            return status;
-    }
+    return znode_list(&znodes->access, peer_path(znodes, NULL), ids);
 }
 
 bool peer_znodes_read(struct replication_znodes *znodes, const char *id, struct stored_peer *peer)
 {
     struct arena *arena = &znodes->access.arena;
     const char *path = peer_path(znodes, id);
-    struct span data;
-    struct znode_content content;
+    struct znode_content description, content;
     *peer = (struct stored_peer){ 0 };
     catch_up(znodes);
-    const int status = read_whole(znodes, path, &data);
-    if (status == ZNONODE)
+    if (!znode_read(&znodes->access, path, ZNODE_PLAIN, &description))
+        return false;
+    if (!description.exists)
         return true;
-    if (!check(znodes, status, "read", path) ||
-        !znode_read(&znodes->access, state_path(znodes, id), ZNODE_PLAIN, &content))
+    if (!znode_read(&znodes->access, state_path(znodes, id), ZNODE_PLAIN, &content))
         return false;
     const Pb__ReplicationPeer *config =
-        znode_data_unpack(&pb__replication_peer__descriptor, data, arena);
+        znode_data_unpack(&pb__replication_peer__descriptor, description.data, arena);
     if (config == NULL)
         return error_set(znodes->access.error, ERROR_IO, "the znode %.300s describes no peer",
                          path);
@@ -138,8 +115,9 @@ static bool remove_peer(struct replication_znodes *znodes, const char *id)
     add_deletion(&transaction, state_path(znodes, id));
     add_deletion(&transaction, peer_path(znodes, id));
     const int status = commit(znodes, transaction);
-    return status == ZNONODE ? znode_remove(&znodes->access, peer_path(znodes, id))
-                             : check(znodes, status, "delete", peer_path(znodes, id));
+    return status == ZNONODE
+               ? znode_remove(&znodes->access, peer_path(znodes, id))
+               : znode_check(&znodes->access, status, "delete", peer_path(znodes, id));
 }
 
 bool peer_znodes_write(struct replication_znodes *znodes, const char *id,
@@ -159,21 +137,20 @@ bool peer_znodes_write(struct replication_znodes *znodes, const char *id,
 
     const int status = set(znodes, path, span_of(config, config_bytes));
     if (status != ZNONODE)
-        return check(znodes, status, "write", path) &&
+        return znode_check(&znodes->access, status, "write", path) &&
                znode_write(&znodes->access, state_path(znodes, id), state, ZNODE_PLAIN);
     struct transaction transaction = begin(znodes, 2);
     add_creation(&transaction, path, span_of(config, config_bytes));
     add_creation(&transaction, state_path(znodes, id), state);
     return znode_make_path(&znodes->access, peer_path(znodes, NULL)) &&
-           check(znodes, commit(znodes, transaction), "create", path);
+           znode_check(&znodes->access, commit(znodes, transaction), "create", path);
 }
 
 bool queue_znodes_list(struct replication_znodes *znodes, struct queue_path path,
                        struct name_list *children)
 {
     catch_up(znodes);
-    return znode_list(&znodes->access, queue_path_text(znodes, path), &children->names,
-                      &children->count);
+    return znode_list(&znodes->access, queue_path_text(znodes, path), children);
 }
 
 static int compare_age(const void *left, const void *right)
@@ -229,7 +206,7 @@ bool queue_znodes_write_log(struct replication_znodes *znodes, struct queue_path
         status = zoo_create(znodes->access.handle, text, (const char *)data.ptr, (int)data.len,
                             &ZOO_OPEN_ACL_UNSAFE, ZOO_PERSISTENT, NULL, 0);
     if (status != ZNONODE)
-        return status == ZNODEEXISTS || check(znodes, status, "write", text);
+        return status == ZNODEEXISTS || znode_check(&znodes->access, status, "write", text);
     return znode_make_path(&znodes->access, directory) &&
            znode_rewrite(&znodes->access, text, &(struct znode_content){ 0 }, data, ZNODE_PLAIN);
 }
@@ -252,8 +229,9 @@ bool queue_znodes_remove(struct replication_znodes *znodes, struct queue_path pa
 bool queue_znodes_remove_server_if_empty(struct replication_znodes *znodes, const char *server)
 {
     const char *path = queue_path_text(znodes, (struct queue_path){ .server = server });
-    const int status = zoo_delete(znodes->access.handle, path, ANY_VERSION);
-    return status == ZNONODE || status == ZNOTEMPTY || check(znodes, status, "delete", path);
+    const int status = zoo_delete(znodes->access.handle, path, ZNODE_ANY_VERSION);
+    return status == ZNONODE || status == ZNOTEMPTY ||
+           znode_check(&znodes->access, status, "delete", path);
 }
 
 struct move {
@@ -312,5 +290,5 @@ bool queue_znodes_move(struct replication_znodes *znodes, struct queue_path from
     int status = ZOK;
     while (status == ZOK && move.count > 0)
         status = move_some(znodes, &move);
-    return status == ZNONODE || check(znodes, status, "claim", move.from);
+    return status == ZNONODE || znode_check(&znodes->access, status, "claim", move.from);
 }

@@ -28,11 +28,6 @@ struct stored_log {
 };
 
 /* What is read lives in the access's arena. */
-struct name_list {
-    char **names;
-    size_t count;
-};
-
 bool peer_znodes_list(struct replication_znodes *znodes, struct name_list *ids);
 bool peer_znodes_read(struct replication_znodes *znodes, const char *id, struct stored_peer *peer);
 

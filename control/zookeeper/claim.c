@@ -10,8 +10,7 @@ struct survey {
     const struct identity *identity;
     bool has_our_cluster_id;
     struct znode_content master;
-    char **servers;
-    size_t server_count;
+    struct name_list servers;
 };
 
 static const char *path_of(const struct survey *survey, const char *name)
@@ -54,8 +53,7 @@ static bool take_survey(struct survey *survey)
     struct znode_content id;
     if (!znode_read(access, path_of(survey, MASTER_ZNODE), ZNODE_WATCHED, &survey->master) ||
         !znode_read(access, path_of(survey, CLUSTER_ID_ZNODE), ZNODE_PLAIN, &id) ||
-        !znode_list(access, path_of(survey, SERVERS_ZNODE), &survey->servers,
-                    &survey->server_count))
+        !znode_list(access, path_of(survey, SERVERS_ZNODE), &survey->servers))
         return false;
     const char *ours = survey->identity->cluster_id;
     const Pb__ClusterId *theirs =
@@ -64,8 +62,8 @@ static bool take_survey(struct survey *survey)
         ours == NULL || (theirs != NULL && strcmp(theirs->cluster_id, ours) == 0);
     if (!check_master(survey))
         return false;
-    for (size_t i = 0; i < survey->server_count; i++)
-        if (!check_server(survey, "RegionServer", survey->servers[i]))
+    for (size_t i = 0; i < survey->servers.count; i++)
+        if (!check_server(survey, "RegionServer", survey->servers.names[i]))
             return false;
     return true;
 }
@@ -81,10 +79,10 @@ static bool register_server(const struct survey *survey)
     struct znode_access *access = survey->access;
     const char *directory = path_of(survey, SERVERS_ZNODE);
     const char *name = identity_server_name(survey->identity, &access->arena);
-    for (size_t i = 0; i < survey->server_count; i++)
-        if (strcmp(survey->servers[i], name) != 0 &&
-            !znode_remove(access,
-                          arena_format(&access->arena, "%s/%s", directory, survey->servers[i])))
+    for (size_t i = 0; i < survey->servers.count; i++)
+        if (strcmp(survey->servers.names[i], name) != 0 &&
+            !znode_remove(
+                access, arena_format(&access->arena, "%s/%s", directory, survey->servers.names[i])))
             return false;
     return znode_make_path(access, directory) &&
            znode_write(access, arena_format(&access->arena, "%s/%s", directory, name),

@@ -45,14 +45,13 @@ static bool remove_if_unwanted(const struct publisher *publisher, struct znode_a
 static bool remove_strays(const struct publisher *publisher, struct znode_access *access)
 {
     const char *directory = arena_format(&access->arena, "%s/" TABLES_ZNODE, publisher->parent);
-    char **names;
-    size_t count;
+    struct name_list tables;
     if (!znode_make_path(access, directory) ||
         !znode_write(access, directory, SPAN_LITERAL(""), ZNODE_WATCHED) ||
-        !znode_list(access, directory, &names, &count))
+        !znode_list(access, directory, &tables))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (!remove_if_unwanted(publisher, access, span_of_text(names[i])))
+    for (size_t i = 0; i < tables.count; i++)
+        if (!remove_if_unwanted(publisher, access, span_of_text(tables.names[i])))
             return false;
     return true;
 }

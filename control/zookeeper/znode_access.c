@@ -1,57 +1,61 @@
 #include "control/zookeeper/znode_access.h"
 
-#define DATA_BYTES_MAX (4 * KIB)
-#define ANY_VERSION (-1)
+#define USUAL_DATA_BYTES_MAX 512
 
-static bool check(const struct znode_access *access, int status, const char *verb, const char *path)
+bool znode_check(const struct znode_access *access, int status, const char *verb, const char *path)
 {
-    return status == ZOK || error_set(access->error, ERROR_IO, "cannot %s %s in ZooKeeper: %s",
+    return status == ZOK || error_set(access->error, ERROR_IO, "cannot %s %.300s in ZooKeeper: %s",
                                       verb, path, zerror(status));
 }
 
 bool znode_read(struct znode_access *access, const char *path, enum znode_flags flags,
                 struct znode_content *content)
 {
-    char data[DATA_BYTES_MAX];
-    int length = sizeof data;
-    struct Stat stat;
-    const int status = zoo_get(access->handle, path, flags & ZNODE_WATCHED, data, &length, &stat);
+    struct Stat stat = { .dataLength = USUAL_DATA_BYTES_MAX };
+    struct span data;
+    int status;
+    do {
+        int length = stat.dataLength;
+        char *room = arena_alloc(&access->arena, (size_t)length);
+        status = zoo_get(access->handle, path, flags & ZNODE_WATCHED, room, &length, &stat);
+        data = span_of(room, (size_t)MAX(length, 0));
+    } while (status == ZOK && (size_t)stat.dataLength > data.len);
     *content = (struct znode_content){ .exists = status == ZOK };
     if (status != ZOK)
-        return status == ZNONODE || check(access, status, "read", path);
+        return status == ZNONODE || znode_check(access, status, "read", path);
     content->is_ours = stat.ephemeralOwner == zoo_client_id(access->handle)->client_id;
     content->created_zxid = stat.czxid;
-    content->data = arena_copy(&access->arena, span_of(data, (size_t)MAX(length, 0)));
+    content->data = data;
     return true;
 }
 
-static bool list(struct znode_access *access, const char *path, bool is_watched, char ***names,
-                 size_t *count)
+static bool list(struct znode_access *access, const char *path, bool is_watched,
+                 struct name_list *children)
 {
-    struct String_vector children = { 0 };
-    const int status = zoo_get_children(access->handle, path, is_watched, &children);
-    *count = (size_t)children.count;
-    *names = ARENA_NEW(&access->arena, char *, *count);
-    for (size_t i = 0; i < *count; i++)
-        (*names)[i] = arena_format(&access->arena, "%s", children.data[i]);
-    deallocate_String_vector(&children);
-    return status == ZNONODE || check(access, status, "list", path);
+    struct String_vector found = { 0 };
+    const int status = zoo_get_children(access->handle, path, is_watched, &found);
+    children->count = (size_t)found.count;
+    children->names = ARENA_NEW(&access->arena, char *, children->count);
+    for (size_t i = 0; i < children->count; i++)
+        children->names[i] = arena_format(&access->arena, "%s", found.data[i]);
+    deallocate_String_vector(&found);
+    return status == ZNONODE || znode_check(access, status, "list", path);
 }
 
-bool znode_list(struct znode_access *access, const char *path, char ***names, size_t *count)
+bool znode_list(struct znode_access *access, const char *path, struct name_list *children)
 {
-    return list(access, path, false, names, count);
+    return list(access, path, false, children);
 }
 
-bool znode_list_watched(struct znode_access *access, const char *path, char ***names, size_t *count)
+bool znode_list_watched(struct znode_access *access, const char *path, struct name_list *children)
 {
-    return list(access, path, true, names, count);
+    return list(access, path, true, children);
 }
 
 bool znode_watch(struct znode_access *access, const char *path)
 {
     const int status = zoo_exists(access->handle, path, true, NULL);
-    return status == ZNONODE || check(access, status, "watch", path);
+    return status == ZNONODE || znode_check(access, status, "watch", path);
 }
 
 static int create(const struct znode_access *access, const char *path, struct span data, int mode)
@@ -69,7 +73,7 @@ bool znode_make_path(struct znode_access *access, const char *path)
         int status = zoo_exists(access->handle, ancestor, false, NULL);
         if (status == ZNONODE)
             status = create(access, ancestor, SPAN_LITERAL(""), ZOO_PERSISTENT);
-        if (status != ZNODEEXISTS && !check(access, status, "create", ancestor))
+        if (status != ZNODEEXISTS && !znode_check(access, status, "create", ancestor))
             return false;
     }
     return true;
@@ -80,7 +84,7 @@ static int replace_with_ephemeral(const struct znode_access *access, const char 
 {
     zoo_op_t steps[2];
     zoo_op_result_t results[COUNT_OF(steps)];
-    zoo_delete_op_init(&steps[0], path, ANY_VERSION);
+    zoo_delete_op_init(&steps[0], path, ZNODE_ANY_VERSION);
     zoo_create_op_init(&steps[1], path, (const char *)data.ptr, (int)data.len, &ZOO_OPEN_ACL_UNSAFE,
                        ZOO_EPHEMERAL, NULL, 0);
     return zoo_multi(access->handle, COUNT_OF(steps), steps, results);
@@ -96,10 +100,11 @@ bool znode_rewrite(struct znode_access *access, const char *path, const struct z
     else if (is_ephemeral && !found->is_ours)
         status = replace_with_ephemeral(access, path, data);
     else if (!span_equal(found->data, data))
-        status = zoo_set(access->handle, path, (const char *)data.ptr, (int)data.len, ANY_VERSION);
+        status =
+            zoo_set(access->handle, path, (const char *)data.ptr, (int)data.len, ZNODE_ANY_VERSION);
     if (status == ZOK && (flags & ZNODE_WATCHED))
         status = zoo_exists(access->handle, path, true, NULL);
-    return check(access, status, "write", path);
+    return znode_check(access, status, "write", path);
 }
 
 bool znode_write(struct znode_access *access, const char *path, struct span data,
@@ -113,11 +118,12 @@ bool znode_write(struct znode_access *access, const char *path, struct span data
 bool znode_add(struct znode_access *access, const char *path, struct span data)
 {
     const int status = create(access, path, data, ZOO_PERSISTENT);
-    return status == ZNODEEXISTS || status == ZNONODE || check(access, status, "create", path);
+    return status == ZNODEEXISTS || status == ZNONODE ||
+           znode_check(access, status, "create", path);
 }
 
 bool znode_remove(struct znode_access *access, const char *path)
 {
-    const int status = zoo_delete(access->handle, path, ANY_VERSION);
-    return status == ZNONODE || check(access, status, "delete", path);
+    const int status = zoo_delete(access->handle, path, ZNODE_ANY_VERSION);
+    return status == ZNONODE || znode_check(access, status, "delete", path);
 }

@@ -9,6 +9,8 @@
 #include "base/arena.h"
 #include "control/zookeeper/session.h"
 
+#define ZNODE_ANY_VERSION (-1)
+
 /* What is read lives in the arena. A function that returns false has filled in the error. */
 struct znode_access {
     zhandle_t *handle;
@@ -26,18 +28,25 @@ struct znode_content {
     bool exists;
     bool is_ours;         /* It is ephemeral, and this session made it. */
     int64_t created_zxid; /* 0 if it does not exist. */
-    struct span data;     /* The first 4 KiB. */
+    struct span data;
 };
+
+struct name_list {
+    char **names;
+    size_t count;
+};
+
+/* For a caller of ZooKeeper's own functions. Any status but ZOK is "cannot <verb> <path>". */
+bool znode_check(const struct znode_access *access, int status, const char *verb, const char *path);
 
 bool znode_read(struct znode_access *access, const char *path, enum znode_flags flags,
                 struct znode_content *content);
 
 /* The names of its children, in no order. A znode that does not exist has none. */
-bool znode_list(struct znode_access *access, const char *path, char ***names, size_t *count);
+bool znode_list(struct znode_access *access, const char *path, struct name_list *children);
 
 /* The same, and a later change among the children wakes the session, in doubt. */
-bool znode_list_watched(struct znode_access *access, const char *path, char ***names,
-                        size_t *count);
+bool znode_list_watched(struct znode_access *access, const char *path, struct name_list *children);
 
 /* Its later making, change or removal wakes the session, in doubt, whether it exists now or not. */
 bool znode_watch(struct znode_access *access, const char *path);

@@ -152,6 +152,12 @@ def test_filters_follow_the_peers_configuration(zookeeper: ZooKeeper, sink: Dors
                         table_cfs=[one_g]) == {"one:g", "s:f", "s:g"}
         assert arrivals(replicate_all=False) == set()
 
+        many = [b"namespace_%d" % number for number in range(1000)]
+        assert arrivals(replicate_all=False, namespaces=[*many, b"sales"]) == {"s:f", "s:g"}
+        source.restart()  # Which reads the long znode.
+        [peer] = ask(source, "ListReplicationPeers").peer_desc
+        assert set(peer.config.namespaces) == {*many, b"sales"}
+
 
 def test_missing_table_holds_the_queue_until_it_is_made_or_excluded(
         zookeeper: ZooKeeper, sink: Dorsald, parent: str, tmp_path: Path) -> None:
