@@ -41,11 +41,9 @@ static enum outcome wait_because(struct enlistment *enlistment, const struct dor
 /* A call that changes nothing, and that a master answers as soon as it takes registrations. */
 static bool is_master_up(struct enlistment *enlistment, struct dorsal_error *obstacle)
 {
-    Pb__GetLastFlushedSequenceIdRequest request = PB__GET_LAST_FLUSHED_SEQUENCE_ID_REQUEST__INIT;
-    request.region_name = binary_of_span(SPAN_LITERAL(META_ENCODED_NAME));
-    const struct master_call call = { "GetLastFlushedSequenceId", &request.base,
-                                      &pb__get_last_flushed_sequence_id_response__descriptor };
-    return master_link_try(enlistment->link, call, &enlistment->arena, obstacle) != NULL;
+    int64_t ignored;
+    return master_link_ask_flushed_id(enlistment->link, SPAN_LITERAL(META_ENCODED_NAME), &ignored,
+                                      obstacle);
 }
 
 static bool open_root(struct enlistment *enlistment, const char *cluster_id)

@@ -76,6 +76,23 @@ void *master_link_try(struct master_link *link, struct master_call call, struct 
     return NULL;
 }
 
+bool master_link_ask_flushed_id(struct master_link *link, struct span encoded_name, int64_t *id,
+                                struct dorsal_error *failure)
+{
+    Pb__GetLastFlushedSequenceIdRequest request = PB__GET_LAST_FLUSHED_SEQUENCE_ID_REQUEST__INIT;
+    request.region_name = binary_of_span(encoded_name);
+    const struct master_call call = { "GetLastFlushedSequenceId", &request.base,
+                                      &pb__get_last_flushed_sequence_id_response__descriptor };
+    struct arena arena = { 0 };
+    const Pb__GetLastFlushedSequenceIdResponse *response =
+        master_link_try(link, call, &arena, failure);
+    const bool is_answered = response != NULL;
+    if (is_answered)
+        *id = (int64_t)response->last_flushed_sequence_id;
+    arena_release(&arena);
+    return is_answered;
+}
+
 void *master_link_insist(struct master_link *link, struct master_call call, struct arena *arena)
 {
     for (unsigned pause_ms = PAUSE_MS_MIN; !link->is_interrupted;

@@ -34,6 +34,10 @@ void master_link_close(struct master_link *link);
 void *master_link_try(struct master_link *link, struct master_call call, struct arena *arena,
                       struct dorsal_error *failure);
 
+/* One attempt to learn up to which sequence id the region has been flushed. */
+bool master_link_ask_flushed_id(struct master_link *link, struct span encoded_name, int64_t *id,
+                                struct dorsal_error *failure);
+
 /* Tries until some master answers. NULL only once the link has been interrupted. */
 void *master_link_insist(struct master_link *link, struct master_call call, struct arena *arena);
 

@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "base/log.h"
 #include "control/member/root_match.h"
 #include "regionstore/wal/wal_split.h"
 
@@ -16,21 +15,13 @@ struct inquiry {
 static int64_t last_flushed_id(void *context, struct span encoded_name)
 {
     struct inquiry *inquiry = context;
-    if (inquiry->has_failed)
-        return NOTHING_FLUSHED;
-    Pb__GetLastFlushedSequenceIdRequest request = PB__GET_LAST_FLUSHED_SEQUENCE_ID_REQUEST__INIT;
-    request.region_name = binary_of_span(encoded_name);
-    const struct master_call call = { "GetLastFlushedSequenceId", &request.base,
-                                      &pb__get_last_flushed_sequence_id_response__descriptor };
-    struct arena arena = { 0 };
     struct dorsal_error failure;
-    const Pb__GetLastFlushedSequenceIdResponse *response =
-        master_link_try(inquiry->link, call, &arena, &failure);
-    inquiry->has_failed = response == NULL;
-    const int64_t id =
-        response != NULL ? (int64_t)response->last_flushed_sequence_id : NOTHING_FLUSHED;
-    arena_release(&arena);
-    return id;
+    int64_t id;
+    if (!inquiry->has_failed &&
+        master_link_ask_flushed_id(inquiry->link, encoded_name, &id, &failure))
+        return id;
+    inquiry->has_failed = true;
+    return NOTHING_FLUSHED;
 }
 
 /* A WAL that is missing counts as split, so a path that leads elsewhere must fail. */
@@ -65,10 +56,7 @@ static bool split(struct host *host, struct master_link *link, struct span param
         .last_flushed_id = last_flushed_id,
         .context = &(struct inquiry){ .link = link },
     };
-    if (path == NULL || !wal_split(&options, path, error))
-        return false;
-    log_info("split the WAL %s", path);
-    return true;
+    return path != NULL && wal_split(&options, path, error);
 }
 
 bool wal_splitting_run(struct host *host, struct master_link *link, struct span parameter,

@@ -61,6 +61,13 @@ def exit_status(member: Dorsald) -> int:
     return status
 
 
+def stop_members(cluster: RunningCluster) -> None:
+    """Leaves the stock server alone in the cluster, whichever tests have run before."""
+    for member in cluster.members:
+        member.stop()
+    eventually(lambda: set(cluster.live_servers()) == {cluster.stock.port})
+
+
 def await_recovery(cluster: RunningCluster, table: str, lost: Server) -> None:
     eventually(lambda: all(region.is_open and not region.is_on(lost)
                            for region in cluster.regions(table)))
@@ -366,6 +373,7 @@ def test_an_orderly_stop_leaves_no_edits_to_recover(mixed: RunningCluster, way: 
 
 
 def test_a_paused_member_answers_nothing_and_stock_splits_its_wals(mixed: RunningCluster) -> None:
+    stop_members(mixed)
     # The master looks for the WALs under the name in lower case.
     member = mixed.add_member({"zookeeper.session.timeout": 4000,
                                "hbase.unsafe.regionserver.hostname": "LocalHost"}, lcores=2)
@@ -392,6 +400,7 @@ def test_a_paused_member_answers_nothing_and_stock_splits_its_wals(mixed: Runnin
 
 
 def test_a_member_splits_a_stock_servers_wals_and_takes_meta(mixed: RunningCluster) -> None:
+    stop_members(mixed)
     member = mixed.add_member()
     mixed.create_table("orphaned", on=mixed.stock, split_keys=[b"5"])
     mixed.write("orphaned", some_rows(6))
@@ -405,8 +414,9 @@ def test_a_member_splits_a_stock_servers_wals_and_takes_meta(mixed: RunningClust
     eventually(lambda: mixed.meta_host() is member)
     await_recovery(mixed, "orphaned", mixed.stock)
     assert mixed.read("orphaned") == {**some_rows(6), **some_rows(7)}
-    splits = [line for line in member.log().splitlines() if "split the WAL" in line]
-    assert {line.endswith(".meta") for line in splits} == {True, False}
+    splits = re.findall(r"split the WAL (\S+): \d+ entries", member.log())
+    assert {path.endswith(".meta") for path in splits} == {True, False}
+    assert member.log().count("split the WAL") == len(set(splits))
 
 
 def test_members_follow_a_new_master(mixed: RunningCluster) -> None:
