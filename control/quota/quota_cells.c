@@ -100,6 +100,22 @@ const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struc
     return NULL;
 }
 
+void quota_cells_replace_row(struct quota_cells *cells, struct span row,
+                             const struct quota_cells *replacement, struct arena *arena)
+{
+    struct quota_cell *merged =
+        ARENA_NEW(arena, struct quota_cell, cells->count + replacement->count);
+    size_t count = 0, next = 0;
+    while (next < cells->count && span_compare(cells->cells[next].key.row, row) < 0)
+        merged[count++] = cells->cells[next++];
+    for (size_t i = 0; i < replacement->count; i++)
+        merged[count++] = replacement->cells[i];
+    for (; next < cells->count; next++)
+        if (!span_equal(cells->cells[next].key.row, row))
+            merged[count++] = cells->cells[next];
+    *cells = (struct quota_cells){ merged, count };
+}
+
 /* "default:t" is another name of the table "t". */
 static struct span plain_scope(struct span scope)
 {

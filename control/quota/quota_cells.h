@@ -46,6 +46,10 @@ bool quota_cell_is_too_large(struct quota_key key, struct span value);
 /* NULL if there is none. */
 const struct quota_cell *quota_cells_find(const struct quota_cells *cells, struct quota_key key);
 
+/* The cells are in the table's order, and stay so. Their new array is in the arena. */
+void quota_cells_replace_row(struct quota_cells *cells, struct span row,
+                             const struct quota_cells *replacement, struct arena *arena);
+
 /* This server's part of a limit that is for the whole cluster. */
 struct quota_share {
     double (*of)(void *context, struct span table); /* Empty for a user's or a namespace's. */

@@ -31,6 +31,37 @@ bool quota_table_read(struct master *master, struct arena *arena, struct quota_c
     return is_read;
 }
 
+static struct region *region_of_row(const struct table *table, struct span row)
+{
+    size_t at = 0;
+    while (at + 1 < table->region_count && !region_info_contains(&table->regions[at]->info, row))
+        at++;
+    return table->regions[at];
+}
+
+static struct query query_of_row(struct span row)
+{
+    struct query query = QUERY_EVERYTHING;
+    query.start_row = query.stop_row = row;
+    query.includes_stop_row = true;
+    return query;
+}
+
+bool quota_table_reread_row(struct master *master, struct span row, struct arena *arena,
+                            struct quota_cells *cells, struct error *error)
+{
+    const struct table *table = find_table(master);
+    const struct query query = query_of_row(row);
+    struct quota_reading reading = { .arena = arena };
+    const bool is_read =
+        table == NULL || region_read(region_of_row(table, row), &query, clock_wall_ms(),
+                                     quota_reading_add, &reading, error);
+    const struct quota_cells fresh = quota_reading_end(&reading);
+    if (is_read)
+        quota_cells_replace_row(cells, row, &fresh, arena);
+    return is_read;
+}
+
 static bool fail_as_hidden(struct span row, struct error *error)
 {
     return error_set(error, ERROR_DO_NOT_RETRY,
@@ -58,9 +89,7 @@ static bool check_cell(void *context, const struct cell *cell, struct error *err
 
 static bool check_outcome(struct region *region, struct outcome outcome, struct error *error)
 {
-    struct query query = QUERY_EVERYTHING;
-    query.start_row = query.stop_row = outcome.key.row;
-    query.includes_stop_row = true;
+    const struct query query = query_of_row(outcome.key.row);
     return region_read(region, &query, clock_wall_ms(), check_cell, &outcome, error) &&
            (outcome.is_seen || outcome.value.len == 0 || fail_as_hidden(outcome.key.row, error));
 }
@@ -77,10 +106,7 @@ static bool write_cell(struct master *master, struct quota_key key, struct span 
     const struct table *table = find_table(master);
     if (!table->is_enabled)
         return error_set(error, ERROR_TABLE_NOT_ENABLED, QUOTA_TABLE_NAME " is disabled.");
-    size_t at = 0;
-    while (at + 1 < table->region_count &&
-           !region_info_contains(&table->regions[at]->info, key.row))
-        at++;
+    struct region *region = region_of_row(table, key.row);
     struct cell cell = { .row = key.row,
                          .family = SPAN_LITERAL(QUOTA_FAMILY),
                          .qualifier = key.column,
@@ -94,8 +120,8 @@ static bool write_cell(struct master *master, struct quota_key key, struct span 
                              .timestamp = TIMESTAMP_LATEST,
                              .is_delete = type != CELL_PUT,
                              .durability = DURABILITY_FSYNC_WAL };
-    return region_write_and_wait(table->regions[at], &edit, 1, error) &&
-           check_outcome(table->regions[at], (struct outcome){ key, value, false }, error);
+    return region_write_and_wait(region, &edit, 1, error) &&
+           check_outcome(region, (struct outcome){ key, value, false }, error);
 }
 
 bool quota_table_put(struct master *master, struct quota_key key, struct span value,

@@ -28,6 +28,10 @@ bool quota_table_establish(struct master *master, struct error *error);
 bool quota_table_read(struct master *master, struct arena *arena, struct quota_cells *cells,
                       struct error *error);
 
+/* Brings cells that were read before up to date in that one row. */
+bool quota_table_reread_row(struct master *master, struct span row, struct arena *arena,
+                            struct quota_cells *cells, struct error *error);
+
 /*
  * Both return once the edit is on the disk, and fail if a later timestamp hides it. As in
  * HBase, the column s takes its row with it.
