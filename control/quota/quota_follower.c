@@ -161,9 +161,8 @@ static struct quota_cells read_cells(struct refresh *refresh)
 static bool connect_to_cluster(struct refresh *refresh)
 {
     struct quota_follower *follower = refresh->follower;
-    const struct cluster_key *key = follower->options.cluster;
     const struct dorsal_options options = {
-        .zookeeper = arena_format(&refresh->admin.arena, "%s%s", key->servers, key->parent),
+        .zookeeper = cluster_key_text(follower->options.cluster, &refresh->admin.arena),
         .rpc_timeout_ms = READ_TIMEOUT_MS,
         .operation_timeout_ms = READ_TIMEOUT_MS,
         .linger_ms = DORSAL_NONE,

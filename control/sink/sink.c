@@ -153,8 +153,7 @@ struct sink *sink_create(const struct sink_options *options, struct error *error
                      .linger_ms = DORSAL_NONE },
     };
     if (cluster != NULL)
-        connecting.options.zookeeper =
-            arena_format(&arena, "%s:%s", cluster->servers, cluster->parent);
+        connecting.options.zookeeper = cluster_key_text(cluster, &arena);
     else
         connecting.options.bootstrap =
             arena_format(&arena, "localhost:%u", options->identity->port);

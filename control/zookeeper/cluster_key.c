@@ -20,3 +20,8 @@ bool cluster_key_parse(const char *text, const char *default_parent, struct aren
     return fault == NULL ||
            error_set(error, ERROR_IO, "the parent znode is '%s', but %s", key->parent, fault);
 }
+
+const char *cluster_key_text(const struct cluster_key *key, struct arena *arena)
+{
+    return arena_format(arena, "%s:%s", key->servers, key->parent);
+}

@@ -17,4 +17,7 @@ struct cluster_key {
 bool cluster_key_parse(const char *text, const char *default_parent, struct arena *arena,
                        struct cluster_key *key, struct error *error);
 
+/* In full, as a client takes it, in the arena. */
+const char *cluster_key_text(const struct cluster_key *key, struct arena *arena);
+
 #endif
