@@ -1,16 +1,5 @@
 #include "control/replication/bell.h"
 
-#include "base/clock.h"
-
-bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline_ns)
-{
-    if (deadline_ns == BELL_NO_DEADLINE)
-        return pthread_cond_wait(condition, lock) == 0;
-    const struct timespec deadline = { (time_t)(deadline_ns / NS_PER_SECOND),
-                                       (long)(deadline_ns % NS_PER_SECOND) };
-    return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &deadline) == 0;
-}
-
 void bell_ring(struct bell *bell, enum bell_reason reason)
 {
     pthread_mutex_lock(&bell->lock);

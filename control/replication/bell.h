@@ -2,11 +2,7 @@
 #ifndef DORSAL_BELL_H
 #define DORSAL_BELL_H
 
-#include <pthread.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#define BELL_NO_DEADLINE UINT64_MAX
+#include "control/condition.h"
 
 enum bell_reason {
     BELL_ORDERS = 1, /* The peer has changed, or the shipper is to stop. */
@@ -29,8 +25,5 @@ void bell_ring(struct bell *bell, enum bell_reason reason);
 
 /* Returns at once if it has rung for one of the reasons since the last wait for that one. */
 void bell_wait(struct bell *bell, unsigned reasons, uint64_t deadline_ns);
-
-/* pthread_cond_wait with a deadline on the monotonic clock. False once that has passed. */
-bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline_ns);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "control/condition.h"
 #include "control/replication/claims.h"
 #include "control/replication/names.h"
 #include "control/replication/shipper.h"

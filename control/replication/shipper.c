@@ -105,7 +105,7 @@ static void doze(struct shipper *shipper, unsigned reasons, uint64_t deadline_ns
 {
     const uint64_t now_ns = clock_monotonic_ns();
     const bool may_release = shipper->filling.read_count == 0 && shipper->filling.parts != NULL;
-    const uint64_t release_ns = may_release ? now_ns + IDLE_NS_BEFORE_RELEASE : BELL_NO_DEADLINE;
+    const uint64_t release_ns = may_release ? now_ns + IDLE_NS_BEFORE_RELEASE : NO_DEADLINE;
     save_if_due(shipper, now_ns);
     if (shipper->has_unsaved_position)
         deadline_ns = MIN(deadline_ns, shipper->save_allowed_ns);
@@ -127,7 +127,7 @@ static bool sleep_until(struct shipper *shipper, uint64_t deadline_ns)
 static void await_growth(struct shipper *shipper, uint64_t seen_bytes)
 {
     if (live_wal_watch(shipper->log->live, seen_bytes))
-        doze(shipper, BELL_GROWTH, BELL_NO_DEADLINE);
+        doze(shipper, BELL_GROWTH, NO_DEADLINE);
 }
 
 /* Taking note. */
@@ -380,7 +380,7 @@ static enum outcome hold(struct shipper *shipper, struct error *error)
     if (step != WAL_TAIL_ENTRY)
         return step == WAL_TAIL_END ? skip(shipper, extent, step) : FAILED;
     note_waiting_since(shipper, entry.write_time_ms);
-    sleep_until(shipper, BELL_NO_DEADLINE);
+    sleep_until(shipper, NO_DEADLINE);
     return START_AGAIN;
 }
 
@@ -442,7 +442,7 @@ static void run(struct task *task)
         else if (shipper->lane->queue->is_claimed)
             break;
         else
-            doze(shipper, BELL_GROWTH, BELL_NO_DEADLINE);
+            doze(shipper, BELL_GROWTH, NO_DEADLINE);
     }
     replication_lock(replication);
     struct couriers *couriers = shipper->couriers;

@@ -1,6 +1,7 @@
 #include "control/stats/sampler.h"
 
 #include "base/clock.h"
+#include "control/condition.h"
 
 static bool is_serving(struct sampler *sampler)
 {
@@ -74,8 +75,6 @@ static void take_snapshot(struct task *task)
 /* Under the lock. NULL once sampler->latest will do. */
 static const char *await_snapshot(struct sampler *sampler, uint64_t asked_ns, uint64_t deadline_ns)
 {
-    const struct timespec deadline = { .tv_sec = (time_t)(deadline_ns / NS_PER_SECOND),
-                                       .tv_nsec = (long)(deadline_ns % NS_PER_SECOND) };
     while (sampler->phase == SAMPLER_SERVING) {
         if (sampler->latest != NULL &&
             sampler->latest_ns + SNAPSHOT_SHARED_MS * NS_PER_MS > asked_ns)
@@ -84,7 +83,7 @@ static const char *await_snapshot(struct sampler *sampler, uint64_t asked_ns, ui
             sampler->is_taking = true;
             executor_post(worker_executor(sampler->worker), &sampler->task, take_snapshot);
         }
-        if (pthread_cond_clockwait(&sampler->changed, &sampler->lock, CLOCK_MONOTONIC, &deadline))
+        if (!condition_wait(&sampler->changed, &sampler->lock, deadline_ns))
             return "an lcore does not answer";
     }
     return sampler->phase == SAMPLER_STARTING ? "the server is starting" : "the server is stopping";

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "control/condition.h"
 #include "control/znode_data.h"
 #include "control/zookeeper/claim.h"
 
@@ -129,12 +130,9 @@ static void await_tables(struct table_mirror *mirror)
     struct publisher *publisher = CONTAINER_OF(mirror, struct publisher, mirror);
     pthread_mutex_lock(&publisher->lock);
     const uint64_t deadline_ns = publisher->offered_ns + MIRROR_WAIT_NS_MAX;
-    const struct timespec deadline = { (time_t)(deadline_ns / NS_PER_SECOND),
-                                       (long)(deadline_ns % NS_PER_SECOND) };
     while ((publisher->offered != NULL || publisher->is_attempting) &&
            zookeeper_session_is_connected(publisher->session) &&
-           pthread_cond_clockwait(&publisher->has_attempted, &publisher->lock, CLOCK_MONOTONIC,
-                                  &deadline) == 0)
+           condition_wait(&publisher->has_attempted, &publisher->lock, deadline_ns))
         continue;
     pthread_mutex_unlock(&publisher->lock);
 }
