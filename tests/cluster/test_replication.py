@@ -21,7 +21,7 @@ from running_cluster import eventually
 from support.admin import ask, content_of, flush, name
 from support.messages import pb
 from support.rpc_connection import Cell, RpcError
-from support.zookeeper_session import GET_DATA
+from support.zookeeper_session import GET_DATA, STAT_BYTES
 
 SMALL_LOGS = {"dorsal.wal.roll.size": "16k"}
 NO_OLD_LOGS = {**SMALL_LOGS, "hbase.master.logcleaner.ttl": 0, "hbase.master.cleaner.interval": 50}
@@ -52,6 +52,13 @@ def logs_of(server: Dorsald, directory: str = "*WALs") -> set[str]:
 
 def queued_logs(zookeeper: ZooKeeper, parent: str) -> set[str]:
     return {log for logs in queues(zookeeper, parent).values() for log in logs}
+
+
+def creation_zxid(zookeeper: ZooKeeper, path: str) -> int:
+    with znodes(zookeeper) as session:
+        status, reply = session.ask(GET_DATA, path)
+    assert status == 0
+    return int.from_bytes(reply[-STAT_BYTES:][:8], "big")
 
 
 def test_two_way_replication_survives_every_outage(tmp_path: Path) -> None:
@@ -431,7 +438,11 @@ def test_zookeeper_that_lost_its_data_is_given_the_queues_again(sink: Dorsald,
         zookeeper.start()
         with znodes(zookeeper) as session:
             eventually(lambda: session.ask(GET_DATA, "/a/replication/peers/1")[0] == 0)
-        assert len(queued_logs(zookeeper, "/a")) == 2
+        [((server, queue), logs)] = queues(zookeeper, "/a").items()
+        assert len(logs) == 2
+        # Or a crash in between would have left a peer with only a part of its queue.
+        assert creation_zxid(zookeeper, "/a/replication/peers/1") > max(
+            creation_zxid(zookeeper, f"/a/replication/rs/{server}/{queue}/{log}") for log in logs)
         source.kill()
         source.start()
         ask(source, "EnableReplicationPeer", peer_id="1")
