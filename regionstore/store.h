@@ -135,8 +135,8 @@ void store_request_compaction(struct store *store, struct region *region, int fa
                               bool is_major);
 enum compaction_state store_compaction_state(struct store *store, struct region *region);
 
-/* Any thread but an RCU reader. The region's files, each retained. Free the array with free(). */
-struct store_file **store_list_files(struct store *store, struct region *region, size_t *count);
+/* Any thread but an RCU reader. The region's files, for the caller to release. */
+struct store_files store_list_files(struct store *store, struct region *region);
 
 /*
  * Bulk load: flushes, and then adds the files, for readers and across a crash, all or

@@ -27,8 +27,7 @@ void store_clear_compaction_queue(struct store *store)
 
 struct eviction store_evict_blocks(struct store *store, struct region *region)
 {
-    struct store_files files;
-    files.files = store_list_files(store, region, &files.count);
+    struct store_files files = store_list_files(store, region);
     const struct eviction eviction = block_cache_evict(store->cache, files.files, files.count);
     store_files_release(&files);
     return eviction;

@@ -287,6 +287,14 @@ bool store_close_region(struct store *store, struct region *region, struct error
     return is_closed;
 }
 
+static void retain_files(const struct region_view *view, struct store_files *files)
+{
+    for (size_t i = 0; i < view->file_count; i++) {
+        store_file_retain(view->files[i]);
+        store_files_add(files, view->files[i]);
+    }
+}
+
 /* Adds its files to the others, with a reference to each. */
 static void unload(struct store *store, struct region *region, struct store_files *files)
 {
@@ -306,11 +314,7 @@ static void unload(struct store *store, struct region *region, struct store_file
     store->has_replayed[region->info.is_meta] &= !kept->needs_former_logs;
     pthread_mutex_unlock(&store->lock);
 
-    const struct region_view *view = region_current_view(region);
-    for (size_t i = 0; i < view->file_count; i++) {
-        store_file_retain(view->files[i]);
-        store_files_add(files, view->files[i]);
-    }
+    retain_files(region_current_view(region), files);
     end_exemption(store, region);
     store_files_release(&kept->replaced);
     buffer_release(&kept->unsaved_stamps);
@@ -358,15 +362,12 @@ bool store_add_files(struct store *store, struct region *region, const struct st
     return is_added;
 }
 
-struct store_file **store_list_files(struct store *store, struct region *region, size_t *count)
+struct store_files store_list_files(struct store *store, struct region *region)
 {
     (void)store;
     struct region_view *view = view_copy(region->kept);
-    struct store_file **files = memory_alloc(view->file_count, sizeof *files);
-    for (*count = 0; *count < view->file_count; ++*count) {
-        files[*count] = view->files[*count];
-        store_file_retain(files[*count]);
-    }
+    struct store_files files = { 0 };
+    retain_files(view, &files);
     region_view_destroy(view);
     return files;
 }

@@ -158,8 +158,7 @@ static bool list_store_files(const struct host *host, struct region *region,
         is_named[family] = true;
     }
     const struct region_directory directory = host_directory_of(host, region);
-    struct store_files files;
-    files.files = store_list_files(host->store, region, &files.count);
+    struct store_files files = store_list_files(host->store, region);
     response->store_file = ARENA_NEW(arena, char *, files.count);
     for (size_t i = 0; i < files.count; i++) {
         const struct store_file *file = files.files[i];

@@ -1,23 +1,15 @@
 #include "control/host/region_size.h"
 
-#include <stdlib.h>
-
 #include "regionstore/files/split.h"
 
 /* From so many regions on, HBase's increasing policy goes straight to the upper bound. */
 #define INCREASING_REGIONS_MAX 100
 
-static void release_files(struct store_file **files, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        store_file_release(files[i]);
-    free(files);
-}
-
 struct region_size region_size_of(struct store *store, struct region *region)
 {
-    struct region_size size = { 0 };
-    struct store_file **files = store_list_files(store, region, &size.file_count);
+    struct store_files listed = store_list_files(store, region);
+    struct store_file *const *files = listed.files;
+    struct region_size size = { .file_count = listed.count };
     uint64_t family_bytes = 0;
     for (size_t i = 0; i < size.file_count; i++) {
         const struct hfile_info *info = hfile_info(files[i]->hfile);
@@ -33,17 +25,16 @@ struct region_size region_size_of(struct store *store, struct region *region)
             size.major_compaction_ms = info->created_ms;
         size.has_borrowed_files |= files[i]->is_borrowed;
     }
-    release_files(files, size.file_count);
+    store_files_release(&listed);
     return size;
 }
 
 bool region_middle_row(struct store *store, struct region *region, struct arena *arena,
                        struct span *row, struct error *error)
 {
-    size_t count;
-    struct store_file **files = store_list_files(store, region, &count);
-    const bool is_read = best_split_row(files, count, arena, row, error);
-    release_files(files, count);
+    struct store_files files = store_list_files(store, region);
+    const bool is_read = best_split_row(files.files, files.count, arena, row, error);
+    store_files_release(&files);
     return is_read;
 }
 

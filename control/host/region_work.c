@@ -35,8 +35,7 @@ Pb__SnapshotRegionManifest *region_work_describe(const struct host *host, struct
                                                  struct arena *arena)
 {
     const struct region_directory directory = host_directory_of(host, region);
-    struct store_files files;
-    files.files = store_list_files(host->store, region, &files.count);
+    struct store_files files = store_list_files(host->store, region);
     Pb__SnapshotRegionManifest *manifest = snapshot_describe_region(&directory, &files, arena);
     store_files_release(&files);
     add_stamps(region, manifest, arena);

@@ -159,8 +159,7 @@ TEST(a_compaction_marker_retires_its_inputs)
     struct region *region = start();
     put(region, "r", "compacted away");
     flush(region);
-    struct store_files files;
-    files.files = store_list_files(test.store, region, &files.count);
+    struct store_files files = store_list_files(test.store, region);
     uint8_t descriptor[100];
     uint8_t *end = wire_put_bytes_field(descriptor, 3, SPAN_LITERAL("a"));
     end = wire_put_bytes_field(end, 4, span_of_text(files.files[0]->name));

@@ -3,8 +3,7 @@
 
 static size_t files_of(struct region *region)
 {
-    struct store_files files;
-    files.files = store_list_files(test.store, region, &files.count);
+    struct store_files files = store_list_files(test.store, region);
     const size_t count = files.count;
     store_files_release(&files);
     return count;
