@@ -19,8 +19,7 @@
 #define NAP_NS_MAX NS_PER_MS
 #define SLEEP_NS_MAX NS_PER_SECOND
 
-/* A system call costs as much as a call, so a loop with a NIC asks about quiet descriptors rarely.
- */
+/* A system call costs as much as a call, so a loop with a NIC rarely polls quiet descriptors. */
 #define QUIET_DESCRIPTOR_PERIOD_NS (100 * NS_PER_US)
 #define DESCRIPTORS_QUIET_AFTER_NS (10 * NS_PER_MS)
 

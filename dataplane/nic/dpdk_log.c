@@ -93,8 +93,7 @@ static ssize_t write_log(void *cookie, const char *text, size_t length)
     return (ssize_t)length;
 }
 
-/* Writes to a stand-in. What other threads print meanwhile is none of DPDK's, and passes through.
- */
+/* Writes to a stand-in. What other threads print meanwhile is not DPDK's, and passes through. */
 static ssize_t write_standard(void *real_stream, const char *text, size_t length)
 {
     if (!pthread_equal(pthread_self(), state.main_thread)) {

@@ -156,8 +156,7 @@ static bool read_parts(struct opening *opening, struct error *error)
 {
     struct block_frame root;
     struct block_frame meta_index;
-    /* The file info comes first, since it tells if the index is in an encoding that Dorsal lacks.
-     */
+    /* The file info comes first, since it tells if Dorsal lacks the encoding of the index. */
     return read_end(opening, error) && take_frame(opening, TYPE_ROOT_INDEX, &root, error) &&
            take_frame(opening, TYPE_ROOT_INDEX, &meta_index, error) &&
            read_file_info(opening, error) && read_root(opening, &root, error) &&

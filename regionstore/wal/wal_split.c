@@ -10,7 +10,6 @@
 
 #include <inttypes.h>
 #include <search.h>
-#include <stdlib.h>
 
 #include "base/cell_codec.h"
 #include "base/log.h"
@@ -22,7 +21,8 @@
 
 #define DEFAULT_MEMORY_BYTES (32 * MIB)
 
-struct sink {
+/* One region's entries that have yet to be written. */
+struct pile {
     struct span encoded_name;
     const char *directory; /* The region's; NULL if it is gone. */
     int64_t flushed_id;
@@ -30,22 +30,22 @@ struct sink {
     bool is_sealed;
     uint64_t first_id;
     uint64_t last_id;
-    struct sink *next;
+    struct pile *next;
 };
 
 struct splitting {
     const struct wal_split_options *options;
     struct file_work work;
-    void *sinks_by_name;
-    struct sink *sinks;
+    void *piles_by_name;
+    struct pile *piles;
     size_t gathered_bytes;
     uint64_t kept_count;
 };
 
-static int compare_sinks(const void *left, const void *right)
+static int compare_piles(const void *left, const void *right)
 {
-    return span_compare(((const struct sink *)left)->encoded_name,
-                        ((const struct sink *)right)->encoded_name);
+    return span_compare(((const struct pile *)left)->encoded_name,
+                        ((const struct pile *)right)->encoded_name);
 }
 
 /* The names in an entry become parts of a path. */
@@ -58,7 +58,7 @@ static bool is_plain_name(struct span name)
     return name.len > 0;
 }
 
-static struct sink *add_sink(struct splitting *splitting, const struct wal_entry *entry)
+static struct pile *add_pile(struct splitting *splitting, const struct wal_entry *entry)
 {
     struct file_work *work = &splitting->work;
     if (!is_plain_name(entry->table_name) || !is_plain_name(entry->encoded_region_name)) {
@@ -74,22 +74,22 @@ static struct sink *add_sink(struct splitting *splitting, const struct wal_entry
         return NULL;
 
     const struct wal_split_options *options = splitting->options;
-    struct sink *sink = ARENA_NEW(&work->arena, struct sink, 1);
-    sink->encoded_name = arena_copy(&work->arena, entry->encoded_region_name);
-    sink->directory = exists ? directory : NULL;
-    sink->flushed_id = exists ? options->last_flushed_id(options->context, sink->encoded_name) : -1;
-    sink->next = splitting->sinks;
-    splitting->sinks = sink;
-    if (tsearch(sink, &splitting->sinks_by_name, compare_sinks) == NULL)
+    struct pile *pile = ARENA_NEW(&work->arena, struct pile, 1);
+    pile->encoded_name = arena_copy(&work->arena, entry->encoded_region_name);
+    pile->directory = exists ? directory : NULL;
+    pile->flushed_id = exists ? options->last_flushed_id(options->context, pile->encoded_name) : -1;
+    pile->next = splitting->piles;
+    splitting->piles = pile;
+    if (tsearch(pile, &splitting->piles_by_name, compare_piles) == NULL)
         log_fatal("out of memory");
-    return sink;
+    return pile;
 }
 
-static struct sink *sink_for(struct splitting *splitting, const struct wal_entry *entry)
+static struct pile *pile_for(struct splitting *splitting, const struct wal_entry *entry)
 {
-    struct sink **found = tfind(&(struct sink){ .encoded_name = entry->encoded_region_name },
-                                &splitting->sinks_by_name, compare_sinks);
-    return found != NULL ? *found : add_sink(splitting, entry);
+    struct pile **found = tfind(&(struct pile){ .encoded_name = entry->encoded_region_name },
+                                &splitting->piles_by_name, compare_piles);
+    return found != NULL ? *found : add_pile(splitting, entry);
 }
 
 struct id_range {
@@ -107,28 +107,28 @@ static bool widen_range(void *context, const struct wal_entry *entry, struct err
 }
 
 /*
- * Whether a file there has the sink's edits and earlier ones. HBase does not sync what it
+ * Whether a file there has the pile's edits and earlier ones. HBase does not sync what it
  * splits, so the file is read to its end, which also syncs it.
  */
-static bool has_more_edits(struct file_system *fs, const char *path, const struct sink *sink)
+static bool has_more_edits(struct file_system *fs, const char *path, const struct pile *pile)
 {
     struct id_range range = { .first = UINT64_MAX };
     const struct wal_replay_options options = {
         .file_system = fs, .handle = widen_range, .handle_marker = widen_range, .context = &range
     };
     struct error ignored;
-    return wal_replay_file(&options, path, &ignored) && range.first < sink->first_id &&
-           range.last >= sink->last_id;
+    return wal_replay_file(&options, path, &ignored) && range.first < pile->first_id &&
+           range.last >= pile->last_id;
 }
 
-static bool write_draft(struct file_work *work, const char *path, struct sink *sink)
+static bool write_draft(struct file_work *work, const char *path, struct pile *pile)
 {
     struct file *file = work->fs->create(work->fs, path, work->error);
     if (file == NULL)
         return false;
     struct buffer header = { 0 };
-    struct buffer *entries = &sink->entries;
-    if (sink->is_sealed) {
+    struct buffer *entries = &pile->entries;
+    if (pile->is_sealed) {
         wal_encode_header(&header);
         wal_seal_entries(entries->block, buffer_length(entries), buffer_length(&header));
     } else {
@@ -144,30 +144,30 @@ static bool write_draft(struct file_work *work, const char *path, struct sink *s
 }
 
 /* Of two files that end with the same edit, the one that starts earlier stays. */
-static bool write_edits(struct file_work *work, struct sink *sink)
+static bool write_edits(struct file_work *work, struct pile *pile)
 {
-    const char *folder = work_join(work, sink->directory, EDITS_DIRECTORY);
-    const char *path = arena_format(&work->arena, "%s/%019" PRIu64, folder, sink->last_id);
+    const char *folder = work_join(work, pile->directory, EDITS_DIRECTORY);
+    const char *path = arena_format(&work->arena, "%s/%019" PRIu64, folder, pile->last_id);
     const char *draft =
         arena_format(&work->arena, "%s-%s.temp", path, file_name_random(&work->arena));
     if (!work->fs->make_directory(work->fs, folder, work->error) ||
-        !work_sync(work, sink->directory))
+        !work_sync(work, pile->directory))
         return false;
-    const bool is_placed = write_draft(work, draft, sink) &&
-                           (has_more_edits(work->fs, path, sink) || work_rename(work, draft, path));
+    const bool is_placed = write_draft(work, draft, pile) &&
+                           (has_more_edits(work->fs, path, pile) || work_rename(work, draft, path));
     work_discard(work, draft);
     return is_placed && work_sync(work, folder);
 }
 
 static bool write_gathered(struct splitting *splitting)
 {
-    for (struct sink *sink = splitting->sinks; sink != NULL; sink = sink->next) {
-        if (buffer_length(&sink->entries) == 0)
+    for (struct pile *pile = splitting->piles; pile != NULL; pile = pile->next) {
+        if (buffer_length(&pile->entries) == 0)
             continue;
         struct file_work work = { .fs = splitting->work.fs, .error = splitting->work.error };
-        if (!work_end(&work, write_edits(&work, sink)))
+        if (!work_end(&work, write_edits(&work, pile)))
             return false;
-        buffer_release(&sink->entries);
+        buffer_release(&pile->entries);
     }
     splitting->gathered_bytes = 0;
     return true;
@@ -186,22 +186,22 @@ static bool gather(struct splitting *splitting, const struct wal_record *record)
 {
     if (!is_replayed(record))
         return true;
-    struct sink *sink = sink_for(splitting, &record->entry);
-    if (sink == NULL)
+    struct pile *pile = pile_for(splitting, &record->entry);
+    if (pile == NULL)
         return false;
     const uint64_t id = record->entry.sequence_id;
-    if (sink->directory == NULL || (sink->flushed_id >= 0 && id <= (uint64_t)sink->flushed_id))
+    if (pile->directory == NULL || (pile->flushed_id >= 0 && id <= (uint64_t)pile->flushed_id))
         return true;
     /* Only past damage can a file change its form. */
-    if (buffer_length(&sink->entries) > 0 && sink->is_sealed != record->is_sealed &&
+    if (buffer_length(&pile->entries) > 0 && pile->is_sealed != record->is_sealed &&
         !write_gathered(splitting))
         return false;
 
-    if (buffer_length(&sink->entries) == 0)
-        sink->first_id = sink->last_id = id;
-    sink->last_id = MAX(sink->last_id, id);
-    sink->is_sealed = record->is_sealed;
-    buffer_append(&sink->entries, record->bytes);
+    if (buffer_length(&pile->entries) == 0)
+        pile->first_id = pile->last_id = id;
+    pile->last_id = MAX(pile->last_id, id);
+    pile->is_sealed = record->is_sealed;
+    buffer_append(&pile->entries, record->bytes);
     splitting->kept_count++;
     splitting->gathered_bytes += record->bytes.len;
     const size_t memory_bytes = splitting->options->memory_bytes;
@@ -209,10 +209,10 @@ static bool gather(struct splitting *splitting, const struct wal_record *record)
            write_gathered(splitting);
 }
 
-/* The sinks live in the arena. */
-static void leave_sink(void *sink)
+/* The piles live in the arena. */
+static void leave_pile(void *pile)
 {
-    buffer_release(&((struct sink *)sink)->entries);
+    buffer_release(&((struct pile *)pile)->entries);
 }
 
 static bool split_file(const struct wal_split_options *options, struct file *file, const char *path,
@@ -233,7 +233,7 @@ static bool split_file(const struct wal_split_options *options, struct file *fil
         log_info("split the WAL %s: %" PRIu64 " entries are left to replay", path,
                  splitting.kept_count);
     wal_reader_destroy(reader);
-    tdestroy(splitting.sinks_by_name, leave_sink);
+    tdestroy(splitting.piles_by_name, leave_pile);
     return work_end(&splitting.work, is_well);
 }
 
