@@ -5,7 +5,6 @@ import static org.junit.Assert.assertNotEquals;
 import static org.junit.Assert.assertTrue;
 
 import java.io.IOException;
-import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -136,11 +135,13 @@ final class Mischief {
         Server.request(action, Integer.toString(port));
     }
 
-    /** Rows start with eight hexadecimal digits, and so do the regions' keys. */
     private static byte[] middleOf(RegionInfo region) {
-        String start = region.isFirst() ? "0" : Bytes.toString(region.getStartKey());
-        String end = region.isLast() ? "ffffffff" : Bytes.toString(region.getEndKey());
-        return Bytes.toBytes(String.format("%08x",
-            new BigInteger(start, 16).add(new BigInteger(end, 16)).shiftRight(1)));
+        long end = region.isLast() ? 1L << 32 : placeOf(region.getEndKey());
+        return Bytes.toBytes(String.format("%08x", (placeOf(region.getStartKey()) + end) / 2));
+    }
+
+    /** Rows start with eight hexadecimal digits. A server's own split may choose fewer, or more. */
+    private static long placeOf(byte[] key) {
+        return Long.parseLong((Bytes.toString(key) + "00000000").substring(0, 8), 16);
     }
 }
