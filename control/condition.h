@@ -15,8 +15,7 @@ static inline bool condition_wait(pthread_cond_t *condition, pthread_mutex_t *lo
 {
     if (deadline_ns == NO_DEADLINE)
         return pthread_cond_wait(condition, lock) == 0;
-    const struct timespec deadline = { (time_t)(deadline_ns / NS_PER_SECOND),
-                                       (long)(deadline_ns % NS_PER_SECOND) };
+    const struct timespec deadline = timespec_of_ns(deadline_ns);
     return pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &deadline) == 0;
 }
 

@@ -255,7 +255,7 @@ static bool await_stop_signal(const struct node *node, const struct timespec *li
 
 bool node_pause(struct node *node, unsigned pause_ms)
 {
-    const struct timespec limit = { pause_ms / 1000, (long)(pause_ms % 1000 * NS_PER_MS) };
+    const struct timespec limit = timespec_of_ns(pause_ms * NS_PER_MS);
     node->was_stopped_early = await_stop_signal(node, &limit);
     return !node->was_stopped_early;
 }
