@@ -120,7 +120,7 @@ static bool check_cell(const struct cell *cell, struct error *error)
         return refuse_as_malformed("a cell has no row key or no family", error);
     if (cell->timestamp < 0)
         return refuse_as_malformed("a cell's timestamp is negative", error);
-    return cell->type == CELL_PUT || cell_type_is_delete(cell->type) ||
+    return cell_type_is_known(cell->type) ||
            refuse_as_malformed("a cell is neither a value nor a delete marker", error);
 }
 
