@@ -64,7 +64,7 @@ void region_scanner_open_row(struct region_scanner *scanner, struct region *regi
                              int64_t now_ms)
 {
     begin(scanner, region, query, read_point, now_ms);
-    scanner->is_single_row = true;
+    scanner->is_single_row = scanner->blocks.is_for_one_row = true;
     scanner->row_hash = hash;
     enter_row(scanner, query->start_row);
 }

@@ -6,6 +6,8 @@
 #include "regionstore/cache/cached_block.h"
 
 #define BYTES_PER_BUCKET (16 * KIB)
+#define BYTES_PER_PASSED_OVER (64 * KIB) /* So it remembers about as many blocks as it holds. */
+#define PASSED_OVER_MIN 256
 #define PROBATION_SHARE 10 /* One part in this many. */
 #define EVICTED_SHARE 16   /* Loaders wait rather than let more than this await its grace period. */
 #define EVICTED_BYTES_MIN (4 * MIB)
@@ -137,6 +139,24 @@ static struct cached_block *insert(struct block_cache *cache, struct cached_bloc
     return earlier;
 }
 
+/*
+ * A full cache keeps a Get's block only at its second miss. Most are never wanted again, and
+ * one that is not kept costs no eviction, and leaves its room warm for the next.
+ */
+static bool passes_over(struct block_cache *cache, struct cached_block *block)
+{
+    const uint32_t hash = block_hash(block->file_id, block->key);
+    uint32_t *remembered = &cache->passed_over[hash % cache->passed_over_count];
+    pthread_mutex_lock(&cache->lock);
+    const bool is_full = held_bytes(cache) + block->bytes > allowed_bytes(cache);
+    const bool was_missed_before = *remembered == hash;
+    if (is_full)
+        *remembered = hash;
+    pthread_mutex_unlock(&cache->lock);
+    block->was_used = is_full && was_missed_before;
+    return is_full && !was_missed_before;
+}
+
 /* A heap that is too broken up for the block gets more holes, for the sake of later ones. */
 static struct cached_block *take_room(struct block_cache *cache, size_t bytes)
 {
@@ -150,7 +170,8 @@ static struct cached_block *take_room(struct block_cache *cache, size_t bytes)
 }
 
 struct cached_block *block_cache_load(struct block_cache *cache, const struct hfile *file,
-                                      struct block_handle handle, struct error *error)
+                                      struct block_handle handle, bool is_for_one_row,
+                                      struct error *error)
 {
     const uint64_t file_id = hfile_info(file)->id;
     pthread_mutex_lock(&cache->lock);
@@ -178,6 +199,8 @@ struct cached_block *block_cache_load(struct block_cache *cache, const struct hf
     memcpy(block, loaded, bytes);
     free(loaded);
     block->is_in_heap = true;
+    if (is_for_one_row && handle.kind == BLOCK_DATA && passes_over(cache, block))
+        return block;
     block->references++;
     return insert(cache, block);
 }
@@ -247,6 +270,8 @@ struct block_cache *block_cache_create(size_t limit_bytes, unsigned thread_count
     while (cache->bucket_mask < limit_bytes / BYTES_PER_BUCKET)
         cache->bucket_mask = 2 * cache->bucket_mask + 1;
     cache->buckets = memory_alloc(cache->bucket_mask + 1, sizeof *cache->buckets);
+    cache->passed_over_count = MAX(limit_bytes / BYTES_PER_PASSED_OVER, PASSED_OVER_MIN);
+    cache->passed_over = memory_alloc(cache->passed_over_count, sizeof *cache->passed_over);
     cache->heap = block_heap_create(limit_bytes + evicted_bytes_max(cache));
     pthread_mutex_init(&cache->lock, NULL);
     STAILQ_INIT(&cache->probation.blocks);
@@ -270,6 +295,7 @@ void block_cache_destroy(struct block_cache *cache)
     block_heap_destroy(cache->heap);
     pthread_mutex_destroy(&cache->lock);
     free(cache->loaders);
+    free(cache->passed_over);
     free((void *)cache->buckets);
     free(cache);
 }

@@ -4,6 +4,7 @@
  * Any RCU reader looks blocks up, with no lock and no count. A new block is on
  * probation, and is soon evicted unless it is used again; the rest of the cache
  * is a CLOCK. So a long scan cannot push out the blocks that are in steady use.
+ * Once the cache is full, a Get's block has to be missed twice to enter it.
  */
 #ifndef DORSAL_BLOCK_CACHE_H
 #define DORSAL_BLOCK_CACHE_H

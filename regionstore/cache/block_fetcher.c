@@ -18,6 +18,7 @@ struct block_load {
     struct block_handle wanted;
     struct block_handle ahead[READ_AHEAD_BLOCKS_MAX];
     size_t ahead_count;
+    bool is_for_one_row;
 
     struct executor *waiter_executor;
     struct task *waiter;
@@ -61,6 +62,7 @@ void block_fetcher_plan_load(struct block_fetcher *fetcher, struct store_file *f
     load->file = file;
     load->wanted = fetcher->missed;
     load->ahead_count = ahead_count;
+    load->is_for_one_row = fetcher->is_for_one_row;
     span_put((uint8_t *)load->ahead, span_of(ahead, ahead_count * sizeof *ahead));
     load->block = NULL;
     fetcher->loads = load;
@@ -69,7 +71,8 @@ void block_fetcher_plan_load(struct block_fetcher *fetcher, struct store_file *f
 static void do_load(struct block_load *load)
 {
     const struct hfile *file = load->file->hfile;
-    load->block = block_cache_load(load->cache, file, load->wanted, &load->error);
+    load->block =
+        block_cache_load(load->cache, file, load->wanted, load->is_for_one_row, &load->error);
     if (load->block == NULL) {
         load->error.kind = ERROR_DO_NOT_RETRY;
         log_error("%s", load->error.message);
@@ -77,7 +80,8 @@ static void do_load(struct block_load *load)
     for (size_t i = 0; load->block != NULL && i < load->ahead_count; i++) {
         /* A read that gets as far as a damaged block will load it again, and hear why. */
         struct error unneeded;
-        struct cached_block *block = block_cache_load(load->cache, file, load->ahead[i], &unneeded);
+        struct cached_block *block =
+            block_cache_load(load->cache, file, load->ahead[i], false, &unneeded);
         if (block == NULL)
             break;
         cached_block_release(block);

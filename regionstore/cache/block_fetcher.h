@@ -17,6 +17,7 @@ struct block_fetcher {
     struct block_source source;
     struct block_cache *cache;
     bool marks_blocks; /* Whether a hit counts as a use, which keeps the block cached. */
+    bool is_for_one_row;
     struct block_handle missed;
     struct block_load *loads; /* The newest first. */
 };

@@ -49,6 +49,8 @@ struct block_cache {
     struct block_queue probation;
     struct block_queue established;
     struct block_queue evicted; /* Out of the buckets, but readers may still hold them. */
+    uint32_t *passed_over;      /* Tags of the blocks that were lately loaded and not kept. */
+    size_t passed_over_count;
     uint64_t loaded_count;
     uint64_t evicted_count;
 
@@ -67,11 +69,15 @@ static inline uint64_t block_key_in_cache(struct block_handle handle)
     return handle.offset << 2 | handle.kind;
 }
 
+static inline uint32_t block_hash(uint64_t file_id, uint64_t key)
+{
+    return (uint32_t)((key + (file_id << 40)) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+}
+
 static inline _Atomic(struct cached_block *) *block_cache_bucket(const struct block_cache *cache,
                                                                  uint64_t file_id, uint64_t key)
 {
-    const uint64_t mixed = (key + (file_id << 40)) * UINT64_C(0x9e3779b97f4a7c15);
-    return &cache->buckets[(mixed >> 32) & cache->bucket_mask];
+    return &cache->buckets[block_hash(file_id, key) & cache->bucket_mask];
 }
 
 /* For an RCU reader, or with the lock. NULL on a miss. */
@@ -80,7 +86,8 @@ struct cached_block *block_cache_find(const struct block_cache *cache, uint64_t 
 
 /* Blocks. The block from the cache or else from the disk, with a reference for the caller. */
 struct cached_block *block_cache_load(struct block_cache *cache, const struct hfile *file,
-                                      struct block_handle handle, struct error *error);
+                                      struct block_handle handle, bool is_for_one_row,
+                                      struct error *error);
 
 /* Any thread. */
 void cached_block_release(struct cached_block *block);

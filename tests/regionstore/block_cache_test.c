@@ -102,6 +102,16 @@ static unsigned read_rows(uint32_t first, uint32_t end)
     return load_count;
 }
 
+static unsigned get_row(uint32_t row)
+{
+    struct block_fetcher fetcher;
+    block_fetcher_init(&fetcher, cache);
+    fetcher.is_for_one_row = true;
+    const unsigned load_count = load_row(&fetcher, row);
+    block_fetcher_let_go(&fetcher);
+    return load_count;
+}
+
 static void note_cache_bytes(void *bytes, const char *name, uint64_t value)
 {
     if (strcmp(name, "cache_bytes") == 0)
@@ -134,6 +144,22 @@ TEST(a_new_hot_set_displaces_one_that_is_no_longer_used)
         read_rows(row, row + 1);
     }
     assert_int_equal(read_rows(500, 560), 0);
+}
+
+TEST(a_full_cache_keeps_the_block_of_a_get_at_its_second_miss)
+{
+    assert_true(get_row(0) > 0);
+    assert_int_equal(get_row(0), 0);
+    read_rows(0, 200);
+    for (uint32_t row = 500; row < 550; row++) {
+        assert_int_equal(get_row(row), 1);
+        assert_int_equal(get_row(row), 1);
+    }
+    for (uint32_t row = 600; row < ROWS; row++)
+        assert_int_equal(get_row(row), 1);
+    read_rows(200, 500);
+    for (uint32_t row = 500; row < 550; row++)
+        assert_int_equal(get_row(row), 0);
 }
 
 TEST(a_forgotten_file_leaves_its_room_to_rows_that_are_read_in_a_cycle)
@@ -223,6 +249,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         CACHE_TEST(a_pass_over_ten_times_the_cache_leaves_the_hot_set),
         CACHE_TEST(a_new_hot_set_displaces_one_that_is_no_longer_used),
+        CACHE_TEST(a_full_cache_keeps_the_block_of_a_get_at_its_second_miss),
         CACHE_TEST(a_forgotten_file_leaves_its_room_to_rows_that_are_read_in_a_cycle),
         CACHE_TEST(reads_that_pin_more_than_the_cache_has_room_for_all_succeed),
         cmocka_unit_test_setup_teardown(prefetching_any_row_loads_nothing_and_counts_as_no_use,
