@@ -1,4 +1,5 @@
 /* ClientService.Get. It runs on the core that received it. */
+#include "base/block_pool.h"
 #include "base/wire.h"
 #include "regionstore/row_key.h"
 #include "rpc/data/client_service.h"
@@ -54,6 +55,7 @@ static void read_slice(struct call *call)
         reply(call, read);
     else
         call_fail(call, &error);
+    block_pool_release(read, sizeof *read);
 }
 
 static bool begin(struct call *call, struct row_read *read, struct error *error)
@@ -70,21 +72,31 @@ static bool begin(struct call *call, struct row_read *read, struct error *error)
     return false;
 }
 
+/* Not from the call's arena: the block that the last Get gave back is still in the CPU's cache. */
+static void start_reading(struct call *call)
+{
+    size_t bytes = sizeof(struct row_read);
+    struct row_read *read = call->state = block_pool_take(&bytes);
+    struct error error;
+    if (begin(call, read, &error)) {
+        read_slice(call);
+        return;
+    }
+    block_pool_release(read, bytes);
+    call_fail(call, &error);
+}
+
 static void run(struct call *call)
 {
     const Pb__GetRequest *request = call->request;
-    struct error error;
-    call->state = arena_alloc(&call->arena, sizeof(struct row_read));
     if (call->region != NULL)
         meter_region_requests(call->connection->core, call->region, 1);
     if (request == NULL)
         call_fail_malformed(call);
     else if (call->region == NULL)
         call_fail(call, call->error);
-    else if (!begin(call, call->state, &error))
-        call_fail(call, &error);
     else
-        read_slice(call);
+        start_reading(call);
 }
 
 const struct call_type get_call_type = {
