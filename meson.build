@@ -19,6 +19,14 @@ add_project_arguments(
   language: 'c',
 )
 
+# Only dorsald is optimised as a whole. With b_lto, each test's link would take as long as its own.
+whole_program_link_args = []
+if get_option('whole_program')
+  add_project_arguments('-flto', '-ffat-lto-objects', language: 'c')
+  add_project_link_arguments('-fno-lto', language: 'c')
+  whole_program_link_args = ['-flto', '-flto=auto']  # Only the first form cancels -fno-lto.
+endif
+
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
@@ -38,6 +46,7 @@ dorsald = executable(
   dorsald_sources,
   implicit_include_directories: false,
   dependencies: [control_dep, nic_dep, dependency('libsystemd')],
+  link_args: whole_program_link_args,
   install: true,
 )
 

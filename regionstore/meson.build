@@ -12,6 +12,14 @@ regionstore_libraries = [
   dependency('libxxhash'),
   dependency('uuid'),
 ]
+# It calls libmd. Compiled at link time, it would get the warning of libbsd's MD5, which DPDK brings.
+region_info_library = static_library(
+  'region_info',
+  'region_info.c',
+  c_args: '-fno-lto',
+  implicit_include_directories: false,
+  dependencies: regionstore_libraries,
+)
 regionstore_dep = declare_dependency(
   link_with: static_library(
     'regionstore',
@@ -35,7 +43,6 @@ regionstore_dep = declare_dependency(
     'prior_reads.c',
     'read_points.c',
     'region.c',
-    'region_info.c',
     'region_map.c',
     'region_reader.c',
     'region_scanner.c',
@@ -72,6 +79,7 @@ regionstore_dep = declare_dependency(
     'write_gate.c',
     'write_slice.c',
     files_sources,
+    link_whole: region_info_library,
     implicit_include_directories: false,
     dependencies: regionstore_libraries,
   ),
