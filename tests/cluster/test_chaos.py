@@ -15,11 +15,13 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator
 
+from dpdk_wire import dpdk_wire
 from harness import jvm
 from harness.cluster import Cluster
 from harness.dorsald import Dorsald
 from harness.server import Server
 from harness.stock_hbase import StockHBase
+from harness.veth import NIC_ADDRESS
 from harness.zookeeper import ZooKeeper
 from interop.junit import run_packages
 from support import zookeeper_session
@@ -35,6 +37,8 @@ SHARED_SETTINGS = {"hbase.regionserver.msginterval": 300,
                    "replication.source.maxretriesmultiplier": 10}
 STOCK_SETTINGS = {"hbase.hfile.compaction.discharger.interval": 250,
                   "hbase.client.pause": 20,
+                  # The master's calls to a paused server that has meta hold up its recovery.
+                  "hbase.rpc.timeout": 10000,
                   "hbase.ipc.client.failed.servers.expiry": 100,
                   "hbase.master.cleaner.interval": 1000,
                   "hbase.master.logcleaner.ttl": 1000,
@@ -129,6 +133,8 @@ def ports_of(servers: list[Server]) -> str:
 
 def test_no_acknowledged_write_is_lost(tmp_path: Path) -> None:
     with ExitStack() as stack:
+        on_port = {} if STOCK_SERVER_COUNT > 0 else {"vdevs": stack.enter_context(dpdk_wire()),
+                                                     "nic_address": NIC_ADDRESS}
         zookeeper = stack.enter_context(ZooKeeper(tmp_path / "zookeeper"))
         peer = stack.enter_context(
             StockHBase(tmp_path / "peer", jvm_flags=jvm.SHORT_LIVED) if IS_PEER_STOCK
@@ -136,7 +142,8 @@ def test_no_acknowledged_write_is_lost(tmp_path: Path) -> None:
         cluster = stack.enter_context(Cluster(tmp_path, zookeeper, settings=SHARED_SETTINGS))
         master = cluster.master(STOCK_SETTINGS)
         stock = [cluster.stock_server(STOCK_SETTINGS) for _ in range(STOCK_SERVER_COUNT)]
-        dorsal = [cluster.dorsal_server(DORSAL_SETTINGS, lcores=2) for _ in range(2)]
+        dorsal = [cluster.dorsal_server(DORSAL_SETTINGS, lcores=2, **transport)
+                  for transport in (on_port, {})]
         for server in stock:
             server.launch()
         master.start()

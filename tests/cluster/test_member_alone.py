@@ -1,46 +1,20 @@
-"""A cluster whose only RegionServers are Dorsal's, one of them on a DPDK port.
+"""A cluster whose only RegionServers are Dorsal's, one of them on a DPDK port."""
 
-Everything runs in one network namespace, this thread too. It holds both ends of a veth pair: the
-kernel has an address on one, and the DPDK port is the other.
-"""
-
-import ctypes
-import os
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Iterator
+from typing import Iterator
 
 import pytest
 
-from harness.veth import NIC_ADDRESS, SERVER_IP, Namespace, veth_network
+from dpdk_wire import dpdk_wire
+from harness.veth import NIC_ADDRESS, SERVER_IP
 from running_cluster import PATIENCE_S, RunningCluster, eventually, running_cluster
 from support import admin
-
-CLONE_NEWNET = 0x40000000
-
-
-def enter(namespace_file: IO[str]) -> None:
-    if ctypes.CDLL(None, use_errno=True).setns(namespace_file.fileno(), CLONE_NEWNET) != 0:
-        raise OSError(os.strerror(ctypes.get_errno()))
-
-
-@contextmanager
-def inside(namespace: Namespace) -> Iterator[None]:
-    with open("/proc/thread-self/ns/net") as home, open(f"/run/netns/{namespace.name}") as away:
-        enter(away)
-        try:
-            yield
-        finally:
-            enter(home)
 
 
 @pytest.fixture
 def wired(tmp_path: Path) -> Iterator[tuple[RunningCluster, list[str]]]:
-    with veth_network() as network:
-        network.server.run("ip", "link", "set", "s0", "netns", network.client.name)
-        network.client.run("ip", "link", "set", "s0", "up")
-        with inside(network.client), running_cluster(tmp_path, starts_master=False) as cluster:
-            yield cluster, network.af_packet_vdevs()
+    with dpdk_wire() as vdevs, running_cluster(tmp_path, starts_master=False) as cluster:
+        yield cluster, vdevs
 
 
 def test_dorsal_alone_serves_a_cluster(wired: tuple[RunningCluster, list[str]]) -> None:
