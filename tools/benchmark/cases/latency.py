@@ -34,10 +34,11 @@ def _curve(trial: Trial, subject: Subject, name: str) -> plot.Curve:
     with trial.serving(subject) as client:
         table = Table(client, "mixed", trial.plan.table_rows)
         method.load(table)
+        subject.warm_up(table, _WARM_UP)
+        # Otherwise the lowest rate would bear the flushes and compactions of the warm-up.
         table.run_to_end("flush")
         table.run_to_end("compact")
         table.run_to_end(*rows.FULL_SCAN.arguments, "--fill-cache")
-        subject.warm_up(table, _WARM_UP)
         with subject.on_one_core(client):
             while not points or points[-1].was_sustained:
                 rate = _LOWEST_RATE * 2**len(points)
