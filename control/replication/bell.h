@@ -2,7 +2,7 @@
 #ifndef DORSAL_BELL_H
 #define DORSAL_BELL_H
 
-#include "control/condition.h"
+#include "base/condition.h"
 
 enum bell_reason {
     BELL_ORDERS = 1, /* The peer has changed, or the shipper is to stop. */

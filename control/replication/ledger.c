@@ -1,8 +1,8 @@
 #include "control/replication/ledger.h"
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "base/log.h"
-#include "control/condition.h"
 #include "control/replication/claims.h"
 #include "control/replication/names.h"
 #include "control/replication/shipper.h"

@@ -1,7 +1,7 @@
 #include "control/stats/sampler.h"
 
 #include "base/clock.h"
-#include "control/condition.h"
+#include "base/condition.h"
 
 static bool is_serving(struct sampler *sampler)
 {

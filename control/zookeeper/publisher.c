@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "control/condition.h"
+#include "base/condition.h"
 #include "control/znode_data.h"
 #include "control/zookeeper/claim.h"
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/condition.h"
 
 struct live_wal {
     const struct wal_listener *listener;
@@ -35,10 +36,8 @@ void live_wal_admit(struct live_wal *wal)
 bool live_wal_await_admission(struct live_wal *wal, uint64_t wait_ns)
 {
     const uint64_t due_ns = clock_monotonic_ns() + wait_ns;
-    const struct timespec due = timespec_of_ns(due_ns);
     pthread_mutex_lock(&wal->lock);
-    while (!wal->is_admitted &&
-           pthread_cond_clockwait(&wal->admitted, &wal->lock, CLOCK_MONOTONIC, &due) == 0)
+    while (!wal->is_admitted && condition_wait(&wal->admitted, &wal->lock, due_ns))
         continue;
     const bool is_admitted = wal->is_admitted;
     pthread_mutex_unlock(&wal->lock);

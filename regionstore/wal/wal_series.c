@@ -1,6 +1,5 @@
 #include "regionstore/wal/wal_series.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdalign.h>
 #include <stdatomic.h>
@@ -8,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/condition.h"
 #include "base/log.h"
 #include "base/thread.h"
 #include "regionstore/wal/wal_archive.h"
@@ -22,7 +22,6 @@
 /* A busy ZooKeeper may miss a few of those waits, and that is not worth a warning. */
 #define QUIET_ADMISSION_TRIES 6
 #define FULL_DISK_PAUSE_US 50000
-#define NEVER_NS UINT64_MAX
 
 enum {
     ROOT,
@@ -139,7 +138,7 @@ static struct wal_file *replace_current(struct wal_series *series, struct wal_fi
     series->current = next;
     pthread_mutex_lock(&series->state_lock);
     series->is_file_full = false;
-    series->roll_due_ns = NEVER_NS;
+    series->roll_due_ns = NO_DEADLINE;
     pthread_mutex_unlock(&series->state_lock);
     pthread_mutex_unlock(&series->write_lock);
     return former;
@@ -205,9 +204,7 @@ bool wal_series_roll(struct wal_series *series, struct error *error)
 /* False once the time has come. */
 static bool await_change(struct wal_series *series, uint64_t due_ns)
 {
-    const struct timespec due = timespec_of_ns(due_ns);
-    return pthread_cond_clockwait(&series->state_changed, &series->state_lock, CLOCK_MONOTONIC,
-                                  &due) != ETIMEDOUT;
+    return condition_wait(&series->state_changed, &series->state_lock, due_ns);
 }
 
 enum chore {
@@ -272,7 +269,7 @@ static void tell_syncer_of_write(struct wal_series *series)
         pthread_cond_signal(&series->state_changed);
     series->is_dirty = true;
     series->is_file_full = is_full;
-    if (series->roll_due_ns == NEVER_NS && options->roll_period_ms > 0)
+    if (series->roll_due_ns == NO_DEADLINE && options->roll_period_ms > 0)
         series->roll_due_ns = clock_monotonic_ns() + options->roll_period_ms * NS_PER_MS;
     pthread_mutex_unlock(&series->state_lock);
 }
@@ -402,7 +399,7 @@ struct wal_series *wal_series_create(const struct wal_options *options, struct e
     pthread_mutex_init(&series->write_lock, NULL);
     pthread_mutex_init(&series->state_lock, NULL);
     pthread_cond_init(&series->state_changed, NULL);
-    series->roll_due_ns = NEVER_NS;
+    series->roll_due_ns = NO_DEADLINE;
     copy_options(series, options);
     if (fs->make_directory(fs, series->directories[ALL_WALS], error) &&
         fs->make_directory(fs, series->directories[SERVER_WALS], error))
