@@ -44,7 +44,6 @@ void region_scanner_open(struct region_scanner *scanner, struct region *region,
                          const struct query *query, uint64_t read_point, int64_t now_ms)
 {
     begin(scanner, region, query, read_point, now_ms);
-    scanner->is_single_row = false;
     scanner->stage = STAGE_BEFORE_ROW;
     scanner->place = (struct row_place){ .row = query->start_row };
     scanner->includes_place_row = query->includes_start_row;
@@ -64,7 +63,7 @@ void region_scanner_open_row(struct region_scanner *scanner, struct region *regi
                              int64_t now_ms)
 {
     begin(scanner, region, query, read_point, now_ms);
-    scanner->is_single_row = scanner->blocks.is_for_one_row = true;
+    scanner->blocks.is_for_one_row = true;
     scanner->row_hash = hash;
     enter_row(scanner, query->start_row);
 }
@@ -132,7 +131,7 @@ static bool reopen(struct region_scanner *scanner)
     struct row_merge *merge = &scanner->merge;
     row_merge_close(merge);
     row_merge_open(merge, scanner->region, scanner->query, scanner->block_source);
-    if (scanner->is_single_row)
+    if (scanner->blocks.is_for_one_row)
         return row_merge_find_place(merge, &scanner->place, scanner->row_hash,
                                     scanner->block_source);
     return scanner->stage == STAGE_IN_ROW
@@ -189,7 +188,7 @@ static enum scan_step plan_load(struct region_scanner *scanner)
 
 static void leave_row(struct region_scanner *scanner)
 {
-    scanner->stage = scanner->is_single_row ? STAGE_ENDED : STAGE_BEFORE_ROW;
+    scanner->stage = scanner->blocks.is_for_one_row ? STAGE_ENDED : STAGE_BEFORE_ROW;
     scanner->includes_place_row = false;
     scanner->move = MOVE_NEXT_ROW;
     scanner->rows_passed++;

@@ -48,8 +48,7 @@ struct region_scanner {
     uint64_t later_read_point;    /* That of every other row: the same, or higher. */
     uint64_t row_read_point;      /* The one that holds for the current row. */
     bool is_registered;
-    bool is_single_row;
-    uint64_t row_hash;
+    uint64_t row_hash; /* On the point path, which blocks.is_for_one_row marks. */
 
     enum scanner_stage stage;
     struct row_place place;

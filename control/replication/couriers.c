@@ -7,6 +7,7 @@
 #include "base/proto/shipping.pb-c.h"
 #include "base/worker.h"
 #include "rpc/client/caller.h"
+#include "rpc/client/services.h"
 
 #define REPLICATION_PRIORITY 5
 
@@ -97,7 +98,7 @@ bool couriers_send(struct couriers *couriers, const struct batch *batch, const s
         if (buffer_length(&part->request) == 0)
             continue;
         courier->request = (struct client_request){
-            .target = { route->addresses[i], "AdminService", "ReplicateWALEntry",
+            .target = { route->addresses[i], CLIENT_ADMIN_SERVICE, "ReplicateWALEntry",
                         couriers->timeout_ms, REPLICATION_PRIORITY },
             .packed_message = buffer_span(&part->request),
             .cells = buffer_span(&part->cells),

@@ -20,7 +20,7 @@ static void failed(struct client_errand *errand, const struct error *failure)
 
 static void ask(struct task *task)
 {
-    static const struct client_method method = { "AdminService", "FlushRegion",
+    static const struct client_method method = { CLIENT_ADMIN_SERVICE, "FlushRegion",
                                                  &pb__flush_region_response__descriptor };
     struct midway_flush *flush = CONTAINER_OF(task, struct midway_flush, task);
     Pb__RegionSpecifier specifier = client_region_specifier(flush->region->name);

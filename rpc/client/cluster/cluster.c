@@ -7,8 +7,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "base/block_pool.h"
 #include "base/clock.h"
+#include "base/memory.h"
 #include "base/printable.h"
 
 #define DEFAULT_RETRIES 15
@@ -67,7 +67,6 @@ static void *run_loop(void *argument)
         pthread_detach(pthread_self());
         destroy(cluster);
     }
-    block_pool_drain();
     return NULL;
 }
 
