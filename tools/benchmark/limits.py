@@ -12,37 +12,28 @@ from benchmark.method import CONNECTIONS, Plan
 from benchmark.rows import Quantity, Transport, Work
 from harness import veth
 from harness.machine import LOOPBACK, Unavailable, built, free_ports
-from harness.server import Server
+from harness.server import Program
 
 # Like Dorsal, Redis then calls write(2) before it replies, and syncs in the background.
 _REDIS_SETTINGS = {"appendonly": "yes", "appendfsync": "everysec", "save": "",
                    "auto-aof-rewrite-percentage": "0"}
 
 
-class _Program(Server):
-    """A server on one CPU and one port, which has nothing to save when it ends."""
+class _PinnedProgram(Program):
+    """A server on one CPU and one port."""
 
     def __init__(self, directory: Path, cpu: int, ready_text: str) -> None:
         [port] = free_ports(1)
         super().__init__(directory, port, port)
         self.command = ["taskset", "--cpu-list", str(cpu)]
-        self._ready_text = ready_text
-
-    def launch(self) -> None:
-        self._spawn(self.command)
-
-    def wait_until_ready(self) -> None:
-        self.wait_for_log(self._ready_text)
-
-    def stop(self) -> None:
-        self.kill()
+        self.ready_text = ready_text
 
 
 @contextmanager
 def _echo(plan: Plan, transport: Transport) -> Iterator[Client]:
     # Not in the plan's scratch, since the path of a Unix socket holds only 107 bytes.
     with tempfile.TemporaryDirectory() as directory:
-        server = _Program(Path(directory), plan.server_cpu, "echoing on")
+        server = _PinnedProgram(Path(directory), plan.server_cpu, "echoing on")
         server.command.append(str(built("dorsal-bench")))
         memif_socket = None
         if transport is Transport.MEMIF:
@@ -78,7 +69,7 @@ def redis(plan: Plan) -> Iterator[Client]:
     with tempfile.TemporaryDirectory(dir=plan.scratch) as directory:
         link = Path(directory, "redis-server")
         link.symlink_to(binary)
-        server = _Program(Path(directory), plan.server_cpu, "Ready to accept connections")
+        server = _PinnedProgram(Path(directory), plan.server_cpu, "Ready to accept connections")
         server.command.append(str(link))
         place = {"bind": LOOPBACK, "port": str(server.port), "dir": directory}
         for name, value in (_REDIS_SETTINGS | place).items():

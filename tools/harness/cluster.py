@@ -6,16 +6,17 @@ from typing import Any, Mapping, TypeVar
 from harness import jvm
 from harness.dorsald import Dorsald
 from harness.machine import free_ports
-from harness.server import Server
+from harness.server import Program, Server
 from harness.stock_hbase import INITIALIZED_TEXT, MASTER_CLASS, loopback_settings, stock_command
 from harness.veth import Namespace
 
 _Member = TypeVar("_Member", bound=Server)
 
 
-class _StockProcess(Server):
+class _StockProcess(Program):
+    """A RegionServer's orderly end would only add the time of a flush."""
+
     main_class: str
-    ready_text: str
 
     def __init__(self, directory: Path, cluster: "Cluster", settings: Mapping[str, object]) -> None:
         [port] = free_ports(1)
@@ -27,16 +28,6 @@ class _StockProcess(Server):
         site.update(settings)
         command = stock_command(self, self.main_class, site, jvm.SHORT_LIVED)
         self.command = cluster.namespace.command(*command) if cluster.namespace else command
-
-    def launch(self) -> None:
-        self._spawn(self.command)
-
-    def wait_until_ready(self) -> None:
-        self.wait_for_log(self.ready_text)
-
-    def stop(self) -> None:
-        """A RegionServer's orderly end would only add the time of a flush."""
-        self.kill()
 
 
 class StockMaster(_StockProcess):

@@ -116,3 +116,19 @@ class Server(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.stop()
+
+
+class Program(Server):
+    """A server that says in its log when it is ready, and gains nothing by an orderly end."""
+
+    command: list[str]
+    ready_text: str
+
+    def launch(self) -> None:
+        self._spawn(self.command)
+
+    def wait_until_ready(self) -> None:
+        self.wait_for_log(self.ready_text)
+
+    def stop(self) -> None:
+        self.kill()

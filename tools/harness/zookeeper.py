@@ -4,14 +4,17 @@ from pathlib import Path
 
 from harness import jvm
 from harness.machine import LOOPBACK, Unavailable, free_ports
-from harness.server import Server
+from harness.server import Program
 from harness.veth import Namespace
 
 _JARS = [Path("/usr/share/java", name) for name in ("zookeeper.jar", "slf4j-simple.jar")]
 
 
-class ZooKeeper(Server):
+class ZooKeeper(Program):
     """One server, which grants sessions of 200 ms to 90 s. Both of its ports are the same."""
+
+    # The last part that it starts, once it takes requests, says this.
+    ready_text = "Using checkIntervalMs"
 
     def __init__(self, directory: Path, namespace: Namespace | None = None) -> None:
         if not all(jar.exists() for jar in _JARS):
@@ -26,14 +29,3 @@ class ZooKeeper(Server):
         command = [*jvm.java_command(_JARS, self.directory), *jvm.SHORT_LIVED,
                    "org.apache.zookeeper.server.ZooKeeperServerMain", str(config)]
         self.command = namespace.command(*command) if namespace else command
-
-    def launch(self) -> None:
-        self._spawn(self.command)
-
-    def wait_until_ready(self) -> None:
-        # The last part that it starts, once it takes requests, says this.
-        self.wait_for_log("Using checkIntervalMs")
-
-    def stop(self) -> None:
-        """It has written all that it acknowledged."""
-        self.kill()
