@@ -30,12 +30,15 @@ static bool stat_or_hold(struct file_system *fs, const char *path, struct file_s
         !(holds_every_check || strcmp(thread, "fence") == 0))
         return is_known;
     has_noticed = has_noticed || strcmp(thread, "fence") != 0;
+    /* An heir, as another process, would not wait for this. It unlocks only for its owner. */
+    pthread_mutex_unlock(&archive_lock);
     for (;;)
         pause();
 }
 
 static struct region *join(bool is_hooked)
 {
+    archive_lock = (pthread_mutex_t)PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
     test_store_init(&test);
     test.is_member = true;
     test.settings.compaction_files_min = 10;
@@ -217,8 +220,6 @@ static void pause_at_step(unsigned step)
     if (disk == NULL)
         _exit(EXIT_NEVER_FENCED);
 
-    /* The heir stands for another process, and a thread that is held may have this lock. */
-    pthread_mutex_init(&archive_lock, NULL);
     struct test_store heir;
     test_store_init(&heir);
     assert_same_names(disk, TEST_ROOT, &heir.arena);
