@@ -38,7 +38,6 @@ void client_lanes_release(struct client_lanes *lanes)
 {
     for (size_t i = 0; i < lanes->count; i++) {
         client_location_release(lanes->all[i]->location);
-
         free(lanes->all[i]);
     }
     free(lanes->all);
@@ -64,8 +63,7 @@ static void enqueue(struct client_lane *lane, const struct client_record *record
         buffer_length(&last->bundle.records) + record->bytes > CHUNK_BYTES_MAX) {
         lane->last_chunk = memory_alloc(1, sizeof *last);
         STAILQ_INSERT_TAIL(&lane->queue, lane->last_chunk, siblings);
-        /* A lane that has filled one chunk is likely to fill the next, which so never has to grow.
-         */
+        /* A lane that has filled one chunk is likely to fill the next: spare it the growing. */
         buffer_reserve(&lane->last_chunk->bundle.records,
                        last == NULL ? 0 : buffer_length(&last->bundle.records));
     }

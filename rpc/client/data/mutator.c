@@ -54,14 +54,29 @@ static struct dorsal_mutator *mutator_of(struct client_pipeline *pipeline)
     return CONTAINER_OF(pipeline, struct dorsal_mutator, pipeline);
 }
 
+/* Under the lock. */
+static size_t unfinished_bytes(const struct dorsal_mutator *mutator)
+{
+    return mutator->posted_bytes + mutator->pipeline_bytes;
+}
+
+/* Under the lock. Kept mutations alone make nobody wait, since no progress would end that. */
+static bool must_adders_wait(const struct dorsal_mutator *mutator)
+{
+    return mutator->flusher_count > 0 ||
+           (unfinished_bytes(mutator) > 0 &&
+            unfinished_bytes(mutator) + mutator->kept_bytes >= mutator->backlog_bytes);
+}
+
 static void note_failure(struct client_pipeline *pipeline, const struct client_record *record,
                          const struct dorsal_error *error)
 {
     struct dorsal_mutator *mutator = mutator_of(pipeline);
     pthread_mutex_lock(&mutator->lock);
     const size_t count = mutator->failure_count++;
-    if ((count & (count - 1)) == 0)
-        mutator->failures = memory_resize(mutator->failures, 2 * count, sizeof *mutator->failures);
+    if ((count & (count - 1)) == 0) /* The room doubles at each power of two. */
+        mutator->failures =
+            memory_resize(mutator->failures, MAX(2 * count, 1), sizeof *mutator->failures);
     const struct dorsal_failure failure = {
         .row = bytes_of_span(arena_copy(&mutator->failure_arena, client_record_row(record))),
         .sequence = record->sequence,
@@ -84,10 +99,7 @@ static void report_progress(struct client_pipeline *pipeline)
     mutator->opened_bytes = 0;
     mutator->pipeline_bytes = pipeline->unfinished_bytes;
     mutator->kept_bytes = buffer_length(&pipeline->kept.records);
-    if (mutator->posted_bytes + mutator->pipeline_bytes == 0 ||
-        (mutator->flusher_count == 0 &&
-         mutator->posted_bytes + mutator->pipeline_bytes + mutator->kept_bytes <
-             mutator->backlog_bytes))
+    if (unfinished_bytes(mutator) == 0 || !must_adders_wait(mutator))
         pthread_cond_broadcast(&mutator->progressed);
     pthread_mutex_unlock(&mutator->lock);
 }
@@ -189,11 +201,6 @@ struct dorsal_mutator *dorsal_mutator_open(struct dorsal_table *table,
     return mutator;
 }
 
-static size_t unfinished_bytes(const struct dorsal_mutator *mutator)
-{
-    return mutator->posted_bytes + mutator->pipeline_bytes;
-}
-
 /* Under the lock. */
 static bool has_no_failures(const struct dorsal_mutator *mutator, struct dorsal_error *error)
 {
@@ -214,9 +221,7 @@ static bool has_no_failures(const struct dorsal_mutator *mutator, struct dorsal_
 static bool add_under_lock(struct dorsal_mutator *mutator, const struct dorsal_mutation *mutation,
                            struct dorsal_error *error)
 {
-    while (mutator->flusher_count > 0 ||
-           (unfinished_bytes(mutator) > 0 &&
-            unfinished_bytes(mutator) + mutator->kept_bytes >= mutator->backlog_bytes))
+    while (must_adders_wait(mutator))
         pthread_cond_wait(&mutator->progressed, &mutator->lock);
     if (!has_no_failures(mutator, error))
         return false;

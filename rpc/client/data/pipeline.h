@@ -13,7 +13,7 @@
 #define CLIENT_TASKS_PER_SERVER 5
 #define CLIENT_TASKS_PER_REGION 1
 
-/* Its owner sets the fields up to keeps_failed_rows. */
+/* Its owner sets the fields up to keeps_failed_rows, and zeroes the rest. */
 struct client_pipeline {
     /* Each record comes to one of these two. succeeded may be NULL. */
     void (*succeeded)(struct client_pipeline *pipeline, const struct client_record *record,

@@ -13,8 +13,7 @@ struct dorsal_queue {
     int fd;
     size_t call_count;
 
-    /* The descriptor is written and read under the lock too, so it is readable while due has tasks.
-     */
+    /* The lock covers the descriptor too, so that it is readable just while due has tasks. */
     pthread_mutex_t lock;
     struct task_queue due;
 };

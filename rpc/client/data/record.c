@@ -22,7 +22,7 @@ struct extent {
     uint64_t cell_bytes_max;
 };
 
-/* A length that no sum of can overflow, and that is still too large if it was. */
+/* So that sums of lengths cannot overflow. One that was too large still is. */
 static uint64_t capped(size_t bytes)
 {
     return MIN(bytes, CLIENT_FRAME_BYTES_MAX);

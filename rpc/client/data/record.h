@@ -13,12 +13,12 @@
 #include "base/buffer.h"
 #include "rpc/client/cluster/cluster.h"
 
-/* It starts with the kinds of enum dorsal_mutation_kind. */
+/* A lone mutation's kind is its enum dorsal_mutation_kind. */
 enum client_record_kind {
-    CLIENT_RECORD_PUT,
-    CLIENT_RECORD_DELETE,
-    CLIENT_RECORD_INCREMENT,
-    CLIENT_RECORD_APPEND,
+    CLIENT_RECORD_PUT = DORSAL_PUT,
+    CLIENT_RECORD_DELETE = DORSAL_DELETE,
+    CLIENT_RECORD_INCREMENT = DORSAL_INCREMENT,
+    CLIENT_RECORD_APPEND = DORSAL_APPEND,
     CLIENT_RECORD_GET,
     CLIENT_RECORD_GROUP, /* Several mutations, or a condition. */
 };
@@ -36,8 +36,8 @@ struct client_record {
     bool has_delete;
     uint8_t origin; /* Only records of one origin share a RegionAction. */
     uint64_t sequence;
-    uint64_t
-        deadline_ns; /* 0 if its time starts with its first attempt, and that has not failed. */
+    /* 0 if its time starts with its first attempt, and that has not failed. */
+    uint64_t deadline_ns;
 };
 
 static inline struct span client_record_message(const struct client_record *record)

@@ -224,8 +224,7 @@ static void read_response(struct client_scan_cursor *cursor, const struct client
     } else if (ends_region) {
         client_scan_cursor_fetch(cursor);
     } else {
-        /* A heartbeat or a part of a row wins time, but no attempts: a new scanner would lose it.
-         */
+        /* A heartbeat or a partial row wins time, but no attempts: a new scanner loses it. */
         route->deadline_ns = client_deadline_ns(&route->connection->policy);
         client_route_go(route);
     }

@@ -39,8 +39,7 @@ struct client_shipment {
 void client_shipment_send(struct client_shipment *shipment, struct client_shared_cluster *cluster,
                           uint32_t timeout_ms);
 
-/* The quick way for the usual reply: true if it has no cells, and a success for each record in
- * turn. */
+/* The quick way for the usual reply: true if it has no cells, and each record's success in turn. */
 bool client_shipment_is_acknowledged(const struct client_shipment *shipment,
                                      const struct client_reply *reply);
 
