@@ -10,8 +10,8 @@ struct loaded_call {
     struct dorsal_call handle;
     dorsal_step *next;
 
-    /* What the running step has asked for. */
-    unsigned request_count;
+    /* What the last step has asked for. */
+    unsigned request_count; /* Over 1 during a scan, if its visitor has asked too. */
     void (*carry_out)(struct loaded_call *loaded);
     struct span bytes;
     dorsal_visitor *visit;
@@ -38,11 +38,16 @@ static struct span keep(const struct loaded_call *loaded, struct dorsal_bytes by
     return arena_copy(arena_of(loaded), span_of(bytes.data, bytes.size));
 }
 
-static void blame(const struct loaded_call *loaded, const char *fault)
+static void describe_fault(const struct loaded_call *loaded, const char *fault, struct error *error)
 {
     const struct endpoint_method *method = loaded->scan.endpoint->method;
+    error_format(error, ERROR_DO_NOT_RETRY, "%s.%s: %s", method->service, method->name, fault);
+}
+
+static void blame(const struct loaded_call *loaded, const char *fault)
+{
     struct error error;
-    error_format(&error, ERROR_DO_NOT_RETRY, "%s.%s: %s", method->service, method->name, fault);
+    describe_fault(loaded, fault, &error);
     endpoint_call_fail(loaded->scan.endpoint, &error);
 }
 
@@ -81,22 +86,33 @@ static void carry_out_failure(struct loaded_call *loaded)
     blame(loaded, printable(loaded->bytes).text);
 }
 
-static void refuse_without_region(struct loaded_call *loaded)
+/* For a scan or a put. False once it has failed the call. */
+static bool check_region_and_next(const struct loaded_call *loaded)
 {
-    blame(loaded, "a method of the server has no region to scan or to put into");
+    if (loaded->scan.endpoint->region_name == NULL)
+        blame(loaded, "a method of the server has no region to scan or to put into");
+    else if (loaded->next == NULL)
+        blame(loaded, "a scan or a put needs a next step");
+    else
+        return true;
+    return false;
 }
 
 static enum scan_verdict take(struct endpoint_scan *scan, const struct cell *cell, int64_t *effort,
                               struct error *error)
 {
-    (void)effort, (void)error;
+    (void)effort;
     struct loaded_call *loaded = CONTAINER_OF(scan, struct loaded_call, scan);
     if (cell == NULL)
         return VERDICT_GO_ON;
     const struct dorsal_endpoint_cell shown = { bytes_of(cell->row), bytes_of(cell->family),
                                                 bytes_of(cell->qualifier), bytes_of(cell->value),
                                                 cell->timestamp };
-    return loaded->visit(&loaded->handle, &shown) ? VERDICT_GO_ON : VERDICT_STOP;
+    const bool goes_on = loaded->visit(&loaded->handle, &shown);
+    if (loaded->request_count == 1)
+        return goes_on ? VERDICT_GO_ON : VERDICT_STOP;
+    describe_fault(loaded, "a visitor must call none of reply, fail, scan and put", error);
+    return VERDICT_FAIL;
 }
 
 static void scan_ended(struct endpoint_scan *scan, const struct error *failure)
@@ -106,6 +122,12 @@ static void scan_ended(struct endpoint_scan *scan, const struct error *failure)
 
 static void carry_out_scan(struct loaded_call *loaded)
 {
+    if (!check_region_and_next(loaded))
+        return;
+    if (loaded->visit == NULL) {
+        blame(loaded, "a scan needs a visitor");
+        return;
+    }
     const Pb__Scan *request =
         endpoint_call_unpack(loaded->scan.endpoint, &pb__scan__descriptor, loaded->bytes);
     if (request != NULL)
@@ -119,7 +141,8 @@ static void job_returned(struct write_job *job)
 
 static void carry_out_put(struct loaded_call *loaded)
 {
-    write_job_start(&loaded->job, NULL);
+    if (check_region_and_next(loaded))
+        write_job_start(&loaded->job, NULL);
 }
 
 static struct loaded_call *note_request(struct dorsal_call *handle,
@@ -127,9 +150,8 @@ static struct loaded_call *note_request(struct dorsal_call *handle,
                                         dorsal_step *next)
 {
     struct loaded_call *loaded = loaded_of(handle);
-    const bool lacks_region = next != NULL && loaded->scan.endpoint->region_name == NULL;
     loaded->request_count++;
-    loaded->carry_out = lacks_region ? refuse_without_region : carry_out;
+    loaded->carry_out = carry_out;
     loaded->next = next;
     return loaded;
 }

@@ -102,6 +102,10 @@ def test_calls_in_a_multi_follow_its_increments_and_fail_alone(table: Table,
     ("example.CellCounter.Record", b"", "DoNotRetry.*Record: it needs a row"),
     ("Faulty.DoNothing", b"", "DoNotRetry.*exactly one of"),
     ("Faulty.ReplyTwice", b"", "DoNotRetry.*exactly one of"),
+    ("Faulty.FailInVisitor", b"", "DoNotRetry.*a visitor must call none of"),
+    ("Faulty.ScanWithoutVisitor", b"", "DoNotRetry.*needs a visitor"),
+    ("Faulty.ScanWithoutNext", b"", "DoNotRetry.*needs a next step"),
+    ("Faulty.PutWithoutNext", b"", "DoNotRetry.*needs a next step"),
     ("MultiRowMutationService.MutateRows", b"\xff", "DoNotRetry.*malformed"),
     ("AggregateService.GetSum", pb.AggregateRequest(interpreter_class_name="a.B", scan={}),
      "DoNotRetry.*interpreter a.B is not implemented"),
@@ -112,9 +116,10 @@ def test_failure_is_named(table: Table, connection: Connection, method: str, req
         connection.call(on_region(table, method, request_))
 
 
-def test_method_of_the_server_has_no_region(connection: Connection) -> None:
+@pytest.mark.parametrize("method", ["Faulty.PutForEver", "Faulty.ScanWithoutNext"])
+def test_method_of_the_server_has_no_region(connection: Connection, method: str) -> None:
     with pytest.raises(RpcError, match="no region"):
-        connection.call(on_server("Faulty.PutForEver"))
+        connection.call(on_server(method))
 
 
 def test_endless_method_lets_others_run_and_ends_with_its_connection(server: Dorsald,
