@@ -7,12 +7,12 @@
 struct aggregate {
     struct endpoint_scan scan;
     enum aggregate_kind kind;
-    bool has_weights;
-    struct number value;
-    struct number row_sum;
-    struct number result; /* The greatest, the least or the sum. */
-    struct number sum_of_squares;
-    uint64_t row_count; /* Of those with cells. */
+    bool has_weights;             /* For a median: the first family has a second qualifier. */
+    struct number value;          /* Of the cell at hand. */
+    struct number row_sum;        /* A deviation and a median add up each row first. */
+    struct number result;         /* The greatest, the least or the sum. */
+    struct number sum_of_squares; /* Of the rows' sums. */
+    uint64_t row_count;           /* Of those with cells. */
     bool row_has_cells;
     bool ends_in_empty_row;
 };
@@ -111,37 +111,48 @@ static void ended(struct endpoint_scan *scan, const struct error *failure)
         endpoint_call_reply(scan->endpoint, response);
 }
 
-static bool precedes(ProtobufCBinaryData a, ProtobufCBinaryData b)
+/* The first that the scan names, or NULL. It is in the call's arena, and may be changed. */
+static struct family_selection *first_family(const struct endpoint_scan *scan)
 {
-    return span_compare(span_of_binary(a), span_of_binary(b)) < 0;
+    const struct family_selection *families = scan->query.families;
+    for (uint16_t i = 0; families != NULL && i < scan->region->schema->family_count; i++)
+        if (families[i].is_selected)
+            return (struct family_selection *)&families[i];
+    return NULL;
 }
 
-/* NULL if the scan names none. */
-static Pb__Column *first_family(const Pb__Scan *scan)
+/* How many times the family's first qualifier is named. */
+static uint32_t count_first_qualifier(const struct family_selection *family)
 {
-    Pb__Column *column = NULL;
-    for (size_t i = 0; i < scan->n_column; i++)
-        if (column == NULL || precedes(scan->column[i]->family, column->family))
-            column = scan->column[i];
-    return column;
+    uint32_t count = 0;
+    while (count < family->qualifier_count &&
+           span_equal(family->qualifiers[count], family->qualifiers[0]))
+        count++;
+    return count;
 }
 
-/* HBase does so before it counts rows. If that was the only one, the whole family is scanned. */
-static void drop_first_qualifier(Pb__Column *column)
-{
-    ProtobufCBinaryData *first = column->qualifier;
-    for (size_t i = 1; i < column->n_qualifier; i++)
-        if (precedes(column->qualifier[i], *first))
-            first = &column->qualifier[i];
-    *first = column->qualifier[--column->n_qualifier];
-}
-
-static void run(struct endpoint_call *endpoint)
+static void adjust(struct endpoint_scan *scan)
 {
     static const Pb__Filter first_key_only = {
         PROTOBUF_C_MESSAGE_INIT(&pb__filter__descriptor),
         .name = "org.apache.hadoop.hbase.filter.FirstKeyOnlyFilter"
     };
+    struct aggregate *aggregate = CONTAINER_OF(scan, struct aggregate, scan);
+    struct family_selection *family = first_family(scan);
+    const uint32_t first_count = family == NULL ? 0 : count_first_qualifier(family);
+    if (aggregate->kind != AGGREGATE_ROW_COUNT) {
+        aggregate->has_weights = family != NULL && family->qualifier_count > first_count;
+    } else if (first_count > 0) {
+        /* HBase drops it before it counts. If it was the only one, the whole family is scanned. */
+        family->qualifiers += first_count;
+        family->qualifier_count -= first_count;
+    } else if (scan->query.filter == NULL) {
+        scan->query.filter = &first_key_only;
+    }
+}
+
+static void run(struct endpoint_call *endpoint)
+{
     const Pb__AggregateRequest *request = endpoint_call_unpack(
         endpoint, &pb__aggregate_request__descriptor, span_of_binary(endpoint->request->request));
     if (request == NULL)
@@ -154,18 +165,12 @@ static void run(struct endpoint_call *endpoint)
         endpoint_call_fail(endpoint, &error);
         return;
     }
-    Pb__Column *family = first_family(request->scan);
-    const size_t qualifier_count = family == NULL ? 0 : family->n_qualifier;
-    if (kind == AGGREGATE_ROW_COUNT && qualifier_count > 0)
-        drop_first_qualifier(family);
-    else if (kind == AGGREGATE_ROW_COUNT && request->scan->filter == NULL)
-        request->scan->filter = (Pb__Filter *)&first_key_only;
     struct aggregate *aggregate = ARENA_NEW(&endpoint->call->arena, struct aggregate, 1);
     aggregate->scan.endpoint = endpoint;
+    aggregate->scan.adjust = adjust;
     aggregate->scan.take = take;
     aggregate->scan.ended = ended;
     aggregate->kind = kind;
-    aggregate->has_weights = qualifier_count > 1;
     number_init(&aggregate->value, type);
     number_init(&aggregate->row_sum, type);
     number_init(&aggregate->result, type);

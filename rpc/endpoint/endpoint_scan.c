@@ -53,6 +53,8 @@ void endpoint_scan_start(struct endpoint_scan *scan, const Pb__Scan *request)
     /* Unlike a client's scan, it loads families on demand only if it says so. */
     scan->query.loads_all_families = !request->load_column_families_on_demand;
     scan->query.row_bytes_max = call_server(call)->limits.row_bytes_max;
+    if (scan->adjust != NULL)
+        scan->adjust(scan);
     region_retain(scan->region);
     region_scanner_open(&scan->scanner, scan->region, &scan->query, region_read_point(scan->region),
                         loop_wall_ms(loop_current()));

@@ -20,6 +20,7 @@ struct endpoint_scan {
     enum scan_verdict (*take)(struct endpoint_scan *scan, const struct cell *cell, int64_t *effort,
                               struct error *error);
     void (*ended)(struct endpoint_scan *scan, const struct error *failure);
+    void (*adjust)(struct endpoint_scan *scan); /* Or NULL. It may change the parsed query. */
 
     struct region *region;
     struct query query;

@@ -26,8 +26,7 @@ static bool parse_mutations(const Pb__MutateRowsRequest *request, const struct r
     write->mutations = ARENA_NEW(arena, struct mutation, write->mutation_count);
     for (size_t i = 0; i < write->mutation_count; i++) {
         struct mutation *mutation = &write->mutations[i];
-        /* If the first row is elsewhere the region may have split, and the client can look again.
-         */
+        /* If the first row is elsewhere the region may have split, so the client looks again. */
         if (!mutation_from_proto(request->mutation_request[i], 0, &(struct span){ 0 }, arena,
                                  mutation, error) ||
             !region_check_row(region, mutation->row,

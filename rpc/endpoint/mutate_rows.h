@@ -1,5 +1,4 @@
-/* MultiRowMutationService.MutateRows: one atomic write to any rows of a region, under conditions.
- */
+/* MultiRowMutationService.MutateRows: an atomic, conditional write to any rows of a region. */
 #ifndef DORSAL_RPC_MUTATE_ROWS_H
 #define DORSAL_RPC_MUTATE_ROWS_H
 

@@ -47,7 +47,7 @@ int number_compare(const struct number *a, const struct number *b);
 /* A present number, as its interpreter's message. */
 struct span number_pack(const struct number *number, struct arena *arena);
 
-/* The same for the interpreter's getMinValue, which for the last two is just above zero. */
+/* The same for the interpreter's getMinValue, which is just above zero for all but a Long. */
 struct span number_pack_least(enum number_type type, struct arena *arena);
 
 #endif

@@ -143,6 +143,45 @@ def test_aggregate_lets_a_later_call_go_first(table: Table, connection: Connecti
     assert pb.LongMsg.FromString(part).long_msg == sum(range(ROW_COUNT))
 
 
+def aggregate_parts(table: Table, connection: Connection, method: str,
+                    qualifier_lists: list[list[bytes]]) -> list[bytes]:
+    """Over rows 0000 to 0009, with the family f named once for each list."""
+    named = [{"family": b"f", "qualifier": qualifiers} for qualifiers in qualifier_lists]
+    request = pb.AggregateRequest(interpreter_class_name=INTERPRETERS + "LongColumnInterpreter",
+                                  scan={"column": named, "stop_row": b"0010"})
+    reply = connection.call(on_region(table, f"AggregateService.{method}", request))
+    return list(pb.AggregateResponse.FromString(reply.response.value.value).first_part)
+
+
+@pytest.mark.parametrize("qualifier_lists, row_count", [
+    ([], 10),
+    ([[b"a"]], 10),
+    ([[b"a", b"a"]], 10),
+    ([[b"n", b"a"]], 10),
+    ([[b"n"], [b"a"]], 10),
+    ([[b"x", b"n"]], 0),
+    ([[b"x"], [b"n"]], 0),
+    ([[b"n", b"x", b"n"]], 0),
+])
+def test_row_count_passes_over_the_first_qualifier_however_it_is_named(
+        table: Table, connection: Connection, qualifier_lists: list[list[bytes]],
+        row_count: int) -> None:
+    assert aggregate_parts(table, connection, "GetRowNum", qualifier_lists) == [as_long(row_count)]
+
+
+@pytest.mark.parametrize("qualifier_lists, weight", [
+    ([[b"n"]], -2**63),
+    ([[b"n", b"n"]], -2**63),
+    ([[b"n", b"w"]], 45),
+    ([[b"n"], [b"w"]], 45),
+])
+def test_median_has_weights_only_with_two_different_qualifiers(
+        table: Table, connection: Connection, qualifier_lists: list[list[bytes]],
+        weight: int) -> None:
+    parts = aggregate_parts(table, connection, "GetMedian", qualifier_lists)
+    assert [pb.LongMsg.FromString(part).long_msg for part in parts] == [45, weight]
+
+
 def test_decimal_with_an_enormous_scale_is_refused(table: Table, connection: Connection) -> None:
     connection.call(table.put(b"y", {b"stats:huge": b"\x80\x00\x00\x01\x01"}))
     request = pb.AggregateRequest(
