@@ -42,8 +42,7 @@ Pb__TableSchema *catalog_descriptor(struct arena *arena);
 Pb__TableSchema *catalog_namespace_descriptor(struct arena *arena);
 Pb__TableSchema *catalog_quota_descriptor(struct arena *arena);
 
-/* As table_schema_parse_stored, but the coprocessor that every meta names is no reason to refuse.
- */
+/* As table_schema_parse_stored, for a table that clients may read and only the master writes. */
 struct table_schema *catalog_schema(const Pb__TableSchema *descriptor, struct error *error);
 
 /* The list lives in the arena. A table or a region in transition is an error that names it. */
@@ -59,12 +58,10 @@ int64_t catalog_next_edit_ms(const struct catalog *catalog);
 /* The row that would describe meta itself, in order and in the arena. Returns its length. */
 size_t catalog_own_cells(struct catalog *catalog, struct arena *arena, const struct cell **cells);
 
-/* Each makes one edit, and returns once that is on the disk. One that is refused changes nothing.
- */
+/* Each makes one edit, and returns once it is on the disk. One that is refused changes nothing. */
 bool catalog_put_table(struct catalog *catalog, const struct table *table, bool is_enabled,
                        struct error *error);
-/* former may be NULL. A region has at most one parent, and those were added in the regions' order.
- */
+/* former may be NULL. A region has at most one parent; they were added in the regions' order. */
 bool catalog_put_new_table(struct catalog *catalog, const struct table *table,
                            const struct table *former, struct error *error);
 bool catalog_delete_table(struct catalog *catalog, const struct table *table, struct error *error);

@@ -11,7 +11,7 @@
 enum wanted_state {
     ANY_STATE,
     ONLY_ENABLED,
-    ONLY_DISABLED
+    ONLY_DISABLED,
 };
 
 struct listing {

@@ -136,6 +136,13 @@ bool master_close_regions(struct master *master, struct region *const *regions, 
     return is_closed;
 }
 
+void master_close_uncommitted(struct master *master, const struct table *table)
+{
+    struct error error;
+    if (!master_close_regions(master, table->regions, table->region_count, &error))
+        log_error("cannot close table %s: %s", printable(table->name).text, error.message);
+}
+
 bool master_reopen_regions(struct master *master, struct region *const *regions, size_t count)
 {
     struct error error;
@@ -156,8 +163,7 @@ static bool is_in_meta(const struct table *table, struct span encoded_name)
     return table_find_region(table, encoded_name) < table->region_count;
 }
 
-/* A failed change may have left its own descriptor, or this one unsynced, so it is always written.
- */
+/* Always written: a failed change may have left its own descriptor, or this one unsynced. */
 static bool settle_descriptor(const struct master *master, const struct table *table,
                               struct arena *arena, struct error *error)
 {

@@ -105,7 +105,7 @@ struct table *master_load_table(struct master *master, const Pb__TableSchema *de
                                 const struct region_info *regions, size_t region_count,
                                 struct error *error);
 
-/* Takes a table whose regions are closed out of the map and, if it is there, the set. */
+/* Destroys a table whose regions are closed, once it is out of the map and the set. */
 void master_remove_table(struct master *master, struct table *table);
 
 /* Puts the table in the set, and its regions in the map. The caller destroys any former one. */
@@ -118,6 +118,9 @@ bool master_open_regions(struct master *master, struct region *const *regions, s
                          struct error *error);
 bool master_close_regions(struct master *master, struct region *const *regions, size_t count,
                           struct error *error);
+
+/* For a table that was opened ahead of a commit that then failed. A failure is logged. */
+void master_close_uncommitted(struct master *master, const struct table *table);
 
 /* For regions that meta says are open. A failure is logged, and upkeep tries again. */
 bool master_reopen_regions(struct master *master, struct region *const *regions, size_t count);

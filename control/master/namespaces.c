@@ -175,8 +175,7 @@ bool namespaces_load(struct master *master, struct error *error)
     return is_loaded;
 }
 
-/* An empty descriptor deletes the row. Each edit supersedes all before it, whatever the clock does.
- */
+/* An empty descriptor deletes the row. An edit supersedes all earlier ones, whatever the clock. */
 static bool write_row(struct master *master, struct span name, struct span descriptor,
                       enum durability durability, struct error *error)
 {

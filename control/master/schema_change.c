@@ -44,9 +44,7 @@ static bool open_and_commit(struct master *master, struct table *table, struct e
     if (master_open_regions(master, table->regions, table->region_count, error) &&
         commit_state(master, table, true, error))
         return true;
-    struct error cause;
-    if (!master_close_regions(master, table->regions, table->region_count, &cause))
-        log_error("cannot close table %s: %s", printable(table->name).text, cause.message);
+    master_close_uncommitted(master, table);
     return false;
 }
 

@@ -1,5 +1,4 @@
-/* The calls about snapshots. They share a worker, so a question queues behind the change it is
- * about. */
+/* The calls about snapshots. On their one worker, a question queues behind its change. */
 #include <strings.h>
 
 #include "base/proto/master.pb-c.h"

@@ -1,4 +1,4 @@
-/* What an operator can switch off. The file .switches names, a line each, those that are. */
+/* What an operator can switch off. The file .switches has a line for each that stays off. */
 #ifndef DORSAL_SWITCHES_H
 #define DORSAL_SWITCHES_H
 

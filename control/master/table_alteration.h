@@ -2,7 +2,7 @@
  * Changes to a table's descriptor, whether the table serves or not. A region's schema
  * never changes, so the regions are closed and loaded again:
  *
- *   1  take the change lock, flush, and record the intent
+ *   1  take the change lock, record the intent, give each new family its first file, and flush
  *   2  close the regions, which flushes the little that has come since
  *   3  commit, by the rename that puts the new descriptor in place
  *   4  open the regions, and settle the intent: archive the families that were dropped
@@ -17,8 +17,7 @@
 
 enum alteration_kind {
     ALTER_TABLE,
-    ALTER_TABLE_LAZILY, /* HBase's promise not to reopen the regions, which limits what may change.
-                         */
+    ALTER_TABLE_LAZILY, /* In HBase it reopens no region, so the count of families is kept. */
     ALTER_ADD_FAMILY,
     ALTER_MODIFY_FAMILY,
     ALTER_DELETE_FAMILY,

@@ -1,5 +1,4 @@
-/* The server's limits on tables, and those of their namespaces. Under either of the master's locks.
- */
+/* The limits that the server and namespaces set on tables. Under either of the master's locks. */
 #ifndef DORSAL_TABLE_LIMITS_H
 #define DORSAL_TABLE_LIMITS_H
 

@@ -1,8 +1,6 @@
 #include "control/master/table_plan.h"
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "base/printable.h"
 #include "control/master/table_limits.h"
 #include "regionstore/files/archive.h"
 #include "regionstore/files/clone.h"
@@ -144,9 +142,7 @@ static bool open_and_commit(const struct building *building, struct table *table
             table_destroy(building->former, master->host->store);
         return true;
     }
-    struct error cause;
-    if (!master_close_regions(master, table->regions, table->region_count, &cause))
-        log_error("cannot close table %s: %s", printable(table->name).text, cause.message);
+    master_close_uncommitted(master, table);
     master_remove_table(master, table);
     return false;
 }

@@ -9,12 +9,14 @@ struct stats_sources {
     struct executor *control; /* The thread that sums the counters for /dorsal/stats. */
     struct rpc_server *rpc;
     struct host *host;
-    const struct transport *nic; /* Either may be NULL. */
-    struct quotas *quotas;
-    struct replication *replication; /* Likewise. */
-    const struct sink *sink;
     unsigned lcore_count;
     uint64_t started_ns;
+
+    /* Each is NULL on a server that has none. */
+    const struct transport *nic;
+    struct quotas *quotas;
+    struct replication *replication;
+    const struct sink *sink;
 };
 
 #endif

@@ -15,7 +15,7 @@
 /** @typedef {(value: number) => string} Format */
 
 /**
- * Three digits, in the largest unit that leaves at least 1.
+ * Three digits, in the smallest unit that needs no more.
  * @param {number} value
  * @param {number} step
  * @param {string[]} units
