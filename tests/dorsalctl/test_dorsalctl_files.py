@@ -50,6 +50,27 @@ def test_hfiles(ctl: Dorsalctl, table: str, cluster: Server, tmp_path: Path) -> 
     assert summary.items() >= {"cells": 1, "major_compaction": True}.items()
 
 
+def test_links_and_references_are_not_damaged_hfiles(ctl: Dorsalctl, cluster: Server,
+                                                     tmp_path: Path) -> None:
+    ctl("create", "lender", "f", "--set", "COMPACTION_ENABLED=false")
+    for row in "abc":
+        ctl("put", "lender", row, "f:q", "value")
+    ctl("snapshot", "lender", "lent")
+    [hfile] = cluster.data_dir.glob("data/default/lender/*/f/*")
+    ctl("clone-snapshot", "lent", "borrower")
+    ctl("split", "lender", "b")
+    [link] = cluster.data_dir.glob("data/default/borrower/*/f/*")
+    references = list(cluster.data_dir.glob(f"data/default/lender/*/f/{hfile.name}.*"))
+    linked, lower, upper = ctl.json("hfile", link, *references)
+    assert linked["link_to"] == lower["reference_to"] == upper["reference_to"] == hfile.name
+    assert linked["in_region"] == lower["in_region"] == hfile.parent.parent.name
+
+    for name, content in {link.name: b"x", references[0].name: references[0].read_bytes()[:-1],
+                          hfile.name: b""}.items():
+        (tmp_path / name).write_bytes(content)
+        ctl.error(DAMAGED, "hfile", tmp_path / name)
+
+
 def test_wals(tmp_path: Path) -> None:
     with Dorsald(tmp_path) as server:
         ctl = Dorsalctl("--bootstrap", f"{server.host}:{server.port}")

@@ -3,6 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/printable.h"
+#include "regionstore/files/file_name.h"
+#include "regionstore/files/reference.h"
 #include "regionstore/hfile/hfile_cursor.h"
 #include "regionstore/hfile/hfile_stream.h"
 #include "regionstore/row_key.h"
@@ -133,10 +135,44 @@ static json_t *summarize(const struct inspection *pass, bool is_sound)
         info->was_made_for_bulk_load, "sound", is_sound);
 }
 
+static bool holds_reference(const char *path)
+{
+    struct arena arena = { 0 };
+    struct span content;
+    struct reference reference;
+    struct error error;
+    const bool holds =
+        file_system_read_whole(posix_file_system(), path, MIB, &arena, &content, &error) &&
+        reference_decode(content, &arena, &reference);
+    arena_release(&arena);
+    return holds;
+}
+
+/* Links and references lie among the HFiles, and hold no cells. NULL if the file is neither. */
+static json_t *summarize_stand_in(const char *path, uint64_t bytes)
+{
+    struct file_name name;
+    if (!file_name_parse(basename(path), &name))
+        return NULL;
+    const bool is_reference = file_name_is_reference(&name);
+    if (is_reference ? !holds_reference(path) : !file_name_is_link(&name) || bytes > 0)
+        return NULL;
+    return json_pack(
+        "{so sI so so sb}", "file", json_of_text(path), "bytes", (json_int_t)bytes,
+        is_reference ? "reference_to" : "link_to", json_of_bytes(name.hfile), "in_region",
+        json_of_bytes(file_name_is_link(&name) ? name.linked_region : name.parent_region), "sound",
+        true);
+}
+
 static enum outcome inspect_hfile(const struct invocation *call, const char *path,
                                   struct file *opened, uint64_t bytes)
 {
     (void)opened;
+    json_t *stand_in = summarize_stand_in(path, bytes);
+    if (stand_in != NULL) {
+        print_record(call, stand_in);
+        return OUTCOME_OK;
+    }
     struct inspection pass = { .bloom_source = { find_bloom_chunk } };
     struct hfile *file = hfile_open(posix_file_system(), path, &pass.error);
     bool is_sound = false;
