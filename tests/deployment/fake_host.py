@@ -2,11 +2,12 @@
 
 import json
 import os
+import shlex
 import subprocess
 from pathlib import Path
 from typing import Any
 
-from harness.machine import built
+from harness.machine import Unavailable, built
 
 NIC = "0000:3b:00.0"
 UNFIT = 8
@@ -17,6 +18,7 @@ MELLANOX = 0x15b3
 class FakeHost:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._mounts: list[list[object]] = []
         self.write("proc/cpuinfo", "vendor_id\t: GenuineIntel")
         self.write("proc/cmdline", "ro quiet intel_iommu=on")
         self.write("proc/mounts", "/dev/sda1 / ext4 rw,errors=remount-ro 0 0")
@@ -78,18 +80,39 @@ class FakeHost:
         for queue in range(queues):
             self.make_directory(f"sys/class/net/{name}/queues/rx-{queue}")
 
+    def set_room(self, path: str, size: str) -> None:
+        """To the doctor alone, the directory is empty and has that much free."""
+        self.make_directory(path)
+        self._mounts.append(["-t", "tmpfs", "-o", f"size={size},mode=755", "none",
+                             self.root / path])
+
+    def add_service_user(self) -> None:
+        """The doctor alone knows of it."""
+        self.write("etc/passwd", "dorsal:x:65534:65534::/:/bin/false")
+        self._mounts.append(["--bind", self.root / "etc/passwd", "/etc/passwd"])
+
+    def _in_namespace(self) -> list[str]:
+        if not self._mounts:
+            return []
+        unshare = ["unshare", "--mount", "--propagation=private"]
+        if subprocess.run([*unshare, "true"], capture_output=True).returncode != 0:
+            raise Unavailable("mount namespaces cannot be made")
+        mounts = (shlex.join(["mount", *map(str, words)]) for words in self._mounts)
+        return [*unshare, "sh", "-c", " && ".join([*mounts, 'exec "$@"']), "sh"]
+
     def run(self, *options: str) -> "subprocess.CompletedProcess[str]":
         """Runs the doctor for the user nobody, and checks that it changed nothing."""
         for option, value in {"--user": "nobody", "--data": "/srv/data"}.items():
             options += () if option in options else (option, value)
         before = self._state()
-        result = subprocess.run([built("dorsalctl"), "doctor", "--root", self.root, *options],
+        result = subprocess.run([*self._in_namespace(), built("dorsalctl"), "doctor",
+                                 "--root", self.root, *options],
                                 capture_output=True, text=True, timeout=60)
         assert self._state() == before
         return result
 
-    def faults(self, *options: str) -> list[dict[str, Any]]:
-        """The warnings and problems, but for the free space, which is this machine's."""
+    def faults(self, *options: str, with_space: bool = False) -> list[dict[str, Any]]:
+        """The warnings and problems. The free space is this machine's, unless it was set."""
         result = self.run("--json", *options)
         findings = [json.loads(line) for line in result.stdout.splitlines()]
         assert {each["check"] for each in findings} == {
@@ -97,7 +120,7 @@ class FakeHost:
         has_problem = any(each["level"] == "problem" for each in findings)
         assert result.returncode == (UNFIT if has_problem else 0)
         return [each for each in findings if each["level"] in ("warning", "problem")
-                and "MiB are free" not in each["message"]]
+                and (with_space or "MiB are free" not in each["message"])]
 
     def _state(self) -> dict[str, int]:
         return {path: os.lstat(path).st_ctime_ns for directory, _, files in os.walk(self.root)

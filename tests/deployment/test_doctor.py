@@ -1,5 +1,9 @@
 """dorsalctl doctor, on hosts that each have one thing wrong."""
 
+import fcntl
+import os
+import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -7,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from fake_host import MELLANOX, NIC, UNFIT, FakeHost
+from harness.machine import built
 
 ON_NIC = ("--nic", NIC, "--cpus", "4-7")
 BIND = f"driverctl set-override {NIC} vfio-pci"
@@ -21,6 +26,12 @@ def host(tmp_path: Path) -> FakeHost:
 
 def fixes(host: FakeHost, *options: str) -> list[tuple[str, str | None]]:
     return [(each["level"], each["fix"]) for each in host.faults(*options)]
+
+
+def apply(host: FakeHost, fix: str) -> int:
+    """Runs the fix on the fake host's files, and returns its status."""
+    rooted = re.sub(r"(?<=[ '])(?=/(srv|mnt|var|etc|home)\b)", str(host.root), fix)
+    return subprocess.run(["bash", "-c", rooted], capture_output=True, timeout=60).returncode
 
 
 def test_a_fit_host_passes(host: FakeHost) -> None:
@@ -66,8 +77,25 @@ def test_a_missing_iommu_is_traced_to_its_cause(host: FakeHost, vendor: str, boo
 def test_vfio_without_an_iommu_is_for_root_alone(host: FakeHost) -> None:
     shutil.rmtree(host.root / "sys/class/iommu")
     host.write("sys/module/vfio/parameters/enable_unsafe_noiommu_mode", "Y")
-    assert fixes(host, *ON_NIC) == [("problem", None)]
-    assert fixes(host, *ON_NIC, "--user", "root") == [("warning", None)]
+    firmware = "systemctl reboot --firmware-setup"
+    assert fixes(host, *ON_NIC) == [("problem", firmware)]
+    assert fixes(host, *ON_NIC, "--user", "root") == [("warning", firmware)]
+    host.write("proc/cmdline", "ro")
+    [fault] = host.faults(*ON_NIC)
+    assert "intel_iommu=on" in fault["fix"] and "use AF_XDP" in fault["message"]
+
+
+def test_turning_the_iommu_on_keeps_the_other_boot_options(host: FakeHost) -> None:
+    shutil.rmtree(host.root / "sys/class/iommu")
+    host.write("proc/cmdline", "ro")
+    host.write("etc/default/grub.d/dorsal.cfg", 'GRUB_CMDLINE_LINUX="hugepages=512"')
+    [fault] = host.faults(*ON_NIC)
+    writing, _ = fault["fix"].split(" && ")
+    assert apply(host, writing) == 0
+    options = subprocess.run(["sh", "-c", '. "$0" && echo $GRUB_CMDLINE_LINUX',
+                              host.root / "etc/default/grub.d/dorsal.cfg"],
+                             capture_output=True, text=True).stdout
+    assert options == "hugepages=512 intel_iommu=on iommu=pt\n"
 
 
 @pytest.mark.parametrize("path, content, caution", [
@@ -157,6 +185,35 @@ def test_cpus_must_be_online_and_should_be_near_the_nic(host: FakeHost) -> None:
     assert "numa" not in [each["check"] for each in host.faults("--nic", NIC, "--cpus", "2-5")]
 
 
+def test_outside_the_service_better_cpus_come_in_a_whole_command(host: FakeHost) -> None:
+    account = "setpriv --reuid=65534 --regid=65534 --init-groups --reset-env"
+    ending = '-- --data /srv/data --nic-address "${NIC_ADDRESS:?}"'
+    [far] = host.faults("--nic", NIC, "--cpus", "2-5")
+    assert far["fix"] == f"{account} dorsald -l 4-5,14-15 --in-memory --allow {NIC} {ending}"
+    assert "NIC_ADDRESS" in far["caution"]
+    host.add_interface("eth1")
+    host.write("sys/class/net/eth1/device/numa_node", 1)
+    [far] = host.faults("--af-xdp", "eth1", "--cpus", "2-5")
+    assert re.search(r"--ambient-caps=\S*\+sys_admin dorsald -l 4-5,14-15 --no-pci ", far["fix"])
+    assert far["fix"].endswith(f"--vdev net_af_xdp0,iface=eth1,queue_count=4 {ending}")
+
+
+def test_that_command_starts_a_server(host: FakeHost) -> None:
+    data = host.root / "it's data"
+    host.write("sys/devices/system/cpu/online", min(os.sched_getaffinity(0)))
+    [missing] = host.faults("--cpus", "1023", "--user", "root", "--data", str(data))
+    command = f"exec {missing['fix']} --listen 127.0.0.1:0 --lookup-port 0"
+    environment = {"PATH": f"{built('dorsald').parent}:{os.defpath}",
+                   "RUNTIME_DIRECTORY": str(host.root)}
+    with subprocess.Popen(["bash", "-c", command], env=environment, text=True,
+                          stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout and server.stdout.readline().startswith("dorsald ready")
+        finally:
+            server.kill()
+    assert (data / "hbase.version").exists()
+
+
 def test_limits_are_those_of_the_shell_or_of_the_process_named(host: FakeHost) -> None:
     host.set_limits(77, 4096, 8388608)
     assert fixes(host, *ON_NIC, "--pid", "77") == [
@@ -187,6 +244,85 @@ def test_the_data_needs_a_writable_disk(host: FakeHost) -> None:
     assert fixes(host) == [("problem", "mount -o remount,rw /srv")]
     host.write("proc/mounts", "a / ext4 rw 0 0\nb /srv/data tmpfs rw 0 0")
     assert "is a tmpfs" in host.faults()[0]["message"]
+
+
+def test_another_place_is_new_reachable_and_on_the_roomiest_disk(host: FakeHost) -> None:
+    def place() -> str | None:
+        [fault] = host.faults("--data", "/proc/mounts")
+        return fault["fix"] and shlex.split(fault["fix"].removeprefix("install -d -m 750 "))[2]
+
+    assert place() is None
+    host.set_room("var/lib", "1g")
+    assert place() == "/var/lib/dorsal-data"
+    mounts = {"mnt/big disk": "xfs rw", "mnt/frozen": "xfs ro", "mnt/remote": "nfs rw",
+              "mnt/memory": "tmpfs rw", "mnt/private/disk": "xfs rw", "boot": "ext4 rw"}
+    for index, path in enumerate(mounts):
+        host.set_room(path, f"{2 + index}g")
+    host.make_directory("mnt/private", 0o700)
+    host.write("proc/mounts", "\n".join(f"a /{path} {kind} 0 0" for path, kind in mounts.items())
+               .replace("big disk", "big\\040disk"))
+    assert place() == "/mnt/big disk/dorsal-data"
+
+
+def test_a_directory_that_exists_is_not_offered(host: FakeHost) -> None:
+    host.make_directory("var/lib/dorsal-data")
+    assert fixes(host, "--data", "/proc/mounts") == [("problem", None)]
+
+
+def test_a_link_to_nothing_is_not_a_directory_to_be_made(host: FakeHost) -> None:
+    (host.root / "srv/data/link").symlink_to("absent")
+    [fault] = host.faults("--data", "/srv/data/link")
+    assert fault["level"] == "problem" and "a link to nothing" in fault["message"]
+
+
+def test_data_in_memory_is_copied_once_no_server_has_it(host: FakeHost) -> None:
+    host.write("proc/mounts", "a / ext4 rw 0 0\nb /srv tmpfs rw 0 0")
+    host.write("srv/my data/hbase.version", "old")
+    host.set_room("var/lib", "1g")
+    [fault] = host.faults("--data", "/srv/my data", "--user", "root")
+    assert "stop the server" in fault["caution"]
+    old, new = host.root / "srv/my data", host.root / "var/lib/dorsal-data"
+    directory = os.open(old, os.O_RDONLY)
+    fcntl.flock(directory, fcntl.LOCK_SH)
+    assert apply(host, fault["fix"]) != 0 and not new.exists()
+    os.close(directory)
+    assert apply(host, fault["fix"]) == 0
+    assert (new / "hbase.version").read_text() == (old / "hbase.version").read_text() == "old\n"
+    (new / "hbase.version").write_text("newer")
+    assert apply(host, fault["fix"]) != 0 and (new / "hbase.version").read_text() == "newer"
+
+    os.truncate(old / "hbase.version", 1 << 30)
+    assert fixes(host, "--data", "/srv/my data", "--user", "root") == [("warning", None)]
+
+
+@pytest.mark.parametrize("size, level", [("100m", "problem"), ("1g", "warning")])
+def test_a_full_disk_is_left_or_else_explained(host: FakeHost, size: str, level: str) -> None:
+    def remedy() -> str:
+        [fault] = host.faults("--user", "root", with_space=True)
+        assert fault["level"] == level
+        return str(fault["fix"])
+
+    host.write("proc/mounts", "a / ext4 rw 0 0\nb /srv/data xfs rw 0 0")
+    host.set_room("srv/data", size)
+    host.set_room("var/lib", "3g")
+    assert remedy() == "du -x -h -d 3 /srv/data | sort -h | tail -n 20"
+    host.set_room("var/lib", "4g")
+    assert remedy() == "install -d -m 750 -o root /var/lib/dorsal-data"
+
+
+@pytest.mark.parametrize("before, after", [("/home/data", "/var/lib/dorsal-data"),
+                                           ("/srv/other", "/srv/other")])
+def test_the_service_is_told_of_a_move_only_if_the_data_was_its_own(host: FakeHost, before: str,
+                                                                    after: str) -> None:
+    host.add_service_user()
+    host.make_directory("home/data", 0o777)
+    host.set_room("var/lib", "1g")
+    host.write("etc/dorsal/hbase-site.xml", f"<value>{before}</value>")
+    [fault] = host.faults("--user", "dorsal", "--data", "/home/data")
+    making, telling = fault["fix"].split(" && ")
+    assert making == "install -d -m 750 -o dorsal /var/lib/dorsal-data"
+    assert apply(host, telling) == 0
+    assert (host.root / "etc/dorsal/hbase-site.xml").read_text() == f"<value>{after}</value>\n"
 
 
 @pytest.mark.parametrize("name", ["my data", "it's $HOME; `id` *", "a\nb\\n\x1b[2J", "données"])

@@ -75,6 +75,14 @@ bool find_af_xdp_interface(const struct examination *exam, const char *name, str
     return true;
 }
 
+int receive_queue_count(const struct examination *exam, const char *interface)
+{
+    int count = 0;
+    while (host_has(&exam->host, INTERFACES "/%s/queues/rx-%d", interface, count))
+        count++;
+    return count;
+}
+
 static const char *use_by_routes(const struct examination *exam, const char *interface)
 {
     const char *use = NULL;

@@ -16,6 +16,8 @@ const char *driver_of(const struct examination *exam, const char *address);
 
 struct file_names interfaces_of(const struct examination *exam, const char *address);
 
+int receive_queue_count(const struct examination *exam, const char *interface);
+
 /* How the host uses it, as in "eth0 carries the default route"; NULL if it does not. */
 const char *use_of_interface(const struct examination *exam, const char *interface);
 const char *use_of_nic(const struct examination *exam, const char *address);

@@ -24,11 +24,12 @@ static bool read_account(struct invocation *call, struct account *account)
     *account = (struct account){
         .name = arena_format(&call->arena, "%s", user->pw_name),
         .uid = user->pw_uid,
+        .gid = user->pw_gid,
         .groups = ARENA_NEW(&call->arena, gid_t, NGROUPS_MAX),
         .group_count = NGROUPS_MAX,
         .is_service = strcmp(user->pw_name, SERVICE_USER) == 0,
     };
-    getgrouplist(account->name, user->pw_gid, account->groups, &account->group_count);
+    getgrouplist(account->name, account->gid, account->groups, &account->group_count);
     account->group_count = MIN(account->group_count, NGROUPS_MAX);
     return true;
 }

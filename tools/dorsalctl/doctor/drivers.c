@@ -9,7 +9,7 @@
 #define PCI_VENDOR_INTEL 0x8086
 #define ICE_PACKAGE "intel/ice/ddp/ice.pkg"
 
-static void report_missing_iommu(struct examination *exam, enum level level)
+static void report_missing_iommu(struct examination *exam, enum level level, const char *fault)
 {
     const bool is_intel = strstr(host_text(&exam->host, "/proc/cpuinfo"), "GenuineIntel") != NULL;
     const char *boot_options = host_text(&exam->host, "/proc/cmdline");
@@ -24,10 +24,10 @@ static void report_missing_iommu(struct examination *exam, enum level level)
     } else if (is_intel && strstr(boot_options, "intel_iommu=on") == NULL) {
         advice = "the kernel needs intel_iommu=on, and then a restart";
         finding.fix = "echo 'GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX intel_iommu=on iommu=pt\"' "
-                      "> /etc/default/grub.d/dorsal.cfg && update-grub";
+                      ">> /etc/default/grub.d/dorsal.cfg && update-grub";
         finding.caution = NULL;
     }
-    report(exam, finding, "there is no IOMMU, which VFIO needs: %s", advice);
+    report(exam, finding, "%s: %s", fault, advice);
 }
 
 void check_iommu(struct examination *exam)
@@ -39,13 +39,12 @@ void check_iommu(struct examination *exam)
         report(exam, (struct finding){ .check = "iommu" }, "these devices need no IOMMU");
     else if (is_needed && host_text(&exam->host, "/sys/module/vfio/parameters/"
                                                  "enable_unsafe_noiommu_mode")[0] == 'Y')
-        report(exam,
-               (struct finding){ .check = "iommu",
-                                 .level = exam->account.uid == 0 ? LEVEL_WARNING : LEVEL_PROBLEM },
-               "VFIO runs without an IOMMU, so the NIC can write any memory, and only root can run "
-               "dorsald; AF_XDP needs neither");
+        report_missing_iommu(exam, exam->account.uid == 0 ? LEVEL_WARNING : LEVEL_PROBLEM,
+                             "VFIO runs without an IOMMU, so the NIC can write any memory, and "
+                             "only root can run dorsald; use AF_XDP, or else an IOMMU");
     else
-        report_missing_iommu(exam, is_needed ? LEVEL_PROBLEM : LEVEL_NOTE);
+        report_missing_iommu(exam, is_needed ? LEVEL_PROBLEM : LEVEL_NOTE,
+                             "there is no IOMMU, which VFIO needs");
 }
 
 static const char *caution_of(const struct examination *exam, const char *use)
@@ -215,9 +214,7 @@ static void check_af_xdp(struct examination *exam, const char *interface)
         report(exam, finding, "the MTU of %s is %" PRId64 ", and Dorsal's is %d", interface, mtu,
                MTU);
 
-    int queue_count = 0;
-    while (host_has(&exam->host, INTERFACES "/%s/queues/rx-%d", interface, queue_count))
-        queue_count++;
+    const int queue_count = receive_queue_count(exam, interface);
     const int cpu_count = exam->has_cpus ? CPU_COUNT(&exam->cpus) : queue_count;
     finding.fix = TEXT(exam, "ethtool -L %s combined %d", word, cpu_count);
     if (queue_count > cpu_count)

@@ -1,7 +1,10 @@
 #include "tools/dorsalctl/doctor/examination.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "tools/dorsalctl/cli/escapes.h"
 #include "tools/dorsalctl/cli/output.h"
@@ -40,11 +43,16 @@ void report(struct examination *exam, struct finding finding, const char *format
         printf("%-8s %-10s %s\n", "", "fix:", finding.fix);
 }
 
+bool is_plain_word(const char *text)
+{
+    return text[0] != '\0' && text[strspn(text, PLAIN_CHARACTERS)] == '\0';
+}
+
 const char *shell_word(const struct examination *exam, const char *text)
 {
-    const size_t length = strlen(text);
-    if (length > 0 && strspn(text, PLAIN_CHARACTERS) == length)
+    if (is_plain_word(text))
         return text;
+    const size_t length = strlen(text);
     char *inside = ARENA_NEW(exam->host.arena, char, 4 * length + 1);
     char *end = inside;
     for (size_t i = 0; i < length; i++) {
@@ -55,6 +63,15 @@ const char *shell_word(const struct examination *exam, const char *text)
             *end++ = text[i];
     }
     return TEXT(exam, "%s'%s'", end == inside + length ? "" : "$", inside);
+}
+
+const char *program_word(const struct examination *exam, const char *name)
+{
+    char own[PATH_MAX];
+    if (exam->host.root[0] != '\0' || realpath("/proc/self/exe", own) == NULL)
+        return name;
+    const char *beside = TEXT(exam, "%.*s%s", (int)(basename(own) - own), own, name);
+    return access(beside, X_OK) == 0 ? shell_word(exam, beside) : name;
 }
 
 bool account_may(const struct account *account, const struct stat *file, unsigned permissions)

@@ -23,6 +23,7 @@ struct device {
 struct account {
     const char *name;
     uid_t uid;
+    gid_t gid;
     gid_t *groups;
     int group_count;
     bool is_service; /* It is the user of dorsal.service. */
@@ -63,6 +64,12 @@ void report(struct examination *exam, struct finding finding, const char *format
 
 /* Any text as one word of a command, in printable ASCII. */
 const char *shell_word(const struct examination *exam, const char *text);
+
+/* Whether it is such a word as it stands. It then needs no escapes in XML either. */
+bool is_plain_word(const char *text);
+
+/* How root's shell finds that program of Dorsal's, even if it is not installed. */
+const char *program_word(const struct examination *exam, const char *name);
 
 /* By the file's mode alone. permissions is of R_OK, W_OK and X_OK. */
 bool account_may(const struct account *account, const struct stat *file, unsigned permissions);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "tools/dorsalctl/doctor/examination.h"
+#include "tools/dorsalctl/doctor/start_command.h"
 
 #define NODES "/sys/devices/system/node"
 #define SMALL_PAGES "hugepages-2048kB"
@@ -101,8 +101,7 @@ void check_hugepages(struct examination *exam)
     }
 }
 
-/* Advises those of the chosen CPUs that are allowed, and other allowed ones in place of the rest.
- */
+/* Advises the chosen CPUs that are allowed, and other allowed ones in place of the rest. */
 static void report_misplaced(struct examination *exam, enum level level, const cpu_set_t *allowed,
                              const char *fault)
 {
@@ -113,10 +112,18 @@ static void report_misplaced(struct examination *exam, enum level level, const c
             CPU_SET(cpu, &moved);
     const char *list = cpu_list_text(&moved, exam->host.arena);
     struct finding finding = { .check = "numa", .level = level };
-    if (exam->account.is_service)
+    if (exam->account.is_service) {
         finding.fix = TEXT(
             exam, "sed -i -E '/^EAL_OPTIONS=/s/([\" ])-l ?[0-9,-]+/\\1-l %s/' " SERVICE_ENVIRONMENT,
             list);
+    } else {
+        finding.fix = start_command(exam, list);
+        finding.caution =
+            exam->device_count == 0
+                ? "this starts the server, so stop any that runs, and add your other options"
+                : "this starts the server, open to all who can reach $NIC_ADDRESS; set that to its "
+                  "IP/PREFIX, stop any that runs, and add your other options";
+    }
     report(exam, finding, "%s; give the EAL -l %s", fault, list);
 }
 
