@@ -288,6 +288,7 @@ def test_data_in_memory_is_copied_once_no_server_has_it(host: FakeHost) -> None:
     os.close(directory)
     assert apply(host, fault["fix"]) == 0
     assert (new / "hbase.version").read_text() == (old / "hbase.version").read_text() == "old\n"
+    assert (old.stat().st_mode & 0o777, new.stat().st_mode & 0o777) == (0o755, 0o750)
     (new / "hbase.version").write_text("newer")
     assert apply(host, fault["fix"]) != 0 and (new / "hbase.version").read_text() == "newer"
 

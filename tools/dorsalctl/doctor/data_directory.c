@@ -38,13 +38,18 @@ static int64_t mib_of_data(const struct examination *exam)
     return bytes / (int64_t)MIB;
 }
 
-/* It takes the lock that a running server holds, and overwrites nothing. */
+/*
+ * It takes the lock that a running server holds, and overwrites nothing. The original may have
+ * been private only by its parent's mode, so the copy is closed by its own.
+ */
 static const char *command_to_copy_to(const struct examination *exam, const char *place)
 {
     const char *from = shell_word(exam, TEXT(exam, "%s/.", exam->data_path));
     const char *to = shell_word(exam, place);
-    return TEXT(exam, "test ! -e %s && flock -n --verbose %s cp -a -T %s %s && chown -R -- %s %s",
-                to, from, from, to, shell_word(exam, exam->account.name), to);
+    return TEXT(exam,
+                "test ! -e %s && flock -n --verbose %s cp -a -T %s %s && chmod o= %s && "
+                "chown -R -- %s %s",
+                to, from, from, to, to, shell_word(exam, exam->account.name), to);
 }
 
 /* It changes the setting only if that names the directory that was examined. */
