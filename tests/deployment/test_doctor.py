@@ -271,8 +271,10 @@ def test_a_directory_that_exists_is_not_offered(host: FakeHost) -> None:
 
 def test_a_link_to_nothing_is_not_a_directory_to_be_made(host: FakeHost) -> None:
     (host.root / "srv/data/link").symlink_to("absent")
+    host.set_room("var/lib", "1g")
     [fault] = host.faults("--data", "/srv/data/link")
     assert fault["level"] == "problem" and "a link to nothing" in fault["message"]
+    assert "mount that instead" in fault["caution"]
 
 
 def test_data_in_memory_is_copied_once_no_server_has_it(host: FakeHost) -> None:
@@ -280,7 +282,7 @@ def test_data_in_memory_is_copied_once_no_server_has_it(host: FakeHost) -> None:
     host.write("srv/my data/hbase.version", "old")
     host.set_room("var/lib", "1g")
     [fault] = host.faults("--data", "/srv/my data", "--user", "root")
-    assert "stop the server" in fault["caution"]
+    assert "stop the server" in fault["caution"] and "cluster" in fault["caution"]
     old, new = host.root / "srv/my data", host.root / "var/lib/dorsal-data"
     directory = os.open(old, os.O_RDONLY)
     fcntl.flock(directory, fcntl.LOCK_SH)

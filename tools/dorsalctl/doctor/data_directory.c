@@ -90,7 +90,10 @@ static bool offer_move(struct examination *exam, enum level level, const char *f
     finding.fix = TEXT(exam, "%s%s",
                        has_data ? command_to_copy_to(exam, place) : command_to_make(exam, place),
                        and_tell_the_service(exam, place));
-    finding.caution = has_data ? "stop the server first, or nothing is copied" : NULL;
+    finding.caution = has_data ? "stop the server first; if a cluster shares the directory, do not "
+                                 "move it for one member"
+                               : "the new directory has no tables; if they are on a disk that is "
+                                 "not mounted, mount that instead";
     report(exam, finding, "%s; keep the data in %s, and name that in %s", fault, place,
            exam->account.is_service ? "hbase.rootdir" : "--data");
     return true;
