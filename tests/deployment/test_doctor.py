@@ -196,6 +196,10 @@ def test_outside_the_service_better_cpus_come_in_a_whole_command(host: FakeHost)
     [far] = host.faults("--af-xdp", "eth1", "--cpus", "2-5")
     assert re.search(r"--ambient-caps=\S*\+sys_admin dorsald -l 4-5,14-15 --no-pci ", far["fix"])
     assert far["fix"].endswith(f"--vdev net_af_xdp0,iface=eth1,queue_count=4 {ending}")
+    assert " -m 256 " in far["fix"]
+    host.add_interface("eth1", queues=32)
+    _, far = host.faults("--af-xdp", "eth1", "--cpus", "2-5")
+    assert " -m 512 " in far["fix"]
 
 
 def test_that_command_starts_a_server(host: FakeHost) -> None:

@@ -7,7 +7,6 @@
 #define NODES "/sys/devices/system/node"
 #define SMALL_PAGES "hugepages-2048kB"
 #define SMALL_PAGE_MIB 2
-#define EAL_OWN_MIB 64
 #define SERVICE_ENVIRONMENT "/etc/dorsal/dorsald.env"
 
 /* Those of the whole host, if the device has no node. */
@@ -27,13 +26,12 @@ static cpu_set_t without(const cpu_set_t *cpus, const cpu_set_t *others)
     return rest;
 }
 
-/* A queue for each lcore, with a pool that grows with their number: see docs/deployment.md. */
+/* With a queue for each lcore. */
 static int64_t needed_mib(const struct examination *exam, int64_t node, int64_t nic_count)
 {
     const cpu_set_t cpus = exam->has_cpus ? exam->cpus : cpus_near(exam, node);
     const int64_t lcores = MAX(CPU_COUNT(&cpus), 1);
-    const int64_t queue_mib = 10 + lcores / 2;
-    return (int64_t)align_up((size_t)(EAL_OWN_MIB + nic_count * lcores * queue_mib), 256);
+    return eal_mib(nic_count * lcores, lcores);
 }
 
 static int64_t hugepage_mib(const struct examination *exam, const char *directory,
@@ -117,7 +115,7 @@ static void report_misplaced(struct examination *exam, enum level level, const c
             exam, "sed -i -E '/^EAL_OPTIONS=/s/([\" ])-l ?[0-9,-]+/\\1-l %s/' " SERVICE_ENVIRONMENT,
             list);
     } else {
-        finding.fix = start_command(exam, list);
+        finding.fix = start_command(exam, &moved);
         finding.caution =
             exam->device_count == 0
                 ? "this starts the server, so stop any that runs, and add your other options"
