@@ -24,7 +24,9 @@ const char command_line_help[] =
     "  --help, --version\n"
     "\n"
     "Without EAL options it runs an lcore on each allowed CPU, and uses no devices\n"
-    "and no hugepages.\n";
+    "and no hugepages.\n"
+    "\n"
+    "There is no authentication: whoever can connect can read and delete every table.\n";
 
 enum flag {
     FLAG_DATA,
