@@ -66,3 +66,5 @@ rpc_dep = declare_dependency(
   ),
   dependencies: rpc_libraries,
 )
+
+install_headers('endpoint/dorsal_endpoint.h')

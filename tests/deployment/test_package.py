@@ -122,6 +122,7 @@ def test_the_library_has_packages_of_its_own(packages: dict[str, Path], tmp_path
     assert "prefix=/usr\n" in description.read_text()
     assert (description.parents[1] / "libdorsal.so").is_file()
     assert (tmp_path / "usr/include/dorsal.h").is_file()
+    output_of("cc", "-fsyntax-only", tmp_path / "usr/include/dorsal_endpoint.h")
 
 
 def test_meson_install_keeps_an_edited_configuration(tmp_path: Path) -> None:
