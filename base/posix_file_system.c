@@ -15,7 +15,7 @@
 
 #define UNUSED __attribute__((unused))
 #define MS_PER_SECOND ((int64_t)(NS_PER_SECOND / NS_PER_MS))
-#define WRITE_BACK_BYTES ((off_t)(MIB))
+#define PIECE_BYTES ((off_t)(MIB))
 
 struct posix_file {
     struct file file;
@@ -23,6 +23,7 @@ struct posix_file {
     char *path;
     _Atomic off_t appended_bytes;
     _Atomic off_t synced_bytes;
+    off_t uncached_bytes;
 };
 
 static enum error_kind kind_of_errno(void)
@@ -61,13 +62,27 @@ static bool sync_data(struct file *file, struct error *error)
 {
     struct posix_file *posix = posix_file_of(file);
     const off_t end = posix->appended_bytes;
-    for (off_t offset = atomic_exchange(&posix->synced_bytes, end); offset + WRITE_BACK_BYTES < end;
-         offset += WRITE_BACK_BYTES) {
-        if (sync_file_range(posix->fd, offset, WRITE_BACK_BYTES, SYNC_FILE_RANGE_WRITE) != 0)
+    for (off_t offset = atomic_exchange(&posix->synced_bytes, end); offset + PIECE_BYTES < end;
+         offset += PIECE_BYTES) {
+        if (sync_file_range(posix->fd, offset, PIECE_BYTES, SYNC_FILE_RANGE_WRITE) != 0)
             return fail_with_errno(error, "sync", posix->path);
         sched_yield();
     }
     return fdatasync(posix->fd) == 0 || fail_with_errno(error, "sync", posix->path);
+}
+
+/*
+ * In pieces too. The last, partial one stays, since appending to it would read it back. Each
+ * range starts at 0, because the kernel keeps a huge page that lies only partly within it.
+ */
+static void uncache(struct file *file)
+{
+    struct posix_file *posix = posix_file_of(file);
+    while (posix->uncached_bytes + PIECE_BYTES <= posix->synced_bytes) {
+        posix->uncached_bytes += PIECE_BYTES;
+        posix_fadvise(posix->fd, 0, posix->uncached_bytes, POSIX_FADV_DONTNEED);
+        sched_yield();
+    }
 }
 
 static bool read_at(struct file *file, uint64_t offset, uint8_t *out, size_t bytes,
@@ -101,6 +116,7 @@ static struct file *open_with(const char *path, int flags, const char *action, s
         .sync = sync_data,
         .read = read_at,
         .close = close_file,
+        .uncache = uncache,
     };
     const int fd = open(path, flags | O_CLOEXEC, DEFFILEMODE);
     if (fd < 0) {

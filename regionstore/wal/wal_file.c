@@ -75,6 +75,13 @@ void wal_file_sync(struct wal_file *file)
         wal_stop_process(&error);
 }
 
+void wal_file_uncache(struct wal_file *file)
+{
+    /* Replication reads a file as it grows. Any other is read only after a crash. */
+    if (!file->was_announced)
+        file_uncache(file->file);
+}
+
 char *wal_file_close(struct wal_file *file)
 {
     struct error error;
@@ -82,6 +89,7 @@ char *wal_file_close(struct wal_file *file)
     if (file->has_entries || file->was_announced) {
         append(file, WAL_TRAILER);
         wal_file_sync(file);
+        wal_file_uncache(file);
     } else {
         if (!file->fs->remove(file->fs, path, &error))
             log_warning("%s", error.message);

@@ -32,6 +32,9 @@ size_t wal_file_write(struct wal_file *file, uint8_t *entries, size_t bytes);
 
 void wal_file_sync(struct wal_file *file);
 
+/* One thread at a time, beside those two. Frees the kernel's copy of what has been synced. */
+void wal_file_uncache(struct wal_file *file);
+
 /*
  * Writes the trailer, syncs, and returns the path, to free(). A file that has no
  * entries, and that no queue can name, is deleted instead, and the result is NULL.

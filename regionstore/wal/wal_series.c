@@ -53,7 +53,7 @@ struct wal_series {
     bool are_names_synced;
 
     pthread_mutex_t write_lock;
-    struct wal_file *current; /* Replaced under both locks. */
+    struct wal_file *current; /* Replaced under all three locks. */
 
     pthread_mutex_t state_lock;
     pthread_cond_t state_changed;
@@ -238,6 +238,14 @@ static bool is_next_created(struct wal_series *series)
     return is_created;
 }
 
+/* The roll lock keeps the file current, and unlike the sync lock holds up no write. */
+static void uncache_current(struct wal_series *series)
+{
+    pthread_mutex_lock(&series->roll_lock);
+    wal_file_uncache(series->current);
+    pthread_mutex_unlock(&series->roll_lock);
+}
+
 static void *sync_in_background(void *argument)
 {
     struct wal_series *series = argument;
@@ -253,8 +261,10 @@ static void *sync_in_background(void *argument)
         if (fails && failures == (is_next_created(series) ? QUIET_ADMISSION_TRIES : 0))
             log_warning("cannot roll the WAL for now: %s", error.message);
         failures = fails ? failures + 1 : 0;
-        if (chore == CHORE_SYNC || fails)
+        if (chore == CHORE_SYNC || fails) {
             wal_series_sync(series);
+            uncache_current(series);
+        }
     }
     return NULL;
 }

@@ -1,6 +1,10 @@
 #include "base/file_system.h"
 
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "tests/support/memory_file_system.h"
@@ -182,6 +186,40 @@ TEST(a_deleted_tree_stays_deleted_after_a_power_loss)
     memory_file_system_destroy(fs);
 }
 
+static bool is_cached(const char *path, size_t offset)
+{
+    const int fd = open(path, O_RDONLY);
+    void *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, (off_t)offset);
+    unsigned char state = 0;
+    require(page != MAP_FAILED && mincore(page, 1, &state) == 0);
+    munmap(page, 1);
+    close(fd);
+    return state & 1;
+}
+
+TEST(uncaching_drops_only_what_was_synced_and_loses_nothing)
+{
+    struct file_system *fs = posix_file_system();
+    const size_t half_bytes = 5 * MIB;
+    uint8_t *bytes = arena_alloc(&arena, 2 * half_bytes);
+    for (size_t i = 0; i < 2 * half_bytes; i++)
+        bytes[i] = (uint8_t)(i % 251);
+    struct file *file = fs->create(fs, at("log"), &error);
+    require(file != NULL && file_append(file, span_of(bytes, half_bytes), &error) &&
+            file_sync(file, &error) &&
+            file_append(file, span_of(bytes + half_bytes, half_bytes), &error));
+    file_uncache(file);
+    file_close(file);
+
+    struct statfs volume;
+    require(statfs(scratch, &volume) == 0);
+    assert_int_equal(is_cached(at("log"), 0), volume.f_type == TMPFS_MAGIC);
+    assert_true(is_cached(at("log"), half_bytes));
+    struct span content;
+    require(file_system_read_whole(fs, at("log"), 2 * half_bytes, &arena, &content, &error));
+    assert_span_equal(content, span_of(bytes, 2 * half_bytes));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +230,7 @@ int main(void)
         cmocka_unit_test(
             a_replacement_that_fails_at_any_step_leaves_the_old_file_and_can_be_repeated),
         cmocka_unit_test(a_deleted_tree_stays_deleted_after_a_power_loss),
+        cmocka_unit_test(uncaching_drops_only_what_was_synced_and_loses_nothing),
     };
     scratch = mkdtemp(arena_format(&arena, P_tmpdir "/dorsal-XXXXXX"));
     require(scratch != NULL);

@@ -51,6 +51,7 @@ struct memory_fs {
     unsigned held_actions;
     const char *held_thread;
     unsigned counts[__builtin_popcount(FILE_ACTION_ANY)];
+    unsigned uncache_count;
 };
 
 struct memory_file {
@@ -208,6 +209,13 @@ static bool sync_data(struct file *file, struct error *error)
     return leave(opened->memory, fault, opened->path, error);
 }
 
+static void uncache(struct file *file)
+{
+    struct memory_fs *memory = enter_file(file)->memory;
+    memory->uncache_count++;
+    pthread_mutex_unlock(&memory->lock);
+}
+
 static bool read_at(struct file *file, uint64_t offset, uint8_t *out, size_t bytes,
                     struct error *error)
 {
@@ -233,7 +241,13 @@ static void close_file(struct file *file)
 static struct file *leave_with_file(struct memory_fs *memory, const char *fault, const char *path,
                                     struct error *error)
 {
-    static const struct file_operations operations = { append, sync_data, read_at, close_file };
+    static const struct file_operations operations = {
+        .append = append,
+        .sync = sync_data,
+        .read = read_at,
+        .close = close_file,
+        .uncache = uncache,
+    };
     const int node = node_at(memory, path);
     if (!leave(memory, fault == NULL && node == NO_NODE ? "no such file" : fault, path, error))
         return NULL;
@@ -465,6 +479,14 @@ unsigned memory_file_system_count(struct file_system *fs, enum file_action actio
 {
     struct memory_fs *memory = enter(fs);
     const unsigned count = memory->counts[__builtin_ctz(action)];
+    pthread_mutex_unlock(&memory->lock);
+    return count;
+}
+
+unsigned memory_file_system_uncache_count(struct file_system *fs)
+{
+    struct memory_fs *memory = enter(fs);
+    const unsigned count = memory->uncache_count;
     pthread_mutex_unlock(&memory->lock);
     return count;
 }

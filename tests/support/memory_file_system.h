@@ -47,6 +47,9 @@ const char *memory_file_system_observed_path(struct file_system *fs);
 /* How often the action has been started. */
 unsigned memory_file_system_count(struct file_system *fs, enum file_action action);
 
+/* How often file_uncache has been called. It cannot fail, so it is no action. */
+unsigned memory_file_system_uncache_count(struct file_system *fs);
+
 /* A new file system with just what a power loss would leave of this one now. */
 struct file_system *memory_file_system_after_power_loss(struct file_system *fs);
 

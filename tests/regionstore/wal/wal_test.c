@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/worker.h"
+#include "regionstore/wal/wal_file.h"
 #include "regionstore/wal/wal_format.h"
 #include "tests/regionstore/wal/sample_wal.h"
 #include "tests/support/eventually.h"
@@ -189,6 +190,29 @@ TEST(a_sync_follows_unasked_and_holds_up_no_write)
     finish(bench);
 }
 
+TEST(a_file_leaves_the_kernels_cache_as_it_is_synced_and_when_it_is_closed)
+{
+    struct bench *bench = start(make_bench(), false, 0);
+    post_write(bench, DURABILITY_SYNC_WAL);
+    assert_eventually(memory_file_system_uncache_count(bench->fs) == 1);
+    close_wal(bench);
+    assert_int_equal(memory_file_system_uncache_count(bench->fs), 2);
+    finish(bench);
+}
+
+TEST(a_file_that_replication_reads_stays_cached)
+{
+    struct error error;
+    struct file_system *fs = memory_file_system_create();
+    struct wal_file *file = wal_file_create(fs, "/log", &error);
+    require(file != NULL);
+    file->was_announced = true;
+    wal_file_uncache(file);
+    free(wal_file_close(file));
+    assert_int_equal(memory_file_system_uncache_count(fs), 0);
+    memory_file_system_destroy(fs);
+}
+
 TEST(an_fsync_waits_for_the_files_name_and_data)
 {
     for (int always_syncs = 0; always_syncs <= 1; always_syncs++) {
@@ -327,6 +351,8 @@ int main(void)
         cmocka_unit_test(writes_of_mixed_durability_are_acknowledged_in_order),
         cmocka_unit_test(what_gathers_during_a_write_goes_out_in_one_more),
         cmocka_unit_test(a_sync_follows_unasked_and_holds_up_no_write),
+        cmocka_unit_test(a_file_leaves_the_kernels_cache_as_it_is_synced_and_when_it_is_closed),
+        cmocka_unit_test(a_file_that_replication_reads_stays_cached),
         cmocka_unit_test(an_fsync_waits_for_the_files_name_and_data),
         cmocka_unit_test(a_batch_that_a_full_disk_cuts_is_logged_exactly_once),
         cmocka_unit_test(closing_writes_what_is_left_and_the_trailer_and_syncs),
