@@ -47,7 +47,8 @@ struct call {
     void *state;
     struct region *region; /* Borrowed for the turn, or NULL. */
     uint64_t row_hash;
-    struct span read_row; /* Set with the region if the row will be read from files, or empty. */
+    struct span read_row;    /* Set with the region if the row will be read from files, or empty. */
+    struct span written_row; /* Likewise, if it will be written. */
 
     /* The reply so far. */
     struct buffer reply_cells;

@@ -28,7 +28,8 @@ static void prepare(struct call *call)
     /* If there is no such region, the write job finds that out again and reports it. */
     struct error error;
     call->region = client_service_find_region(call, request->region, &error);
-    call->row_hash = row_hash(span_of_binary(request->mutation->row));
+    call->written_row = span_of_binary(request->mutation->row);
+    call->row_hash = row_hash(call->written_row);
     if (request->mutation->nonce != 0 && call->region != NULL)
         nonce_table_prefetch(call->region->nonces,
                              (struct nonce){ request->nonce_group, request->mutation->nonce });

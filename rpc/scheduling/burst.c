@@ -72,12 +72,31 @@ static void prefetch_from_files(struct call *const *calls, uint32_t count)
         row_prefetch_all(rows, row_count);
 }
 
-static void prepare_all(struct call *const *calls, uint32_t count)
+/* A new row also needs its place in the memstore's order, which only the owner may look for. */
+static void prefetch_claims(const struct rpc_core *core, struct call *const *calls, uint32_t count)
+{
+    static_assert(BURST_CALLS_MAX <= MEMSTORE_CLAIMS_MAX, "a burst is one batch of claims");
+    struct memstore_claim claims[BURST_CALLS_MAX];
+    size_t claim_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct call *call = calls[i];
+        if (call->written_row.len > 0 && call->region != NULL &&
+            call->region->owner == core->executor)
+            claims[claim_count++] =
+                (struct memstore_claim){ region_current_view(call->region)->active,
+                                         call->written_row, call->row_hash };
+    }
+    if (claim_count > 1)
+        memstore_prefetch_claims(claims, claim_count);
+}
+
+static void prepare_all(const struct rpc_core *core, struct call *const *calls, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++) {
         struct call *call = calls[i];
         call->region = NULL;
         call->read_row.len = 0;
+        call->written_row.len = 0;
         if (call->is_light && call->resume == NULL)
             call->type->prepare(call);
         prefetch(call, PREFETCH_SLOT);
@@ -86,6 +105,7 @@ static void prepare_all(struct call *const *calls, uint32_t count)
         for (uint32_t i = 0; i < count; i++)
             prefetch(calls[i], stage);
     prefetch_from_files(calls, count);
+    prefetch_claims(core, calls, count);
 }
 
 static struct payer payer_of(const struct call *call)
@@ -111,7 +131,7 @@ static bool has_one_payer(struct call *const *calls, uint32_t count)
 uint64_t burst_run(struct rpc_core *core, struct call *const *calls, uint32_t count,
                    uint64_t now_ns)
 {
-    prepare_all(calls, count);
+    prepare_all(core, calls, count);
     uint64_t preparing_ns_each = 0;
     if (!has_one_payer(calls, count)) {
         const uint64_t prepared_ns = clock_monotonic_ns();
