@@ -95,9 +95,10 @@ def test_the_doctor_knows_the_service(installed: Installation) -> None:
     assert any("cannot keep data in /usr" in each["message"] for each in faults)
     [fix] = [each["fix"] for each in faults if each["check"] == "numa"]
     environment = installed.root / "etc/dorsal/dorsald.env"
-    environment.write_text('EAL_OPTIONS="-l 1023 --no-pci"\n')
-    installed.run("bash", "-c", fix.replace("/etc/", f"{PREFIX}/etc/"))
-    assert re.fullmatch(r'EAL_OPTIONS="-l (?!1023)\d+ --no-pci"\n', environment.read_text())
+    for options in ("-l 1023 --no-pci", "--no-pci"):
+        environment.write_text(f'EAL_OPTIONS="{options}"\n')
+        installed.run("bash", "-c", fix.replace("/etc/", f"{PREFIX}/etc/"))
+        assert re.fullmatch(r'EAL_OPTIONS="-l (?!1023)\d+ --no-pci"\n', environment.read_text())
 
 
 def test_the_manual_pages_hold_all_of_the_help(installed: Installation) -> None:

@@ -111,9 +111,10 @@ static void report_misplaced(struct examination *exam, enum level level, const c
     const char *list = cpu_list_text(&moved, exam->host.arena);
     struct finding finding = { .check = "numa", .level = level };
     if (exam->account.is_service) {
-        finding.fix = TEXT(
-            exam, "sed -i -E '/^EAL_OPTIONS=/s/([\" ])-l ?[0-9,-]+/\\1-l %s/' " SERVICE_ENVIRONMENT,
-            list);
+        finding.fix = TEXT(exam,
+                           "sed -i -E '/^EAL_OPTIONS=/{s/([\" ])-l ?[0-9,-]+/\\1-l %s/;t;"
+                           "s/\"/\"-l %s /}' " SERVICE_ENVIRONMENT,
+                           list, list);
     } else {
         finding.fix = start_command(exam, &moved);
         finding.caution =
