@@ -53,6 +53,14 @@ static inline void task_queue_push(struct task_queue *queue, struct task *task)
     queue->last = task;
 }
 
+static inline void task_queue_push_first(struct task_queue *queue, struct task *task)
+{
+    task->next = queue->first;
+    if (queue->first == NULL)
+        queue->last = task;
+    queue->first = task;
+}
+
 /* NULL if the queue is empty. */
 static inline struct task *task_queue_pop(struct task_queue *queue)
 {

@@ -139,6 +139,11 @@ void block_fetcher_load_now(struct block_fetcher *fetcher)
     rcu_reader_register();
 }
 
+bool block_fetcher_holds_blocks(const struct block_fetcher *fetcher)
+{
+    return fetcher->loads->older != NULL;
+}
+
 const struct error *block_fetcher_error(const struct block_fetcher *fetcher)
 {
     const struct block_load *load = fetcher->loads;

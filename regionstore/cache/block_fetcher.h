@@ -41,6 +41,9 @@ void block_fetcher_start_kept_load(struct block_fetcher *fetcher, struct executo
 /* The same for a worker, which does the load itself, and is no RCU reader meanwhile. */
 void block_fetcher_load_now(struct block_fetcher *fetcher);
 
+/* Once a load is planned: whether it also keeps the blocks of earlier ones. */
+bool block_fetcher_holds_blocks(const struct block_fetcher *fetcher);
+
 /* Why the last load failed, or NULL. */
 const struct error *block_fetcher_error(const struct block_fetcher *fetcher);
 

@@ -41,6 +41,9 @@ void parking_enter(struct call *call)
     }
     if (task_queue_is_empty(&call->lane->awaiting_load))
         STAILQ_INSERT_TAIL(&queue->lanes_awaiting_load, call->lane, awaiting_link);
-    task_queue_push(&call->lane->awaiting_load, &call->task);
+    if (block_fetcher_holds_blocks(call->fetcher))
+        task_queue_push_first(&call->lane->awaiting_load, &call->task);
+    else
+        task_queue_push(&call->lane->awaiting_load, &call->task);
     queue->awaiting_load_count++;
 }

@@ -1,6 +1,7 @@
 unit_tests += {
   'call_queue': [files('call_queue_test.c'), rpc_dep],
   'metering': [files('metering_test.c'), rpc_dep],
+  'parking': [files('parking_test.c'), rpc_dep],
   'wire_codec': [files('wire_codec_test.c'), rpc_dep],
 }
 fuzz_targets += {'frame': [[files('frame_fuzz.c'), test_region], rpc_dep]}
