@@ -26,7 +26,7 @@ def installed(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 def test_it_exports_its_api_alone_and_needs_little(installed: Path) -> None:
     [library] = installed.rglob("libdorsal.so")
-    [header] = installed.rglob("*.h")
+    [header] = installed.rglob("dorsal.h")
     declared = set(re.findall(r"^(?!static|typedef)\w.*\b(dorsal_\w+)\(", header.read_text(), re.M))
     exported = output_of("nm", "--dynamic", "--defined-only", "--just-symbols", library).split()
     assert set(exported) == declared and "dorsal_connect" in declared
