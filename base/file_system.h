@@ -50,7 +50,7 @@ struct file_operations {
     bool (*read)(struct file *file, uint64_t offset, uint8_t *out, size_t bytes,
                  struct error *error);
     void (*close)(struct file *file);
-    void (*uncache)(struct file *file); /* NULL where there is no cache. */
+    void (*uncache)(struct file *file);
 };
 
 /* Call these directly, with the file system as the first argument. */
@@ -103,8 +103,7 @@ static inline bool file_sync(struct file *file, struct error *error)
 /* One thread at a time. Advises that what has been synced will not be read soon. */
 static inline void file_uncache(struct file *file)
 {
-    if (file->operations->uncache != NULL)
-        file->operations->uncache(file);
+    file->operations->uncache(file);
 }
 
 /* Reads exactly that many bytes; it is an error if the file ends sooner. */
