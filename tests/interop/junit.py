@@ -7,6 +7,7 @@ from typing import Callable, Mapping
 
 from harness import jvm
 from harness.server import Server
+from harness.stock_hbase import StockHBase
 from harness.veth import Namespace
 
 _HERE = Path(__file__).resolve().parent
@@ -52,7 +53,8 @@ def run_main(arguments: list[str], scratch: Path, server: Server | None = None,
 
 def _describe(server: Server) -> dict[str, object]:
     return {"host": server.host, "port": server.port, "masterPort": server.master_port,
-            "lookupPort": server.lookup_port, "root": server.data_dir}
+            "lookupPort": server.lookup_port, "root": server.data_dir,
+            "isStock": isinstance(server, StockHBase)}
 
 
 def _converse(java: "subprocess.Popen[str]", server: Server | None,

@@ -1,6 +1,7 @@
 package storefiles;
 
 import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertFalse;
 import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 import static support.Cells.bytes;
@@ -8,6 +9,7 @@ import static support.Cells.drain;
 import static support.Cells.put;
 import static support.Cells.rowKeys;
 import static support.Cells.show;
+import static support.Cells.text;
 import static support.Patience.eventually;
 
 import java.io.IOException;
@@ -17,12 +19,14 @@ import org.apache.hadoop.hbase.client.Admin;
 import org.apache.hadoop.hbase.client.CompactionState;
 import org.apache.hadoop.hbase.client.Delete;
 import org.apache.hadoop.hbase.client.Result;
+import org.apache.hadoop.hbase.client.ResultScanner;
 import org.apache.hadoop.hbase.client.Scan;
 import org.apache.hadoop.hbase.client.Table;
 import org.junit.Test;
 import support.Api;
 import support.Bounded;
 import support.Client;
+import support.Server;
 import support.StoreFiles;
 import support.Tables;
 
@@ -64,7 +68,12 @@ public class SplitAndMergeTest extends Bounded {
             assertEquals(List.of("", " ", middle), StoreFiles.startKeys(name));
             traffic.awaitProgress();
 
-            eventually(() -> StoreFiles.merge(name, 1, 2));
+            Runnable merge = () -> eventually(() -> StoreFiles.merge(name, 1, 2));
+            if (Server.IS_STOCK) {
+                traffic.betweenScans(merge); // It would lose rows, as the next test shows.
+            } else {
+                merge.run();
+            }
             assertEquals(List.of("", " "), StoreFiles.startKeys(name));
             traffic.awaitProgress();
 
@@ -72,6 +81,31 @@ public class SplitAndMergeTest extends Bounded {
             eventually(() -> assertEquals(CompactionState.NONE, admin.getCompactionState(name)));
             traffic.awaitProgress();
         }
+    }
+
+    /** The blocking client reopens the scan as of the quiet region's last sequence id. */
+    @Test
+    public void scanAcrossAMergeWithABusierRegionLosesRowsOnlyOnStock() throws Exception {
+        TableName name = create("uneven", "r03");
+        Table table = Api.BLOCKING.shared().table(name);
+        List<String> keys = Tables.gridRows(0, Tables.GRID_ROWS - 1);
+        for (String key : keys) {
+            table.put(put(bytes(key), "a:q@1=v"));
+        }
+
+        List<String> found;
+        try (ResultScanner scanner = table.getScanner(new Scan().setCaching(1))) {
+            assertEquals(keys.get(0), text(scanner.next().getRow()));
+            StoreFiles.merge(name, 0, 1);
+            found = rowKeys(drain(scanner));
+        }
+
+        if (Server.IS_STOCK) {
+            assertFalse(found.toString(), found.contains(keys.get(keys.size() - 1)));
+        } else {
+            assertEquals(keys.subList(1, keys.size()), found);
+        }
+        assertEquals(keys, rowKeys(drain(table, new Scan())));
     }
 
     @Test

@@ -17,6 +17,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.TableName;
@@ -38,6 +40,7 @@ final class Traffic implements AutoCloseable {
     private final AtomicInteger acknowledged = new AtomicInteger();
     private final AtomicInteger scans = new AtomicInteger();
     private final AtomicBoolean closing = new AtomicBoolean();
+    private final Lock scanning = new ReentrantLock(true);
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final List<Future<Void>> loops = new ArrayList<>();
     private final Client client;
@@ -63,6 +66,16 @@ final class Traffic implements AutoCloseable {
                 }
             }
             Thread.sleep(PAUSE_MS);
+        }
+    }
+
+    /** Runs the step while no scan is open. The writer goes on. */
+    void betweenScans(Runnable step) {
+        scanning.lock();
+        try {
+            step.run();
+        } finally {
+            scanning.unlock();
         }
     }
 
@@ -109,8 +122,13 @@ final class Traffic implements AutoCloseable {
     private int scan() throws IOException {
         int required = acknowledged.get();
         boolean reversed = scans.get() % 3 == 2;
-        List<Result> results =
-            drain(client.table(name), new Scan().setCaching(50).setReversed(reversed));
+        List<Result> results;
+        scanning.lock();
+        try {
+            results = drain(client.table(name), new Scan().setCaching(50).setReversed(reversed));
+        } finally {
+            scanning.unlock();
+        }
         int requiredFound = 0;
         byte[] previous = null;
         for (Result result : results) {

@@ -18,6 +18,8 @@ public final class Server {
     public static final int MASTER_PORT = Integer.getInteger("interop.masterPort");
     public static final int LOOKUP_PORT = Integer.getInteger("interop.lookupPort");
     public static final Path ROOT = Path.of(System.getProperty("interop.root"));
+    /** Only for the cases of "Where HBase is wrong" in docs/compatibility.md. */
+    public static final boolean IS_STOCK = Boolean.getBoolean("interop.isStock");
     /** For every test that makes random choices. */
     public static final long SEED = Long.decode(System.getenv().getOrDefault("DORSAL_SEED", "1"));
 
