@@ -14,6 +14,7 @@ static const struct {
     [ERROR_IO] = { "java.io.IOException", false },
     [ERROR_DISK_FULL] = { "java.io.IOException", false },
     [ERROR_DO_NOT_RETRY] = { HBASE "DoNotRetryIOException", true },
+    [ERROR_UNSUPPORTED_HFILE] = { HBASE "DoNotRetryIOException", true },
     [ERROR_FATAL_CONNECTION] = { HBASE "ipc.FatalConnectionException", true },
     [ERROR_SECURITY_NOT_ENABLED] = { HBASE "ipc.SecurityNotEnabledException", false },
     [ERROR_UNKNOWN_SERVICE] = { HBASE "ipc.UnknownServiceException", true },

@@ -18,6 +18,7 @@ enum error_kind {
     ERROR_IO,
     ERROR_DISK_FULL, /* To a client, as ERROR_IO. */
     ERROR_DO_NOT_RETRY,
+    ERROR_UNSUPPORTED_HFILE, /* Not damaged. To a client, as ERROR_DO_NOT_RETRY. */
 
     ERROR_FATAL_CONNECTION,
     ERROR_SECURITY_NOT_ENABLED,

@@ -139,19 +139,20 @@ static bool get_encoding(struct map_reader *reader, struct file_info *info, stru
     const struct span data = get_bytes(reader, DATA_ENCODING);
     const size_t encoding = find_name(data, encoding_names, COUNT_OF(encoding_names));
     if (encoding == COUNT_OF(encoding_names))
-        return error_set(error, ERROR_DO_NOT_RETRY,
+        return error_set(error, ERROR_UNSUPPORTED_HFILE,
                          DATA_ENCODING " %s is not implemented in Dorsal", printable(data).text);
     info->encoding = (enum block_encoding)encoding;
 
     const struct span index = get_bytes(reader, INDEX_ENCODING);
     if (index.len > 0 && !span_equal(index, SPAN_LITERAL("NONE")))
-        return error_set(error, ERROR_DO_NOT_RETRY,
+        return error_set(error, ERROR_UNSUPPORTED_HFILE,
                          INDEX_ENCODING " %s is not implemented in Dorsal", printable(index).text);
 
     /* HBase also sets the flag where it changes nothing: in ROW_INDEX_V1, and without any tag. */
     if (get_number(reader, TAGS_COMPRESSED, 1, 0) != 0 && block_encoding_is_delta(info->encoding) &&
         info->tags_bytes_max > 0)
-        return error_not_implemented(error, "tag compression (COMPRESS_TAGS)");
+        return error_set(error, ERROR_UNSUPPORTED_HFILE,
+                         "tag compression (COMPRESS_TAGS) is not implemented in Dorsal");
     return true;
 }
 

@@ -58,8 +58,8 @@ static bool parse_codec(uint32_t number, struct trailer *trailer, struct error *
     if (number >= COUNT_OF(codecs))
         return error_damaged(error, "the trailer has the unknown codec %u", number);
     if (!codecs[number].is_implemented)
-        return error_set(error, ERROR_DO_NOT_RETRY, "%s compression is not implemented in Dorsal",
-                         codecs[number].name);
+        return error_set(error, ERROR_UNSUPPORTED_HFILE,
+                         "%s compression is not implemented in Dorsal", codecs[number].name);
     trailer->codec = codecs[number].codec;
     return true;
 }
@@ -72,7 +72,8 @@ static bool parse_comparator(const char *class_name, struct trailer *trailer, st
             return true;
         }
     }
-    return error_set(error, ERROR_DO_NOT_RETRY, "the comparator %s is not implemented in Dorsal",
+    return error_set(error, ERROR_UNSUPPORTED_HFILE,
+                     "the comparator %s is not implemented in Dorsal",
                      printable(span_of_text(class_name)).text);
 }
 
@@ -87,7 +88,7 @@ static bool parse_message(const Pb__FileTrailerProto *message, struct trailer *t
         (message->entry_count == 0) != (message->data_index_count == 0))
         return error_damaged(error, "the trailer is malformed");
     if (message->has_encryption_key)
-        return error_not_implemented(error, "encryption");
+        return error_set(error, ERROR_UNSUPPORTED_HFILE, "encryption is not implemented in Dorsal");
     *trailer = (struct trailer){
         .root_offset = message->load_on_open_data_offset,
         .file_info_offset = message->file_info_offset,
@@ -103,8 +104,8 @@ bool trailer_parse(const uint8_t bytes[TRAILER_BYTES], struct trailer *trailer, 
 {
     const uint32_t major_version = load_be32(bytes + VERSION_AT) & 0xffffff;
     if (major_version == 1 || major_version == 2)
-        return error_set(error, ERROR_DO_NOT_RETRY, "HFile version %u is not implemented in Dorsal",
-                         major_version);
+        return error_set(error, ERROR_UNSUPPORTED_HFILE,
+                         "HFile version %u is not implemented in Dorsal", major_version);
     struct span in = span_after(span_of(bytes, VERSION_AT), TRAILER_MAGIC.len);
     struct span packed;
     if (major_version != MAJOR_VERSION || bytes[VERSION_AT] > MINOR_VERSION ||

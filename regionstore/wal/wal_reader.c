@@ -341,6 +341,8 @@ static void meet_damage(struct wal_reader *reader, struct finding found)
 {
     if (!reader->options.skips_errors) {
         reader->has_failed = true;
+        reader->summary.fault = found.fault;
+        reader->summary.fault_offset = reader->offset;
         error_format(&reader->error, ERROR_IO,
                      "the WAL %s is damaged at offset %" PRIu64 ": %s; set "
                      "hbase.hlog.split.skip.errors=true to start without the damaged entries",

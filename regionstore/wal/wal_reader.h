@@ -8,6 +8,10 @@ struct wal_summary {
     uint64_t entry_count; /* Markers included. */
     bool has_trailer;
     bool has_dropped_bytes; /* A tail, or damage that was skipped. */
+
+    /* The damage that stopped the reader, as static text. NULL after any other failure. */
+    const char *fault;
+    uint64_t fault_offset;
 };
 
 /* As wal_replay_file, for an open file of that many bytes. The path is for messages. */

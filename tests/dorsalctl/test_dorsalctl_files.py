@@ -15,6 +15,13 @@ def damaged_copy(path: Path, text: bytes, copy: Path) -> Path:
     return copy
 
 
+def far_down(directory: Path) -> Path:
+    """A path that leaves no room for a cause in a struct error."""
+    directory = directory.joinpath(*["d" * 200] * 3)
+    directory.mkdir(parents=True)
+    return directory / "file"
+
+
 def test_hfiles(ctl: Dorsalctl, table: str, cluster: Server, tmp_path: Path) -> None:
     def files() -> set[Path]:
         return set(cluster.data_dir.glob(f"data/default/{table}/*/f/*"))
@@ -40,6 +47,16 @@ def test_hfiles(ctl: Dorsalctl, table: str, cluster: Server, tmp_path: Path) -> 
     bad.write_bytes(flushed.read_bytes()[:-1] + b"\x02")
     assert "version 2 is not implemented" in ctl.error(FAILED, "hfile", bad)
     assert "No such file" in ctl.error(FAILED, "hfile", tmp_path / "absent")
+
+    far = far_down(tmp_path)
+    far.write_bytes(bad.read_bytes())
+    ctl.error(FAILED, "hfile", far)
+    far.write_bytes(flushed.read_bytes()[:-100])
+    ctl.error(DAMAGED, "hfile", far)
+    ctl.error(DAMAGED, "hfile", damaged_copy(flushed, b"first", far))
+    misleading = far.rename(tmp_path / "is not implemented")
+    misleading.write_bytes(b"short")
+    ctl.error(DAMAGED, "hfile", misleading)
 
     ctl("compact", table, "--major")
     deadline = time.monotonic() + 60
@@ -92,6 +109,8 @@ def test_wals(tmp_path: Path) -> None:
     bad = damaged_copy(wal, b"second", tmp_path / "bad")
     assert values(bad, status=DAMAGED) == ["first"]
     assert "fails its checksum; --skip-damage" in ctl.error(DAMAGED, "wal", bad)
+    far = damaged_copy(wal, b"second", far_down(tmp_path))
+    assert "fails its checksum; --skip-damage" in ctl.error(DAMAGED, "wal", far)
     assert values(bad, "--skip-damage", status=DAMAGED) == ["first", "third"]
     bad.write_bytes(wal.read_bytes()[:-2])
     assert values(bad, status=DAMAGED) == ["first", "second"]

@@ -50,12 +50,13 @@ static enum verdict judge(const struct specimen *specimen, struct error *error)
     return verdict;
 }
 
-static void assert_unreadable(const struct specimen *specimen, const char *text)
+static void assert_unreadable(const struct specimen *specimen, enum error_kind kind,
+                              const char *text)
 {
     struct error error;
     assert_int_equal(judge(specimen, &error), CANNOT_BE_READ);
-    assert_error(&error, ERROR_DO_NOT_RETRY, text);
-    assert_error(&error, ERROR_DO_NOT_RETRY, "/sample");
+    assert_error(&error, kind, text);
+    assert_error(&error, kind, "/sample");
 }
 
 static bool flip_is_noticed(struct specimen *specimen, size_t at, unsigned mask)
@@ -104,7 +105,7 @@ TEST(a_file_that_is_cut_short_does_not_open)
     struct specimen specimen = specimen_make(1, (struct hfile_options){ 0 });
     while (buffer_length(&specimen.bytes) > 0) {
         buffer_truncate(&specimen.bytes, buffer_length(&specimen.bytes) - 1);
-        assert_unreadable(&specimen, "cannot open");
+        assert_unreadable(&specimen, ERROR_DO_NOT_RETRY, "cannot open");
     }
     specimen_release(&specimen);
 }
@@ -137,21 +138,23 @@ TEST(what_the_trailer_asks_for_and_dorsal_lacks_is_refused_by_name)
          trailer.compression_codec++) {
         put_trailer(&specimen, &trailer);
         if (codecs[trailer.compression_codec] != NULL)
-            assert_unreadable(&specimen, codecs[trailer.compression_codec]);
+            assert_unreadable(&specimen, ERROR_UNSUPPORTED_HFILE,
+                              codecs[trailer.compression_codec]);
     }
     trailer = sound;
     trailer.has_encryption_key = true;
     put_trailer(&specimen, &trailer);
-    assert_unreadable(&specimen, "encryption is not implemented");
+    assert_unreadable(&specimen, ERROR_UNSUPPORTED_HFILE, "encryption is not implemented");
 
     trailer = sound;
     trailer.comparator_class_name = "my.Comparator\n";
     put_trailer(&specimen, &trailer);
-    assert_unreadable(&specimen, "comparator my.Comparator\\x0A is not implemented");
+    assert_unreadable(&specimen, ERROR_UNSUPPORTED_HFILE,
+                      "comparator my.Comparator\\x0A is not implemented");
 
     put_trailer(&specimen, &sound);
     specimen.bytes.block[buffer_length(&specimen.bytes) - 1] = 2;
-    assert_unreadable(&specimen, "version 2 is not implemented");
+    assert_unreadable(&specimen, ERROR_UNSUPPORTED_HFILE, "version 2 is not implemented");
     specimen_release(&specimen);
 }
 
@@ -171,9 +174,11 @@ TEST(unknown_encodings_are_refused_by_name)
         specimen_make(1, (struct hfile_options){ .encoding = ENCODING_FAST_DIFF });
     edit_file_info(&specimen, SPAN_LITERAL("MAJOR_COMPACTION_KEY\x12\x01\xff"),
                    SPAN_LITERAL("INDEX_BLOCK_ENCODING\x12\x01X"));
-    assert_unreadable(&specimen, "INDEX_BLOCK_ENCODING X is not implemented");
+    assert_unreadable(&specimen, ERROR_UNSUPPORTED_HFILE,
+                      "INDEX_BLOCK_ENCODING X is not implemented");
     edit_file_info(&specimen, SPAN_LITERAL("FAST_DIFF"), SPAN_LITERAL("SLOW_DIFF"));
-    assert_unreadable(&specimen, "DATA_BLOCK_ENCODING SLOW_DIFF is not implemented");
+    assert_unreadable(&specimen, ERROR_UNSUPPORTED_HFILE,
+                      "DATA_BLOCK_ENCODING SLOW_DIFF is not implemented");
     specimen_release(&specimen);
 }
 
@@ -188,7 +193,8 @@ TEST(compressed_tags_are_refused_in_the_encodings_that_compress_them)
         if (encoding == ENCODING_ROW_INDEX_V1)
             assert_int_equal(judge(&specimen, &error), READS_RIGHT);
         else
-            assert_unreadable(&specimen, "(COMPRESS_TAGS) is not implemented");
+            assert_unreadable(&specimen, ERROR_UNSUPPORTED_HFILE,
+                              "(COMPRESS_TAGS) is not implemented");
         specimen_release(&specimen);
     }
 }
@@ -198,7 +204,7 @@ TEST(a_block_that_claims_to_be_over_the_limit_is_refused)
     struct specimen specimen = specimen_make(1, (struct hfile_options){ .codec = CODEC_LZ4 });
     put_be32(specimen.bytes.block + 12, 512 * MIB + 1);
     reseal_block(specimen.bytes.block, specimen.bytes.block);
-    assert_unreadable(&specimen, "over the limit of 512 MiB");
+    assert_unreadable(&specimen, ERROR_DO_NOT_RETRY, "over the limit of 512 MiB");
     specimen_release(&specimen);
 }
 

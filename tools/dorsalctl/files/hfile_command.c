@@ -46,9 +46,9 @@ find_bloom_chunk(struct block_source *source, const struct hfile *file, struct b
 
 static bool is_faulty(struct inspection *pass, const struct cell *cell, const char *fault)
 {
-    return error_set(&pass->error, ERROR_IO, "%s is damaged: cell %" PRIu64 ", in row %s, %s",
-                     hfile_info(pass->file)->path, pass->cell_count, printable(cell->row).text,
-                     fault);
+    return error_set(&pass->error, ERROR_DO_NOT_RETRY,
+                     "%s is damaged: cell %" PRIu64 ", in row %s, %s", hfile_info(pass->file)->path,
+                     pass->cell_count, printable(cell->row).text, fault);
 }
 
 static void replace(struct buffer *buffer, struct span bytes)
@@ -113,7 +113,7 @@ static bool read_cells(const struct invocation *call, struct inspection *pass)
 
     const struct hfile_info *info = hfile_info(pass->file);
     if (is_sound && pass->cell_count != info->cell_count)
-        return error_set(&pass->error, ERROR_IO,
+        return error_set(&pass->error, ERROR_DO_NOT_RETRY,
                          "%s is damaged: it has %" PRIu64 " cells, but its trailer says %" PRIu64,
                          info->path, pass->cell_count, info->cell_count);
     return is_sound;
@@ -164,6 +164,12 @@ static json_t *summarize_stand_in(const char *path, uint64_t bytes)
         true);
 }
 
+/* The other kinds are a format that Dorsal lacks, and the file system's failures. */
+static enum outcome outcome_of(const struct error *error)
+{
+    return error->kind == ERROR_DO_NOT_RETRY ? OUTCOME_DAMAGED : OUTCOME_FAILED;
+}
+
 static enum outcome inspect_hfile(const struct invocation *call, const char *path,
                                   struct file *opened, uint64_t bytes)
 {
@@ -181,7 +187,7 @@ static enum outcome inspect_hfile(const struct invocation *call, const char *pat
         is_sound = read_cells(call, &pass);
         print_record(call, summarize(&pass, is_sound));
         hfile_close(file);
-    } else if (strstr(pass.error.message, "is not implemented") != NULL) {
+    } else if (outcome_of(&pass.error) != OUTCOME_DAMAGED) {
         return fail(OUTCOME_FAILED, "%s", pass.error.message);
     } else {
         print_record(call, json_pack("{so sI sb}", "file", json_of_text(path), "bytes",
@@ -190,7 +196,7 @@ static enum outcome inspect_hfile(const struct invocation *call, const char *pat
     buffer_release(&pass.row);
     buffer_release(&pass.qualifier);
     free(pass.bloom_chunk);
-    return is_sound ? OUTCOME_OK : fail(OUTCOME_DAMAGED, "%s", pass.error.message);
+    return is_sound ? OUTCOME_OK : fail(outcome_of(&pass.error), "%s", pass.error.message);
 }
 
 static enum outcome run(struct invocation *call)

@@ -45,18 +45,6 @@ static bool take_entry(void *context, const struct wal_entry *entry, struct erro
     return true;
 }
 
-static enum outcome explain_failure(struct error *error)
-{
-    if (error->kind == ERROR_DO_NOT_RETRY)
-        return fail(OUTCOME_FAILED, "%s", error->message);
-    /* The reader's advice is for someone who starts a server. */
-    char *advice = strstr(error->message, "; set hbase.hlog");
-    if (advice == NULL)
-        return fail(OUTCOME_FAILED, "%s", error->message);
-    *advice = '\0';
-    return fail(OUTCOME_DAMAGED, "%s; --skip-damage reads what follows", error->message);
-}
-
 static enum outcome inspect_wal(const struct invocation *call, const char *path, struct file *file,
                                 uint64_t bytes)
 {
@@ -79,8 +67,14 @@ static enum outcome inspect_wal(const struct invocation *call, const char *path,
                            (json_int_t)bytes, "entries", (json_int_t)summary.entry_count, "cells",
                            (json_int_t)pass.cell_count, "closed", summary.has_trailer, "sound",
                            was_read && !summary.has_dropped_bytes));
+    /* The error's own advice is for someone who starts a server. */
+    if (summary.fault != NULL)
+        return fail(OUTCOME_DAMAGED,
+                    "the WAL %s is damaged at offset %" PRIu64
+                    ": %s; --skip-damage reads what follows",
+                    path, summary.fault_offset, summary.fault);
     if (!was_read)
-        return explain_failure(&error);
+        return fail(OUTCOME_FAILED, "%s", error.message);
     if (!summary.has_dropped_bytes)
         return OUTCOME_OK;
     if (options.skips_errors)
