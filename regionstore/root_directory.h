@@ -90,6 +90,10 @@ bool root_directory_write_descriptor(const struct root_directory *root,
 bool root_directory_descriptor_sequence(const struct root_directory *root, struct span table,
                                         uint64_t *sequence, struct error *error);
 
+/* Whether the table has a descriptor's file, intact or not. */
+bool root_directory_has_descriptor(const struct root_directory *root, struct span table,
+                                   bool *exists, struct error *error);
+
 /* The newest descriptor that can be parsed, in the arena. */
 Pb__TableSchema *root_directory_read_descriptor(const struct root_directory *root,
                                                 struct span table, struct arena *arena,

@@ -94,11 +94,16 @@ static const char *descriptors_path(struct file_work *work, struct span table)
     return work_join(work, table_path(work, table), ".tabledesc");
 }
 
+static bool is_descriptor(const char *file_name)
+{
+    return span_starts_with(span_of_text(file_name), SPAN_LITERAL(DESCRIPTOR_PREFIX));
+}
+
 static uint64_t highest_sequence(const struct file_names *files)
 {
     uint64_t highest = 0;
     for (size_t i = 0; i < files->count; i++)
-        if (span_starts_with(span_of_text(files->names[i]), SPAN_LITERAL(DESCRIPTOR_PREFIX)))
+        if (is_descriptor(files->names[i]))
             highest = MAX(highest, strtoul(files->names[i] + strlen(DESCRIPTOR_PREFIX), NULL, 10));
     return highest;
 }
@@ -136,6 +141,19 @@ bool root_directory_descriptor_sequence(const struct root_directory *root, struc
     struct file_names files;
     const bool is_listed = work_list(&work, descriptors_path(&work, table), &files);
     *sequence = is_listed ? highest_sequence(&files) : 0;
+    return work_end(&work, is_listed);
+}
+
+bool root_directory_has_descriptor(const struct root_directory *root, struct span table,
+                                   bool *exists, struct error *error)
+{
+    struct file_work work = work_at(root, error);
+    struct file_names files;
+    const bool is_listed = file_system_list_if_present(root->fs, descriptors_path(&work, table),
+                                                       &work.arena, &files, error);
+    *exists = false;
+    for (size_t i = 0; is_listed && i < files.count; i++)
+        *exists = *exists || is_descriptor(files.names[i]);
     return work_end(&work, is_listed);
 }
 
@@ -185,7 +203,7 @@ static Pb__TableSchema *read_descriptor(struct file_work *work, struct span tabl
         qsort(files.names, files.count, sizeof files.names[0], newest_first);
 
     for (size_t i = 0; i < files.count; i++) {
-        if (!span_starts_with(span_of_text(files.names[i]), SPAN_LITERAL(DESCRIPTOR_PREFIX)))
+        if (!is_descriptor(files.names[i]))
             continue;
         struct span content;
         if (!file_system_read_whole(work->fs, work_join(work, directory, files.names[i]),

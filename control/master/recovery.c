@@ -26,6 +26,19 @@ struct recovery {
     struct error *error;
 };
 
+/* The default stands in only for an absent one: writing it would undo any alteration of meta. */
+static const Pb__TableSchema *find_meta_descriptor(struct recovery *recovery, struct error *error)
+{
+    const struct span name = SPAN_LITERAL(META_TABLE_NAME);
+    bool exists;
+    if (!root_directory_has_descriptor(recovery->root, name, &exists, error))
+        return NULL;
+    if (exists)
+        return root_directory_read_descriptor(recovery->root, name, &recovery->arena, error);
+    recovery->missing_descriptor = catalog_descriptor(&recovery->arena);
+    return recovery->missing_descriptor;
+}
+
 static bool load_meta(struct recovery *recovery)
 {
     struct master *master = recovery->master;
@@ -33,11 +46,8 @@ static bool load_meta(struct recovery *recovery)
     const struct region_info info = region_info_make(
         &recovery->arena, SPAN_LITERAL(META_TABLE_NAME), none, none, META_REGION_ID);
     struct error cause;
-    const Pb__TableSchema *descriptor =
-        root_directory_read_descriptor(recovery->root, info.table, &recovery->arena, &cause);
-    if (descriptor == NULL)
-        descriptor = recovery->missing_descriptor = catalog_descriptor(&recovery->arena);
-    struct table_schema *schema = catalog_schema(descriptor, &cause);
+    const Pb__TableSchema *descriptor = find_meta_descriptor(recovery, &cause);
+    struct table_schema *schema = descriptor == NULL ? NULL : catalog_schema(descriptor, &cause);
     struct table *table =
         schema == NULL ? NULL : master_load_table(master, descriptor, schema, &info, 1, &cause);
     free(schema);

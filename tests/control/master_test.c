@@ -196,6 +196,58 @@ static void expect_refusal_without_a_write(struct file_system *fs, const char *c
     memory_file_system_destroy(fs);
 }
 
+#define META_DESCRIPTORS "/root/data/hbase/meta/.tabledesc"
+
+static const char *meta_descriptor_path(struct file_system *fs)
+{
+    struct file_names files;
+    require(fs->list(fs, META_DESCRIPTORS, &arena, &files, &error));
+    assert_int_equal(files.count, 1);
+    return arena_format(&arena, META_DESCRIPTORS "/%s", files.names[0]);
+}
+
+TEST(damaged_descriptor_of_meta_is_refused_before_any_write)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    require(file_system_replace(fs, meta_descriptor_path(fs), SPAN_LITERAL("PBUF"), &error));
+    expect_refusal_without_a_write(fs, "hbase:meta: " META_DESCRIPTORS " holds no intact");
+}
+
+static bool fails_to_read_meta_descriptor(void *fs, enum file_action action)
+{
+    return action == FILE_ACTION_READ &&
+           strstr(memory_file_system_observed_path(fs), META_DESCRIPTORS) != NULL;
+}
+
+TEST(unreadable_descriptor_of_meta_stops_the_start_and_is_kept)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    stop();
+    const char *path = meta_descriptor_path(fs);
+    memory_file_system_observe(fs, (struct file_observer){ fails_to_read_meta_descriptor, fs });
+    assert_false(try_start(fs, 1));
+    assert_error(&error, ERROR_IO, path);
+    assert_string_equal(meta_descriptor_path(fs), path);
+    memory_file_system_destroy(fs);
+}
+
+TEST(absent_descriptor_of_meta_is_written_anew)
+{
+    struct file_system *fs = memory_file_system_create();
+    start(fs, 1);
+    require(create("t f", "") && put_first_row("t"));
+    stop();
+    const char *path = meta_descriptor_path(fs);
+    require(fs->remove(fs, path, &error));
+    start(fs, 1);
+    assert_string_equal(meta_descriptor_path(fs), path);
+    assert_string_equal(describe_tables(), "t/1/on/data ");
+    stop();
+    memory_file_system_destroy(fs);
+}
+
 TEST(region_in_transition_is_refused_before_any_write)
 {
     struct file_system *fs = memory_file_system_create();
@@ -295,6 +347,9 @@ int main(void)
         cmocka_unit_test(changes_keep_their_order_when_the_clock_has_gone_back),
         cmocka_unit_test(table_whose_descriptor_is_lost_stops_the_start),
         cmocka_unit_test(table_that_meta_has_lost_is_named_and_left_in_place),
+        cmocka_unit_test(damaged_descriptor_of_meta_is_refused_before_any_write),
+        cmocka_unit_test(unreadable_descriptor_of_meta_stops_the_start_and_is_kept),
+        cmocka_unit_test(absent_descriptor_of_meta_is_written_anew),
         cmocka_unit_test(region_in_transition_is_refused_before_any_write),
         cmocka_unit_test(table_in_transition_is_refused_before_any_write),
         cmocka_unit_test(feature_that_dorsal_lacks_is_refused_before_any_write),
