@@ -19,6 +19,10 @@ def output_of(*command: object) -> str:
                           stdout=subprocess.PIPE).stdout
 
 
+def prose_of(page: Path) -> str:
+    return re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.S)
+
+
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory: pytest.TempPathFactory) -> dict[str, Path]:
     made = output_of("env", "DEB_BUILD_OPTIONS=noautodbgsym", "DPKG_DEB_COMPRESSOR_TYPE=none",
@@ -114,6 +118,15 @@ def test_the_manual_pages_hold_all_of_the_help(installed: Installation) -> None:
         lines = output_of(built(program), *command, "--help").splitlines()
         for line in lines[:-1] if command else lines:
             assert "".join(line.removeprefix("Usage:").removesuffix(":").split()) in text
+
+
+def test_the_links_of_the_installed_docs_resolve(packages: dict[str, Path], tmp_path: Path) -> None:
+    output_of("dpkg-deb", "--extract", packages["dorsal"], tmp_path)
+    links = [(page, target) for page in tmp_path.glob("usr/share/doc/dorsal/**/*.md")
+             for target in re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose_of(page))]
+    assert links
+    assert [(page.name, target) for page, target in links
+            if not (page.parent / target).exists()] == []
 
 
 def test_the_library_has_packages_of_its_own(packages: dict[str, Path], tmp_path: Path) -> None:
