@@ -5,6 +5,7 @@ import struct
 from dataclasses import dataclass
 from typing import Any, Callable, Iterator, NamedTuple, Sequence
 
+from harness.framing import framed, take_delimited, varint
 from support.messages import message_of, pb
 
 PREAMBLE = b"HBas\x00\x50"
@@ -49,31 +50,9 @@ class Reply:
         return self
 
 
-def varint(number: int) -> bytes:
-    encoded = bytearray()
-    while number >= 0x80:
-        encoded.append(number & 0x7F | 0x80)
-        number >>= 7
-    return bytes([*encoded, number])
-
-
 def delimited(message: Any) -> bytes:
     encoded = message.SerializeToString()
     return varint(len(encoded)) + encoded
-
-
-def take_delimited(data: bytes, offset: int) -> tuple[bytes, int]:
-    """The delimited bytes at that offset, and the offset after them."""
-    length = shift = 0
-    while True:
-        length |= (data[offset] & 0x7F) << shift
-        offset, shift = offset + 1, shift + 7
-        if data[offset - 1] < 0x80:
-            return data[offset:offset + length], offset + length
-
-
-def framed(body: bytes) -> bytes:
-    return struct.pack(">I", len(body)) + body
 
 
 def encode_cell(cell: Cell, tags: bytes = b"") -> bytes:

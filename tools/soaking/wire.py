@@ -4,54 +4,32 @@ Field numbers are those of base/proto. No codec is named, so cells travel in the
 """
 
 import socket
-import struct
 from collections import defaultdict
 from typing import Any
 
+from harness.framing import framed, take_delimited, take_varint, varint
 from soaking.site import Node, SoakError, require
 
 _TIMEOUT_S = 60
 
 
-def _varint(number: int) -> bytes:
-    if number < 0x80:
-        return bytes([number])
-    return bytes([number & 0x7F | 0x80]) + _varint(number >> 7)
-
-
-def _take_varint(data: bytes, offset: int) -> tuple[int, int]:
-    if data[offset] < 0x80:
-        return data[offset], offset + 1
-    rest, end = _take_varint(data, offset + 1)
-    return rest << 7 | data[offset] & 0x7F, end
-
-
 def _delimited(data: bytes) -> bytes:
-    return _varint(len(data)) + data
-
-
-def _take_delimited(data: bytes, offset: int) -> tuple[bytes, int]:
-    length, start = _take_varint(data, offset)
-    return data[start:start + length], start + length
-
-
-def _framed(data: bytes) -> bytes:
-    return struct.pack(">I", len(data)) + data
+    return varint(len(data)) + data
 
 
 def _field(number: int, value: int | str | bytes) -> bytes:
     if isinstance(value, int):
-        return _varint(number << 3) + _varint(value)
+        return varint(number << 3) + varint(value)
     data = value.encode() if isinstance(value, str) else value
-    return _varint(number << 3 | 2) + _delimited(data)
+    return varint(number << 3 | 2) + _delimited(data)
 
 
 def _fields(message: bytes) -> dict[int, list[Any]]:
     fields = defaultdict(list)
     offset = 0
     while offset < len(message):
-        tag, offset = _take_varint(message, offset)
-        value, offset = (_take_delimited if tag & 7 else _take_varint)(message, offset)
+        tag, offset = take_varint(message, offset)
+        value, offset = (take_delimited if tag & 7 else take_varint)(message, offset)
         fields[tag >> 3].append(value)
     return fields
 
@@ -62,7 +40,7 @@ def _region(name: str) -> bytes:
 
 def _call(method: str, request: bytes) -> bytes:
     header = _field(1, 0) + _field(3, method) + _field(4, True)
-    return _framed(_delimited(header) + _delimited(request))
+    return framed(_delimited(header) + _delimited(request))
 
 
 def get_call(region: str, row: str) -> bytes:
@@ -81,7 +59,7 @@ def scan_call(region: str, start_row: str, row_count: int) -> bytes:
 
 def connect(node: Node, service: str = "ClientService") -> socket.socket:
     connection = socket.create_connection((node.host, node.port), _TIMEOUT_S)
-    connection.sendall(b"HBas\x00\x50" + _framed(_field(1, _field(1, "soak")) + _field(2, service)))
+    connection.sendall(b"HBas\x00\x50" + framed(_field(1, _field(1, "soak")) + _field(2, service)))
     return connection
 
 
@@ -91,10 +69,10 @@ def _ask(node: Node, service: str, call: bytes) -> dict[int, list[Any]]:
         length = replies.read(4)
         require(len(length) == 4, "the server closed a connection instead of replying")
         frame = replies.read(int.from_bytes(length, "big"))
-    header, offset = _take_delimited(frame, 0)
+    header, offset = take_delimited(frame, 0)
     for exception in _fields(header)[2]:
         raise SoakError(f"a call was answered with {_fields(exception)[2]}")
-    return _fields(_take_delimited(frame, offset)[0])
+    return _fields(take_delimited(frame, offset)[0])
 
 
 def abandon_scanner(node: Node, region: str, start_row: str, row_count: int) -> dict[str, str]:
