@@ -53,6 +53,18 @@ static inline struct span arena_copy(struct arena *arena, struct span bytes)
     return span_of(copy, bytes.len);
 }
 
+/* The first key after all that start with the prefix. Empty if there is none. */
+static inline struct span arena_prefix_successor(struct arena *arena, struct span prefix)
+{
+    while (prefix.len > 0 && prefix.ptr[prefix.len - 1] == UINT8_MAX)
+        prefix.len--;
+    uint8_t *successor = arena_alloc(arena, prefix.len);
+    span_put(successor, prefix);
+    if (prefix.len > 0)
+        successor[prefix.len - 1]++;
+    return span_of(successor, prefix.len);
+}
+
 NEVER_NULL PRINTF_LIKE(2) char *arena_format(struct arena *arena, const char *format, ...);
 
 /* Frees all that was handed out, and leaves the arena empty. */

@@ -60,6 +60,12 @@ static inline int span_compare(struct span a, struct span b)
     return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
 }
 
+/* The same, for qsort and bsearch on an array of spans. */
+static inline int span_compare_elements(const void *a, const void *b)
+{
+    return span_compare(*(const struct span *)a, *(const struct span *)b);
+}
+
 static inline bool span_starts_with(struct span whole, struct span prefix)
 {
     return whole.len >= prefix.len && span_equal(span_of(whole.ptr, prefix.len), prefix);
@@ -87,6 +93,16 @@ static inline bool span_take(struct span *in, size_t count, struct span *out)
         return false;
     *out = span_of(in->ptr, count);
     *in = span_after(*in, count);
+    return true;
+}
+
+/* Takes that text, if it comes next. */
+static inline bool span_take_text(struct span *in, const char *text)
+{
+    const struct span prefix = span_of_text(text);
+    if (!span_starts_with(*in, prefix))
+        return false;
+    *in = span_after(*in, prefix.len);
     return true;
 }
 

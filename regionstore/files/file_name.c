@@ -3,12 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static bool take_text(struct span *in, const char *text)
-{
-    struct span taken;
-    return span_starts_with(*in, span_of_text(text)) && span_take(in, strlen(text), &taken);
-}
-
 /* The span ends where the name does, at a NUL. */
 static bool take_hex(struct span *in, struct span *digits)
 {
@@ -33,9 +27,9 @@ static bool take_hfile(struct span *in, struct file_name *name)
 {
     if (!take_hex(in, &name->hfile))
         return false;
-    name->is_bulk_loaded = take_text(in, "_SeqId_");
+    name->is_bulk_loaded = span_take_text(in, "_SeqId_");
     if (name->is_bulk_loaded &&
-        !(take_sequence_id(in, &name->bulk_sequence_id) && take_text(in, "_")))
+        !(take_sequence_id(in, &name->bulk_sequence_id) && span_take_text(in, "_")))
         return false;
     name->hfile.len = (size_t)(in->ptr - name->hfile.ptr);
     return true;
@@ -52,12 +46,12 @@ bool file_name_parse(const char *text, struct file_name *name)
     if (table_end != NULL) {
         name->linked_table = span_of(text, (size_t)(table_end - text));
         rest = span_of_text(table_end + 1);
-        if (!take_hex(&rest, &name->linked_region) || !take_text(&rest, "-"))
+        if (!take_hex(&rest, &name->linked_region) || !span_take_text(&rest, "-"))
             return false;
     }
     if (!take_hfile(&rest, name))
         return false;
-    if (take_text(&rest, ".") && !take_hex(&rest, &name->parent_region))
+    if (span_take_text(&rest, ".") && !take_hex(&rest, &name->parent_region))
         return false;
     return rest.len == 0;
 }

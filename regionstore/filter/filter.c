@@ -86,11 +86,6 @@ struct filter *parse_inner_filter(struct filter_parser *parser, struct span in)
                : NULL;
 }
 
-static int compare_spans(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
-}
-
 struct span *parse_sorted(struct filter_parser *parser, const struct message *message,
                           unsigned field)
 {
@@ -98,7 +93,7 @@ struct span *parse_sorted(struct filter_parser *parser, const struct message *me
     struct span rest = message->whole;
     for (size_t i = 0; i < message->counts[field]; i++)
         message_take_repeated(&rest, field, &values[i]);
-    qsort(values, message->counts[field], sizeof *values, compare_spans);
+    qsort(values, message->counts[field], sizeof *values, span_compare_elements);
     return values;
 }
 

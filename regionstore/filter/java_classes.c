@@ -56,12 +56,6 @@ static const struct {
       "\\t-\\r\\x1c-\\x20\u1680\u2000-\u2006\u2008-\u200a\\p{Zl}\\p{Zp}\u205f\u3000" },
 };
 
-static bool take_prefix(struct span *name, const char *prefix)
-{
-    struct span taken;
-    return span_starts_with(*name, span_of_text(prefix)) && span_take(name, strlen(prefix), &taken);
-}
-
 /* Without regard to case, Java takes a class of one case to mean letters of any. */
 static const char *widen(const char *members, uint32_t flags)
 {
@@ -84,9 +78,9 @@ static bool is_plain_name(struct span name)
 
 bool java_class_find(struct span name, uint32_t flags, struct java_class *found)
 {
-    const bool is_script = take_prefix(&name, "sc=") || take_prefix(&name, "script=");
-    const bool is_unicode = take_prefix(&name, "Is");
-    (void)(take_prefix(&name, "gc=") || take_prefix(&name, "general_category="));
+    const bool is_script = span_take_text(&name, "sc=") || span_take_text(&name, "script=");
+    const bool is_unicode = span_take_text(&name, "Is");
+    (void)(span_take_text(&name, "gc=") || span_take_text(&name, "general_category="));
 
     const char *members = NULL;
     for (size_t i = 0; i < COUNT_OF(classes); i++)

@@ -73,9 +73,7 @@ static inline int peek(const struct translator *self)
 
 static inline bool take(struct translator *self, const char *text)
 {
-    struct span taken;
-    return span_starts_with(self->in, span_of_text(text)) &&
-           span_take(&self->in, strlen(text), &taken);
+    return span_take_text(&self->in, text);
 }
 
 static inline int take_character(struct translator *self)

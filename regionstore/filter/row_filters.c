@@ -142,17 +142,6 @@ struct prefix {
     bool is_matched;
 };
 
-static struct span successor_of(struct span prefix, struct arena *arena)
-{
-    while (prefix.len > 0 && prefix.ptr[prefix.len - 1] == UINT8_MAX)
-        prefix.len--;
-    uint8_t *successor = arena_alloc(arena, prefix.len);
-    span_put(successor, prefix);
-    if (prefix.len > 0)
-        successor[prefix.len - 1]++;
-    return span_of(successor, prefix.len);
-}
-
 static bool prefix_parse(struct filter *filter, const struct message *message,
                          struct filter_parser *parser)
 {
@@ -160,8 +149,8 @@ static bool prefix_parse(struct filter *filter, const struct message *message,
     self->has_prefix = message->counts[1] > 0;
     self->is_reversed = filter->tree->is_reversed && !parser->is_wrapped;
     self->prefix = message->bytes[1];
-    self->first_row =
-        self->is_reversed ? successor_of(self->prefix, &filter->tree->arena) : self->prefix;
+    self->first_row = self->is_reversed ? arena_prefix_successor(&filter->tree->arena, self->prefix)
+                                        : self->prefix;
     return true;
 }
 

@@ -277,11 +277,7 @@ static void narrow(const struct client_scan_cursor *cursor, struct client_scan_b
 static void narrow_to_prefix(struct client_scan_cursor *cursor, struct span prefix)
 {
     const struct client_scan_bound low = { arena_copy(&cursor->arena, prefix), true };
-    struct client_scan_bound high = { arena_copy(&cursor->arena, prefix), false };
-    while (high.row.len > 0 && high.row.ptr[high.row.len - 1] == UINT8_MAX)
-        high.row.len--;
-    if (high.row.len > 0)
-        ((uint8_t *)high.row.ptr)[high.row.len - 1]++;
+    const struct client_scan_bound high = { arena_prefix_successor(&cursor->arena, prefix), false };
     narrow(cursor, &cursor->start, cursor->scan->reversed ? high : low, 1);
     narrow(cursor, &cursor->stop, cursor->scan->reversed ? low : high, -1);
 }

@@ -128,23 +128,17 @@ static struct span unquote(struct span text, bool has_escapes, struct arena *are
     return span_of(bytes, length);
 }
 
-static bool take_prefix(struct span *text, const char *prefix)
-{
-    return span_starts_with(*text, span_of_text(prefix)) &&
-           span_take(text, strlen(prefix), &(struct span){ 0 });
-}
-
 static bool add_comparator(struct call *call, struct argument argument, struct buffer *out,
                            unsigned field)
 {
     struct arena *arena = call->text->arena;
     struct span value = argument.text;
-    const bool is_binary = take_prefix(&value, "binary:");
-    const bool is_ordered = is_binary || take_prefix(&value, "binaryprefix:");
-    const bool is_substring = !is_ordered && take_prefix(&value, "substring:");
+    const bool is_binary = span_take_text(&value, "binary:");
+    const bool is_ordered = is_binary || span_take_text(&value, "binaryprefix:");
+    const bool is_substring = !is_ordered && span_take_text(&value, "substring:");
     const bool ignores_case =
-        !is_ordered && !is_substring && take_prefix(&value, "regexstringnocase:");
-    if (!is_ordered && !is_substring && !ignores_case && !take_prefix(&value, "regexstring:"))
+        !is_ordered && !is_substring && span_take_text(&value, "regexstringnocase:");
+    if (!is_ordered && !is_substring && !ignores_case && !span_take_text(&value, "regexstring:"))
         return filter_text_fail(call->text, argument.place,
                                 "a comparator starts with binary:, binaryprefix:, substring:, "
                                 "regexstring: or regexstringnocase:");

@@ -30,11 +30,6 @@ static bool has_bit(const struct leaf *leaf, size_t bit)
     return leaf->bits >> bit & 1;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
-}
-
 static struct leaf random_leaf(struct random *random)
 {
     struct leaf leaf = { .kind = random_below(random, KIND_COUNT) };
@@ -44,7 +39,7 @@ static struct leaf random_leaf(struct random *random)
     for (size_t i = 0; i < COUNT_OF(leaf.qualifiers); i++)
         leaf.qualifiers[i] = sample_name(random_below(random, SAMPLE_QUALIFIERS));
     if (leaf.kind == KIND_ROW_RANGES)
-        qsort(leaf.names, COUNT_OF(leaf.names), sizeof *leaf.names, compare_names);
+        qsort(leaf.names, COUNT_OF(leaf.names), sizeof *leaf.names, span_compare_elements);
     return leaf;
 }
 
