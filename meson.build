@@ -25,6 +25,10 @@ if get_option('whole_program')
   add_project_arguments('-flto', '-ffat-lto-objects', language: 'c')
   add_project_link_arguments('-fno-lto', language: 'c')
   whole_program_link_args = ['-flto', '-flto=auto']  # Only the first form cancels -fno-lto.
+  if host_machine.cpu_family() == 'x86_64'
+    # GCC would clear a call's structs with `rep stos`, which is slow to start.
+    whole_program_link_args += '-mmemset-strategy=libcall:-1:noalign'
+  endif
 endif
 
 if get_option('fuzz')

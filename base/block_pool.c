@@ -22,6 +22,9 @@ enum {
 #define TRIM_PERIOD_NS NS_PER_SECOND
 #define KEPT_BYTES_PER_CLOCK_READING (256 * KIB)
 
+/* At link time. Most sizes are constants, and a Get takes and releases four blocks. */
+#define INLINED_IN_CALLERS __attribute__((always_inline)) inline
+
 struct spare_block {
     struct spare_block *next;
 };
@@ -44,7 +47,7 @@ static unsigned shift_for(size_t bytes)
                                            : 64 - (unsigned)__builtin_clzl(bytes - 1);
 }
 
-void *block_pool_take(size_t *bytes)
+INLINED_IN_CALLERS void *block_pool_take(size_t *bytes)
 {
     const unsigned shift = shift_for(*bytes);
     if (shift <= LARGEST_SHIFT) {
@@ -72,7 +75,7 @@ static void shrink_to(unsigned shift, size_t spare_bytes)
     size_class->unneeded_bytes = size_class->spare_bytes;
 }
 
-static void trim_if_due(void)
+static __attribute__((noinline)) void trim_if_due(void)
 {
     kept_bytes = 0;
     const uint64_t now_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
@@ -96,14 +99,14 @@ static void make_thread_end_key(void)
 }
 
 /* Libraries start threads too: one for each HTTP connection, and each reader of the stats. */
-static void drain_at_thread_end(void)
+static __attribute__((noinline)) void drain_at_thread_end(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_thread_end_key);
     drains_at_thread_end = pthread_setspecific(thread_end_key, size_classes) == 0;
 }
 
-void block_pool_release(void *block, size_t bytes)
+INLINED_IN_CALLERS void block_pool_release(void *block, size_t bytes)
 {
     const unsigned shift = shift_for(bytes);
     if (shift <= LARGEST_SHIFT) {
