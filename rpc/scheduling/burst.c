@@ -46,9 +46,17 @@ static void run_call(struct rpc_core *core, struct call *call, uint64_t now_ns)
     }
 }
 
-static void prefetch(const struct call *call, enum prefetch_stage stage)
+/* A new row also needs its place in the memstore's order, which only the owner may look for. */
+static bool will_claim_row(const struct rpc_core *core, const struct call *call)
 {
-    if (call->region != NULL)
+    return call->written_row.len > 0 && call->region != NULL &&
+           call->region->owner == core->executor;
+}
+
+static void prefetch(const struct rpc_core *core, const struct call *call,
+                     enum prefetch_stage stage)
+{
+    if (call->region != NULL && !will_claim_row(core, call))
         memstore_prefetch(region_current_view(call->region)->active, call->row_hash, stage);
 }
 
@@ -72,7 +80,6 @@ static void prefetch_from_files(struct call *const *calls, uint32_t count)
         row_prefetch_all(rows, row_count);
 }
 
-/* A new row also needs its place in the memstore's order, which only the owner may look for. */
 static void prefetch_claims(const struct rpc_core *core, struct call *const *calls, uint32_t count)
 {
     static_assert(BURST_CALLS_MAX <= MEMSTORE_CLAIMS_MAX, "a burst is one batch of claims");
@@ -80,8 +87,7 @@ static void prefetch_claims(const struct rpc_core *core, struct call *const *cal
     size_t claim_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         const struct call *call = calls[i];
-        if (call->written_row.len > 0 && call->region != NULL &&
-            call->region->owner == core->executor)
+        if (will_claim_row(core, call))
             claims[claim_count++] =
                 (struct memstore_claim){ region_current_view(call->region)->active,
                                          call->written_row, call->row_hash };
@@ -99,11 +105,11 @@ static void prepare_all(const struct rpc_core *core, struct call *const *calls, 
         call->written_row.len = 0;
         if (call->is_light && call->resume == NULL)
             call->type->prepare(call);
-        prefetch(call, PREFETCH_SLOT);
+        prefetch(core, call, PREFETCH_SLOT);
     }
     for (enum prefetch_stage stage = PREFETCH_ROW; stage < PREFETCH_STAGES; stage++)
         for (uint32_t i = 0; i < count; i++)
-            prefetch(calls[i], stage);
+            prefetch(core, calls[i], stage);
     prefetch_from_files(calls, count);
     prefetch_claims(core, calls, count);
 }
