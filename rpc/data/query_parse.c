@@ -53,11 +53,6 @@ static bool parse_times(const Pb__TimeRange *range, Pb__ColumnFamilyTimeRange *c
     return true;
 }
 
-static int compare_qualifiers(const void *a, const void *b)
-{
-    return span_compare(*(const struct span *)a, *(const struct span *)b);
-}
-
 /*
  * A family may be named more than once. Its qualifiers then add up, except that
  * naming it bare drops those named before, as in HBase.
@@ -91,7 +86,7 @@ static const struct span *gather_qualifiers(Pb__Column *const *columns, size_t c
             qualifiers[--missing] = arena_copy(arena, span_of_binary(columns[i]->qualifier[j]));
     }
     if (count > 1)
-        qsort(qualifiers, count, sizeof *qualifiers, compare_qualifiers);
+        qsort(qualifiers, count, sizeof *qualifiers, span_compare_elements);
     return qualifiers;
 }
 
