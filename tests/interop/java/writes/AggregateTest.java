@@ -2,6 +2,8 @@ package writes;
 
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertNull;
+import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
 import static support.Cells.bytes;
 
 import java.io.IOException;
@@ -137,6 +139,14 @@ public class AggregateTest extends Bounded {
         assertEquals(ROWS, client.rowCount(table, LONGS, scan("even")));
         assertEquals(ROWS / 2, client.rowCount(table, LONGS, scan("even", "double")));
         assertEquals(3, client.rowCount(table, LONGS, scan().withStartRow(bytes("x"))));
+    }
+
+    @Test
+    public void rawRowCountRefusesEvenTheQualifierThatItPassesOver() throws Throwable {
+        assertEquals(ROWS, client.rowCount(table, LONGS, scan().setRaw(true)));
+        IOException refusal = assertThrows(IOException.class,
+            () -> client.rowCount(table, LONGS, scan("even").setRaw(true)));
+        assertTrue(refusal.toString(), refusal.getMessage().contains("any column for a raw scan"));
     }
 
     @Test
