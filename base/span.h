@@ -66,6 +66,12 @@ static inline int span_compare_elements(const void *a, const void *b)
     return span_compare(*(const struct span *)a, *(const struct span *)b);
 }
 
+/* Likewise, for pointers to text. */
+static inline int text_compare_elements(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 static inline bool span_starts_with(struct span whole, struct span prefix)
 {
     return whole.len >= prefix.len && span_equal(span_of(whole.ptr, prefix.len), prefix);

@@ -100,19 +100,14 @@ void name_set_add(struct name_set *set, const char *name, struct arena *arena)
     set->names[set->count++] = name;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 void name_set_sort(struct name_set *set)
 {
     if (set->count > 0)
-        qsort(set->names, set->count, sizeof *set->names, compare_names);
+        qsort(set->names, set->count, sizeof *set->names, text_compare_elements);
 }
 
 bool name_set_has(const struct name_set *set, const char *name)
 {
-    return set->count > 0 &&
-           bsearch(&name, set->names, set->count, sizeof *set->names, compare_names) != NULL;
+    return set->count > 0 && bsearch(&name, set->names, set->count, sizeof *set->names,
+                                     text_compare_elements) != NULL;
 }

@@ -18,11 +18,6 @@ bool wal_archive_file(struct file_system *fs, const char *root, const char *path
     return is_moved;
 }
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static bool list_old_files(struct file_system *fs, const char *directory, int64_t archived_ms,
                            struct arena *arena, struct file_names *old, struct error *error)
 {
@@ -48,12 +43,12 @@ static void leave_out_queued(const struct wal_listener *listener, struct arena *
         files->count = 0;
     if (files->count == 0 || queued.count == 0)
         return;
-    qsort(queued.names, queued.count, sizeof *queued.names, compare_names);
+    qsort(queued.names, queued.count, sizeof *queued.names, text_compare_elements);
     const size_t count = files->count;
     files->count = 0;
     for (size_t i = 0; i < count; i++)
         if (bsearch(&files->names[i], queued.names, queued.count, sizeof *queued.names,
-                    compare_names) == NULL)
+                    text_compare_elements) == NULL)
             files->names[files->count++] = files->names[i];
 }
 

@@ -258,11 +258,6 @@ void client_locate(struct client_locator *locator, struct client_place place,
         ask_for_state(&locator->meta_waiter, NULL);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 void client_locators_init(struct client_locators *locators, struct client_registry *registry,
                           struct client_links *links)
 {
@@ -279,7 +274,7 @@ static void end_idleness(struct client_locator *locator)
 
 struct client_locator *client_locator_hold(struct client_locators *locators, const char *table)
 {
-    struct client_locator **found = tfind(&table, &locators->by_name, compare_names);
+    struct client_locator **found = tfind(&table, &locators->by_name, text_compare_elements);
     if (found != NULL) {
         if ((*found)->holder_count++ == 0)
             end_idleness(*found);
@@ -289,7 +284,7 @@ struct client_locator *client_locator_hold(struct client_locators *locators, con
     locator->table = memory_copy(span_of_text(table));
     locator->locators = locators;
     locator->holder_count = 1;
-    tsearch(locator, &locators->by_name, compare_names);
+    tsearch(locator, &locators->by_name, text_compare_elements);
     return locator;
 }
 
@@ -324,7 +319,7 @@ void client_locator_release(struct client_locator *locator)
         return;
     struct client_locator *oldest = TAILQ_FIRST(&locators->idle);
     end_idleness(oldest);
-    tdelete(oldest, &locators->by_name, compare_names);
+    tdelete(oldest, &locators->by_name, text_compare_elements);
     abandon_lookup(oldest);
     destroy(oldest);
 }
