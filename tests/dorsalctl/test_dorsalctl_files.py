@@ -1,5 +1,7 @@
 """hfile and wal, on what a server wrote."""
 
+import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -115,3 +117,28 @@ def test_wals(tmp_path: Path) -> None:
     bad.write_bytes(wal.read_bytes()[:-2])
     assert values(bad, status=DAMAGED) == ["first", "second"]
     assert "cut short" in ctl.error(DAMAGED, "wal", bad)
+
+
+def test_a_failed_read_gives_no_verdict(tmp_path: Path) -> None:
+    rows = "".join(f"{number:05},{'v' * 200}\n" for number in range(10_000))
+    source = tmp_path / "rows.csv"
+    source.write_text("row,f:q\n" + rows)
+    with Dorsald(tmp_path) as server:
+        ctl = Dorsalctl("--bootstrap", f"{server.host}:{server.port}")
+        ctl("create", "long", "f")
+        ctl("import", "long", source)
+        wal = max(server.data_dir.glob("WALs/*/*"), key=lambda path: path.stat().st_size)
+        (tmp_path / "wal").write_bytes(wal.read_bytes())
+        ctl("flush", "long")
+        [hfile] = server.data_dir.glob("data/default/long/*/f/*")
+        (tmp_path / "hfile").write_bytes(hfile.read_bytes())
+
+    for kind in ("hfile", "wal"):
+        with subprocess.Popen([*ctl.command, kind, tmp_path / kind, "--json"], text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            # The full pipe holds it near the file's start.
+            assert process.stdout is not None and process.stdout.read(1) == "{"
+            os.truncate(tmp_path / kind, 0)
+            printed, complaint = process.communicate(timeout=120)
+        assert process.returncode == FAILED and "it ends too soon" in complaint
+        assert '"sound"' not in printed

@@ -185,7 +185,8 @@ static enum outcome inspect_hfile(const struct invocation *call, const char *pat
     if (file != NULL) {
         pass.file = file;
         is_sound = read_cells(call, &pass);
-        print_record(call, summarize(&pass, is_sound));
+        if (is_sound || outcome_of(&pass.error) == OUTCOME_DAMAGED)
+            print_record(call, summarize(&pass, is_sound));
         hfile_close(file);
     } else if (outcome_of(&pass.error) != OUTCOME_DAMAGED) {
         return fail(OUTCOME_FAILED, "%s", pass.error.message);

@@ -62,6 +62,8 @@ static enum outcome inspect_wal(const struct invocation *call, const char *path,
     grid_finish(&pass.grid);
     if (pass.prints && pass.cell_count > 0 && !call->wants_json)
         putchar('\n');
+    if (!was_read && summary.fault == NULL)
+        return fail(OUTCOME_FAILED, "%s", error.message);
     print_record(call,
                  json_pack("{so sI sI sI sb sb}", "file", json_of_text(path), "bytes",
                            (json_int_t)bytes, "entries", (json_int_t)summary.entry_count, "cells",
@@ -73,8 +75,6 @@ static enum outcome inspect_wal(const struct invocation *call, const char *path,
                     "the WAL %s is damaged at offset %" PRIu64
                     ": %s; --skip-damage reads what follows",
                     path, summary.fault_offset, summary.fault);
-    if (!was_read)
-        return fail(OUTCOME_FAILED, "%s", error.message);
     if (!summary.has_dropped_bytes)
         return OUTCOME_OK;
     if (options.skips_errors)
