@@ -69,7 +69,7 @@ public class SplitAndMergeTest extends Bounded {
             traffic.awaitProgress();
 
             Runnable merge = () -> eventually(() -> StoreFiles.merge(name, 1, 2));
-            if (Server.IS_STOCK) {
+            if (Server.IS_STOCK && api == Api.BLOCKING) {
                 traffic.betweenScans(merge); // It would lose rows, as the next test shows.
             } else {
                 merge.run();
