@@ -181,23 +181,19 @@ static enum outcome inspect_hfile(const struct invocation *call, const char *pat
     }
     struct inspection pass = { .bloom_source = { find_bloom_chunk } };
     struct hfile *file = hfile_open(posix_file_system(), path, &pass.error);
-    bool is_sound = false;
-    if (file != NULL) {
-        pass.file = file;
-        is_sound = read_cells(call, &pass);
-        if (is_sound || outcome_of(&pass.error) == OUTCOME_DAMAGED)
-            print_record(call, summarize(&pass, is_sound));
+    pass.file = file;
+    const bool is_sound = file != NULL && read_cells(call, &pass);
+    const enum outcome outcome = is_sound ? OUTCOME_OK : outcome_of(&pass.error);
+    if (outcome != OUTCOME_FAILED)
+        print_record(call, file != NULL ? summarize(&pass, is_sound)
+                                        : json_pack("{so sI sb}", "file", json_of_text(path),
+                                                    "bytes", (json_int_t)bytes, "sound", false));
+    if (file != NULL)
         hfile_close(file);
-    } else if (outcome_of(&pass.error) != OUTCOME_DAMAGED) {
-        return fail(OUTCOME_FAILED, "%s", pass.error.message);
-    } else {
-        print_record(call, json_pack("{so sI sb}", "file", json_of_text(path), "bytes",
-                                     (json_int_t)bytes, "sound", false));
-    }
     buffer_release(&pass.row);
     buffer_release(&pass.qualifier);
     free(pass.bloom_chunk);
-    return is_sound ? OUTCOME_OK : fail(outcome_of(&pass.error), "%s", pass.error.message);
+    return is_sound ? OUTCOME_OK : fail(outcome, "%s", pass.error.message);
 }
 
 static enum outcome run(struct invocation *call)
