@@ -11,6 +11,9 @@ from benchmark.rows import Quantity, Work
 
 _MIX = ("mix", "--in-flight=16", "--flush-midway")
 _WARM_UP = Work("Gets and Puts with flushes", Quantity.RATE, _MIX)
+# A generator that polls waits out the time slice of whatever else wants its CPU, and beside a
+# polling server it can exhaust a virtual machine's share of its host.
+_PACED_MIX = (*_MIX, "--sleep")
 _LOWEST_RATE = 1000
 _SERVED_SHARE_MIN = 0.95  # With less, the server has fallen behind.
 _DOUBLINGS_MAX = 6
@@ -20,7 +23,7 @@ def _flushed_run(trial: Trial, table: Table, rate: int) -> Any:
     """A run that its flush outlasts does not count, and is made again at twice the length."""
     for doublings in range(_DOUBLINGS_MAX):
         files_before = set(table.store_files())
-        result = table.run_to_end(*_MIX, f"--rate={rate}",
+        result = table.run_to_end(*_PACED_MIX, f"--rate={rate}",
                                   *trial.plan.timing(trial.plan.run_s * 2**doublings))
         if result["flushed"] and not files_before.issuperset(table.store_files()):
             return result
